@@ -1,0 +1,56 @@
+"""The rows that an analysis sees, so that nothing is pooled or counted twice unawares."""
+
+import pandas as pd
+
+from varimap.errors import InputError, under, unknown
+from varimap.study.expressions import Expression
+from varimap.tables.runs import Factor, Runs, evaluated
+
+
+def selected(
+    table: Runs, *, campaign: str = "latest", where: str | None = None
+) -> tuple[Runs, list[str]]:
+    """Successful runs, one row a run and configuration, and sentences on what was left out.
+
+    `system` and `campaign` become categorical factors where there are several. Rows that one run
+    reported for the same configuration (iterations) are averaged, as they are not independent.
+    """
+    frame, left_out = _of_campaign(table.frame, campaign)
+    frame = frame[frame["status"] == "ok"]
+    if where:
+        with under("where"):
+            frame = frame[evaluated(Expression(where, list(frame.columns)), frame).astype(bool)]
+    factors = dict(table.layout.factors)
+    for name in ("system", "campaign") if campaign == "all" else ("system",):
+        if frame[name].nunique() > 1:
+            factors[name] = Factor(categorical=True)
+    frame = _one_row_a_run(frame, list(factors), list(table.layout.metrics))
+    layout = table.layout.model_copy(update={"factors": factors})
+    return Runs(frame.reset_index(drop=True), layout), left_out
+
+
+def _of_campaign(frame: pd.DataFrame, campaign: str) -> tuple[pd.DataFrame, list[str]]:
+    labels = list(frame["campaign"].dropna().unique())
+    if campaign == "all" or (campaign == "latest" and len(labels) <= 1):
+        return frame, []
+    if campaign != "latest":
+        if campaign not in labels:
+            raise InputError(unknown("campaign", campaign, labels), key="campaign")
+        return frame[frame["campaign"] == campaign], []
+    # The latest is the one that began last: going back to finish an old one does not make it so.
+    by_start = frame.sort_values("started", kind="stable", na_position="first")
+    latest = by_start.drop_duplicates(["system", "campaign"]).drop_duplicates("system", keep="last")
+    pairs = pd.MultiIndex.from_frame(frame[["system", "campaign"]])
+    kept = frame[pairs.isin(pd.MultiIndex.from_frame(latest[["system", "campaign"]]))]
+    if len(kept) == len(frame):
+        return frame, []
+    names = ", ".join(f"'{label}'" for label in latest["campaign"].unique())
+    return kept, [f"Of {len(labels)} campaigns, only the latest ({names}) is analysed."]
+
+
+def _one_row_a_run(frame: pd.DataFrame, factors: list[str], metrics: list[str]) -> pd.DataFrame:
+    if frame["run"].is_unique:
+        return frame
+    keys = ["run", *factors]
+    means = frame.groupby(keys, sort=False, dropna=False, observed=True)[metrics].transform("mean")
+    return frame.assign(**{name: means[name] for name in metrics}).drop_duplicates(keys)

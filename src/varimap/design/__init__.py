@@ -1,0 +1,1 @@
+"""Which configurations a study measures, and what its next round still needs."""

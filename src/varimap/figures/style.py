@@ -1,0 +1,44 @@
+"""The house style: colours that survive colour blindness, and files that print well."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, without the yellow, which is faint on white.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
+GREY = "#6B6B6B"
+SEQUENTIAL = "viridis"
+DIVERGING = "RdBu_r"
+
+
+def house_style() -> AbstractContextManager[None]:
+    return mpl.rc_context(
+        {
+            "axes.prop_cycle": cycler(color=COLOURS),
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": "medium",
+            "figure.constrained_layout.use": True,
+            "figure.titlesize": "medium",
+            "font.size": 9,
+            "image.cmap": SEQUENTIAL,
+            "legend.frameon": False,
+            "lines.markersize": 4,
+            "pdf.fonttype": 42,
+            # A level such as "$HOME/$USER" is text, not mathematics.
+            "text.parse_math": False,
+        }
+    )
+
+
+def save(figure: Figure, stem: Path, *, synthetic: bool) -> None:
+    """Write `STEM.png` and `STEM.pdf`, marked if they show simulated data."""
+    if synthetic:
+        figure.text(1, 1, "synthetic data", ha="right", va="bottom", color=COLOURS[1], weight=700)
+    figure.savefig(f"{stem}.png", dpi=130, bbox_inches="tight")
+    figure.set_layout_engine("none")  # keep the layout just computed
+    figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})

@@ -1,0 +1,1 @@
+"""Running batches and keeping their records."""

@@ -1,0 +1,1 @@
+"""The study's report: one offline HTML file."""

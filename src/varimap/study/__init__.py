@@ -1,0 +1,1 @@
+"""The typed study file, its units and its expressions."""

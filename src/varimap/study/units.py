@@ -1,0 +1,107 @@
+"""Quantities such as `4KiB` and `5min`: read into base units, and shown again."""
+
+import math
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from varimap.errors import InputError, unknown
+
+Value = bool | int | float | str
+
+_DECIMAL = {"k": 10**3, "M": 10**6, "G": 10**9, "T": 10**12, "P": 10**15}
+_BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "Pi": 2**50}
+_SIZES = {f"{prefix}B": n for prefix, n in {"": 1, "K": 1000, **_DECIMAL, **_BINARY}.items()}
+_TIMES = {"ns": "1e-9", "us": "1e-6", "µs": "1e-6", "ms": "1e-3", "s": "1"}
+_TIMES |= {"min": "60", "h": "3600", "d": "86400"}
+_FREQUENCIES = {"Hz": 1, "kHz": 10**3, "MHz": 10**6, "GHz": 10**9}
+
+# Each unit's base unit, and its size in that. Decimals, so that 100ms is exactly 0.1s.
+UNITS: dict[str, tuple[str, Decimal]] = {
+    **{unit: ("B", Decimal(n)) for unit, n in _SIZES.items()},
+    **{f"{unit}/s": ("B/s", Decimal(n)) for unit, n in _SIZES.items()},
+    **{unit: ("s", Decimal(n)) for unit, n in _TIMES.items()},
+    **{unit: ("Hz", Decimal(n)) for unit, n in _FREQUENCIES.items()},
+}
+KINDS = {"B": "size", "B/s": "rate", "s": "time", "Hz": "frequency"}
+_EXAMPLES = {"B": "4KiB", "B/s": "100MiB/s", "s": "5min", "Hz": "2GHz"}
+_SHOWN = {
+    "B": ["B", "KiB", "MiB", "GiB", "TiB", "PiB"],
+    "B/s": ["B/s", "KiB/s", "MiB/s", "GiB/s", "TiB/s"],
+    "s": ["ns", "µs", "ms", "s", "min", "h"],
+    "Hz": ["Hz", "kHz", "MHz", "GHz"],
+}
+
+NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
+_QUANTITY = re.compile(rf"\s*({NUMBER})\s*([A-Za-zµ/]+)\s*")
+
+
+class Quantity(NamedTuple):
+    value: int | float
+    unit: str
+
+
+def canonical(number: int | float | Decimal) -> int | float:
+    """One form for equal numbers, so that 2.0 and 2 are the same level."""
+    return int(number) if math.isfinite(number) and number == int(number) else float(number)
+
+
+def quantity(text: str) -> Quantity | None:
+    """`text` in its base unit, or None if it is not a number with a known unit."""
+    match = _QUANTITY.fullmatch(text)
+    if not match or match[2] not in UNITS:
+        return None
+    base, size = UNITS[match[2]]
+    return Quantity(canonical(Decimal(match[1]) * size), base)
+
+
+def has_unit(text: str) -> bool:
+    """Whether `text` is a number followed by letters, known as a unit or not."""
+    return _QUANTITY.fullmatch(text) is not None
+
+
+def amount(value: object, base: str) -> int | float:
+    """A plain number, or a quantity of the given base unit, as a number in that unit."""
+    if isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value):
+        return canonical(value)
+    text = str(value)
+    if re.fullmatch(NUMBER, text.strip()):
+        return canonical(Decimal(text))
+    found = quantity(text)
+    if found and found.unit == base:
+        return found.value
+    if found is None and (match := _QUANTITY.fullmatch(text)):
+        fitting = [unit for unit, (its_base, _) in UNITS.items() if its_base == base]
+        raise InputError(f"in '{text}', {unknown('unit', match[2], fitting)}")
+    raise InputError(f"'{text}' is not a {KINDS[base]}, such as {_EXAMPLES[base]}")
+
+
+def to_base(unit: str) -> tuple[str, float]:
+    """The base of `unit` and the multiplier into it. An unknown unit is its own base."""
+    base, size = UNITS.get(unit, (unit, Decimal(1)))
+    return base, float(size)
+
+
+def readable_unit(typical: float, base: str) -> tuple[str, float]:
+    """The unit in which `typical` reads best, and that unit's size in `base`."""
+    if base not in _SHOWN or not math.isfinite(typical) or typical == 0:
+        return base, 1.0
+    sizes = [(unit, float(UNITS[unit][1])) for unit in _SHOWN[base]]
+    # Minutes and hours only from two up: 90 s reads better than 1.5 min.
+    fits = [(u, n) for u, n in sizes if abs(typical) >= n * (2 if u in ("min", "h") else 1)]
+    return fits[-1] if fits else sizes[0]
+
+
+def show(value: object, unit: str = "", digits: int = 3) -> str:
+    """A value for people to read: `show(4096, "B")` is `4 KiB`."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) or not hasattr(value, "__float__"):
+        return str(value)
+    number = float(value)
+    if math.isnan(number):
+        return "n/a"
+    unit, size = readable_unit(number, unit)
+    number /= size
+    whole = 10 ** (digits - 1) <= abs(number) < 1e15
+    return f"{f'{number:,.0f}' if whole else f'{number:.{digits}g}'} {unit}".strip()

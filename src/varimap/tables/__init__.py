@@ -1,0 +1,1 @@
+"""Journals, users' tables and tool output, made into the runs table."""

@@ -1,0 +1,111 @@
+"""The runs table: its columns, what they mean, and its Parquet file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+
+from varimap.errors import InputError, unknown
+from varimap.study.expressions import Expression
+from varimap.study.fields import Metric
+
+# Every runs table has these, after its factors and metrics. An import leaves empty what it lacks.
+FIXED_COLUMNS: Mapping[str, str] = {
+    "run": "str",
+    "system": "str",
+    "campaign": "str",
+    "block": "Int64",
+    "replicate": "Int64",
+    "status": "str",
+    "reason": "str",
+    "started": "datetime64[us, UTC]",
+    "seconds": "float64",
+    "host": "str",
+}
+
+
+class Factor(BaseModel):
+    """How a factor's column is to be read."""
+
+    unit: str = ""
+    categorical: bool = False
+
+
+class Layout(BaseModel):
+    """What an experiment's table holds. For measured runs it is known before any is made."""
+
+    factors: dict[str, Factor]
+    metrics: dict[str, Metric]
+    """In base units, the main one first. Holds `seconds` wherever that was measured."""
+    configurations: int = 0
+    runs: int = 0
+    """The most runs that one configuration has, or is planned to have."""
+    synthetic: bool = False
+    notes: list[str] = []
+    """Plain facts for the report, such as the data's source."""
+    warnings: list[str] = []
+    """Reasons to distrust the numbers, and what was skipped."""
+
+    def metric(self, name: str | None) -> str:
+        """The metric called `name`, or the main one."""
+        if name is None:
+            return next(iter(self.metrics))
+        if name not in self.metrics:
+            raise InputError(unknown("metric", name, self.metrics), key="metric")
+        return name
+
+    @property
+    def units(self) -> dict[str, str]:
+        columns: dict[str, Factor | Metric] = {**self.factors, **self.metrics}
+        return {name: column.unit for name, column in columns.items()}
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A row per result, in the order of measurement where that is known.
+
+    A run with several results has several rows with one `run` id. Columns that are neither
+    factors, metrics nor fixed (`iteration`, a tool's version) are kept but never modelled.
+    """
+
+    frame: pd.DataFrame
+    layout: Layout
+
+    def save(self, path: Path) -> None:
+        frame = self.frame.copy(deep=False)
+        frame.attrs = {"units": self.layout.units}
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        metadata = table.schema.metadata | {b"varimap": self.layout.model_dump_json().encode()}
+        pq.write_table(table.replace_schema_metadata(metadata), path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Runs":
+        table = pq.read_table(path)
+        return cls(table.to_pandas(), Layout.model_validate_json(table.schema.metadata[b"varimap"]))
+
+
+def with_fixed_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """`frame` in the table's column order and types, with absent fixed columns left empty."""
+    leading = [name for name in (*layout.factors, *layout.metrics) if name not in FIXED_COLUMNS]
+    others = [name for name in frame if name not in leading and name not in FIXED_COLUMNS]
+    empty = {
+        name: pd.Series(index=frame.index, dtype=dtype)
+        for name, dtype in FIXED_COLUMNS.items()
+        if name not in frame
+    }
+    ordered = frame.assign(**empty).reindex(columns=[*leading, *FIXED_COLUMNS, *others])
+    return ordered.astype(dict(FIXED_COLUMNS)).reset_index(drop=True)
+
+
+def evaluated(expression: Expression, frame: pd.DataFrame) -> "pd.Series[object]":
+    """The expression's value in each row, computed once for each distinct combination."""
+    if not expression.names:
+        return pd.Series([expression({})] * len(frame), index=frame.index)
+    groups = frame.groupby(expression.names, dropna=False, sort=False, observed=True).ngroup()
+    distinct = frame.loc[~groups.duplicated(), expression.names].to_dict("records")
+    answers = pd.Series([expression({str(k): v for k, v in row.items()}) for row in distinct])
+    return pd.Series(answers.to_numpy()[groups.to_numpy()], index=frame.index)
