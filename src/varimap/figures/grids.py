@@ -1,0 +1,215 @@
+"""Line plots, heat maps and difference maps of a `Surface`. Each returns a figure and a caption."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import NDArray
+
+from varimap.figures.axes import (
+    level_axis,
+    level_labels,
+    level_text,
+    levels_of,
+    shortened,
+    value_axis,
+    wants_log,
+    wrapped,
+)
+from varimap.figures.style import COLOURS, DIVERGING, MARKERS, SEQUENTIAL
+from varimap.figures.views import MOST_PANELS, Surface, View, spread_out
+
+
+class Drawing(NamedTuple):
+    """Pass it on as `findings.figure(name, *drawing, kind=...)`."""
+
+    figure: Figure
+    caption: str
+
+
+def panels(count: int, *, share_x: bool = True) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` plots that share their y axis, up to three in a row."""
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    size = (6.4, 3.8) if count == 1 else (1.6 + 2.6 * columns, 0.8 + 2.4 * rows)
+    figure = Figure(figsize=size, layout="constrained")
+    grid = list(figure.subplots(rows, columns, sharex=share_x, sharey=True, squeeze=False).flat)
+    for index in range(count, len(grid)):
+        grid[index].remove()
+        grid[index - columns].tick_params(labelbottom=True)
+    return figure, grid[:count]
+
+
+def line_plot(surface: Surface, view: View) -> Drawing:
+    """The values against `x`, with a line for each level of `y`."""
+    cells = _Cells(surface, view, most_y=len(COLOURS))
+    values = cells.of(surface.values)
+    bounds = None
+    if surface.lower is not None and surface.upper is not None and not view.averaged:
+        bounds = cells.of(surface.lower), cells.of(surface.upper)
+    joined = not surface.factors[view.x].categorical
+    figure, plots = panels(len(cells.panels))
+    handles: list[Line2D] = []
+    for panel, plot in enumerate(plots):
+        places = level_axis(plot.xaxis, view.x, surface.factors[view.x], cells.xs)
+        value_axis(plot.yaxis, surface.name, surface.unit, values)
+        handles = []
+        for line, row in enumerate(values[panel]):
+            known = np.isfinite(row)
+            across = places[known] + (0 if joined else 0.08 * (line - (len(cells.ys) - 1) / 2))
+            style: dict[str, Any] = {"marker": MARKERS[line], "linestyle": "-" if joined else ""}
+            handles += plot.plot(across, row[known], color=COLOURS[line], lw=1.2, **style)
+            if bounds:
+                low, high = (bound[panel, line, known] for bound in bounds)
+                plot.vlines(across, low, high, color=COLOURS[line], alpha=0.55, lw=1)
+        if not joined:
+            plot.set_xlim(-0.5, len(places) - 0.5)
+        plot.grid(axis="y", color="#E8E8E8", lw=0.6)
+    limit_to(plots[0], values, bounds or ())
+    cells.label(plots)
+    if view.y:
+        labels = level_labels(cells.ys, surface.factors[view.y].unit)
+        figure.legend(handles, labels, title=wrapped(view.y, 20), loc="outside right center")
+    lines = f", for each {view.y}" if view.y else ""
+    bars = " Bars are 95% intervals." if bounds and np.isfinite(bounds[0]).any() else ""
+    return Drawing(figure, f"The {surface.name} against {view.x}{lines}.{bars}{cells.caveat}")
+
+
+def limit_to(plot: Axes, values: NDArray[np.float64], bounds: Sequence[Any] = ()) -> None:
+    """Set the y range, so that one very wide interval does not flatten everything else."""
+    log = plot.get_yscale() == "log"
+    inner, outer = values.ravel(), np.concatenate([np.ravel(part) for part in (values, *bounds)])
+    if log:
+        inner, outer = np.log(inner[inner > 0]), np.log(outer[outer > 0])
+    low, high = np.nanmin(inner), np.nanmax(inner)
+    room = max(high - low, 0 if log else abs(high) / 2) / (8 if log else 2)
+    low, high = max(np.nanmin(outer), low - room), min(np.nanmax(outer), high + room)
+    if high > low:
+        limits = np.array([low, high]) + np.array([-0.05, 0.05]) * (high - low)
+        plot.set_ylim(*(np.exp(limits) if log else limits))
+
+
+def heat_map(surface: Surface, view: View) -> Drawing:
+    """The values over `x` and `y`, on one colour scale for all panels."""
+    cells = _Cells(surface, view)
+    values = cells.of(surface.values)
+    figure, plots = panels(len(cells.panels))
+    colours = colour_scale(values)
+    for plot, grid in zip(plots, values, strict=True):
+        cells.paint(plot, grid, colours)
+    cells.label(plots)
+    colour_bar(figure, plots, colours, surface.name, surface.unit, values)
+    caption = f"The {surface.name} over {view.x} and {view.y}.{_blanks(values)}{cells.caveat}"
+    return Drawing(figure, caption)
+
+
+def difference_map(surface: Surface, view: View) -> Drawing | None:
+    """The change from the first level of `panel` to others. None if no cell has both."""
+    if not view.y or not view.panel:
+        return None
+    cells = _Cells(surface, view, most_panels=4)
+    values = cells.of(surface.values)
+    changes = values[1:] - values[0]
+    if not (np.abs(changes) > 0).any():
+        return None
+    reach = float(np.nanmax(np.abs(changes)))
+    colours = ScalarMappable(Normalize(-reach, reach), DIVERGING)
+    figure, plots = panels(len(changes))
+    first, *others = level_labels(cells.panels, surface.factors[view.panel].unit, 14)
+    for plot, grid in zip(plots, changes, strict=True):
+        cells.paint(plot, grid, colours)
+    cells.label(plots, [f"{shortened(view.panel, 16)}: {first} → {other}" for other in others])
+    colour_bar(figure, plots, colours, f"change in {surface.name}", surface.unit, changes)
+    start = level_text(cells.panels[0], surface.factors[view.panel].unit)
+    return Drawing(
+        figure,
+        f"How the {surface.name} changes when {view.panel} moves from {start}: red is a rise and "
+        f"blue a fall.{_blanks(changes)}{cells.caveat}",
+    )
+
+
+def colour_scale(values: NDArray[np.float64]) -> ScalarMappable:
+    scale = LogNorm if wants_log(values) else Normalize
+    return ScalarMappable(scale(np.nanmin(values), np.nanmax(values)), SEQUENTIAL)
+
+
+def colour_bar(
+    figure: Figure,
+    plots: list[Axes],
+    colours: ScalarMappable,
+    name: str,
+    unit: str,
+    values: NDArray[np.float64],
+) -> None:
+    bar = figure.colorbar(colours, ax=plots, aspect=28, pad=0.02)
+    value_axis(bar.ax.yaxis, name, unit, values, log=isinstance(colours.norm, LogNorm))
+
+
+def _blanks(values: NDArray[np.float64]) -> str:
+    return " Hatched cells have no value." if np.isnan(values).any() else ""
+
+
+class _Cells:
+    """A view's configurations, placed in an array of panels by `y` levels by `x` levels."""
+
+    def __init__(
+        self, surface: Surface, view: View, most_y: int = 1000, most_panels: int = MOST_PANELS
+    ) -> None:
+        self.surface, self.view = surface, view
+        self.rows = view.rows(surface)
+        self.caveat = view.caveat(surface.factors)
+        self.panels = self._narrow(view.panel, most_panels)
+        self.ys = self._narrow(view.y, most_y)
+        self.xs = self._narrow(view.x, 60 if surface.factors[view.x].categorical else 2000)
+        axes = [(view.panel, self.panels), (view.y, self.ys), (view.x, self.xs)]
+        self.shape = tuple(len(levels) for _, levels in axes)
+        points = surface.points[self.rows]
+        places = [
+            pd.Index(levels).get_indexer(pd.Index(points[name])) if name else [0] * len(points)
+            for name, levels in axes
+        ]
+        self.cell = np.ravel_multi_index(places, self.shape)
+
+    def _narrow(self, name: str | None, most: int) -> list[Any]:
+        if name is None:
+            return [None]
+        levels = levels_of(self.surface.points[name][self.rows])
+        kept = spread_out(levels, most)
+        self.rows = self.rows & self.surface.points[name].isin(kept).to_numpy()
+        if len(kept) < len(levels):
+            self.caveat += f" Of the {len(levels):,} levels of {name}, {len(kept):,} are shown."
+        return kept
+
+    def of(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        size = math.prod(self.shape)
+        counts = np.bincount(self.cell, minlength=size)
+        sums = np.bincount(self.cell, values[self.rows], size)
+        return (sums / np.where(counts > 0, counts, np.nan)).reshape(self.shape)
+
+    def paint(self, plot: Axes, grid: NDArray[np.float64], colours: ScalarMappable) -> None:
+        view, factors = self.view, self.surface.factors
+        plot.patch.set(hatch="////", edgecolor="#C8C8C8")
+        style: dict[str, Any] = {"norm": colours.norm, "cmap": colours.cmap}
+        plot.pcolormesh(*(np.arange(n + 1) - 0.5 for n in grid.shape[::-1]), grid, **style)
+        level_axis(plot.xaxis, view.x, factors[view.x], self.xs, evenly=True)
+        if view.y:
+            level_axis(plot.yaxis, view.y, factors[view.y], self.ys, evenly=True)
+
+    def label(self, plots: list[Axes], titles: list[str] | None = None) -> None:
+        """Title the panels, and name the axes only on the outside."""
+        if titles is None and (panel := self.view.panel):
+            labels = level_labels(self.panels, self.surface.factors[panel].unit, 20)
+            titles = [f"{shortened(panel, 16)} = {label}" for label in labels]
+        for index, plot in enumerate(plots):
+            plot.set_title(titles[index] if titles else "")
+            if not plot.xaxis.get_tick_params().get("labelbottom", True):
+                plot.set_xlabel("")
+            if not plot.yaxis.get_tick_params().get("labelleft", True):
+                plot.set_ylabel("")

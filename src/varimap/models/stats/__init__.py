@@ -1,0 +1,1 @@
+"""Statistics of many configurations at once, with intervals that allow for blocks."""
