@@ -1,0 +1,80 @@
+"""The files that `data:` names. The workflow calls this on every start, so it stays light."""
+
+import glob
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from varimap.errors import InputError, under, unknown
+from varimap.study.imports import ImportedExperiment, Source
+from varimap.tables.importing import limits
+from varimap.tables.importing.downloads import download, local_copy, verify
+
+
+def source_files(experiment: ImportedExperiment, study_folder: Path) -> list[Path]:
+    """Every file that an import would read, downloaded first where need be."""
+    with under("data"):
+        found = [file for source in experiment.data for file in files_of(source, study_folder)]
+    return list(dict.fromkeys(file.absolute() for file in found))
+
+
+def files_of(source: Source, folder: Path) -> list[Path]:
+    if source.url and source.sha256:
+        return [local_copy(source.url, source.sha256) or download(source.url, source.sha256)]
+    files = _matching(source.path or "", folder)
+    if source.sha256:
+        if len(files) > 1:
+            raise InputError(f"a sha256 is for one file, and '{source.path}' is {len(files)}")
+        verify(files[0], source.sha256)
+    return files
+
+
+def _matching(written: str, folder: Path) -> list[Path]:
+    pattern = os.path.expanduser(written)  # noqa: PTH111 (Path's raises for an unknown user)
+    places = [folder / pattern]
+    if not os.path.exists(places[0]):  # noqa: PTH110 (Path's raises for an overlong name)
+        names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+        places = [folder / name for name in sorted(names)]
+    if not places:
+        raise InputError(_absent(written, folder / pattern))
+    files: dict[Path, None] = {}
+    for place in places:
+        for file in _walk(place) if place.is_dir() else [place]:
+            files[file] = None
+            limits.check_count(len(files), written)
+    if not files:
+        raise InputError(f"'{written}' holds no files")
+    return list(files)
+
+
+def _absent(written: str, path: Path) -> str:
+    if any(mark in written for mark in "*?["):
+        return f"no file matches '{written}'"
+    try:
+        near = unknown("file", path.name, (entry.name for entry in path.parent.iterdir()))
+    except (OSError, ValueError):
+        near = ""
+    hint = near[near.rindex("; did you mean") :] if "; did you mean" in near else ""
+    return f"no such file or folder: '{written}'{hint}"
+
+
+def is_hidden(name: str) -> bool:
+    """What file managers and spreadsheets leave beside the data."""
+    return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise InputError(error.strerror or "cannot be listed", file=error.filename)
+
+    seen = {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        entered = []
+        for name in sorted(folders):
+            real = Path(parent, name).resolve()
+            if real not in seen and not is_hidden(name):
+                seen.add(real)
+                entered.append(name)
+        folders[:] = entered
+        files = (Path(parent, name) for name in sorted(names) if not is_hidden(name))
+        yield from (file for file in files if file.is_file())
