@@ -1,0 +1,111 @@
+"""What a tool's saved output holds, and the base of every format that reads one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar
+
+from varimap.errors import InputError
+from varimap.study.fields import Metric
+from varimap.study.units import Value
+
+Row = dict[str, Value]
+
+
+@dataclass
+class ToolRun:
+    """One launch of a tool. Every number is in a base unit, and what is unknown is left out."""
+
+    settings: Row = field(default_factory=dict)
+    """What the header says was set. It holds for every result."""
+    results: list[Row] = field(default_factory=list)
+    """A row each: its keys, its metrics, and plain columns such as `iteration`."""
+    details: Row = field(default_factory=dict)
+    """Facts to keep that are never factors, such as the command line."""
+    started: datetime | None = None
+    """Without a time zone where the tool prints none."""
+    host: str | None = None
+    version: str | None = None
+    complete: bool = True
+    """False if the run was cut short or reported an error. Its rows are whole all the same."""
+
+    def rows(self) -> list[Row]:
+        """The results, each with the run's settings, details and `version`."""
+        version: Row = {"version": self.version} if self.version else {}
+        return [self.settings | self.details | version | result for result in self.results]
+
+
+@dataclass
+class ToolOutput:
+    """Everything in one file."""
+
+    format: str
+    runs: list[ToolRun]
+    """In the file's order. Each has at least one result."""
+    metrics: dict[str, Metric]
+    """Those that some result has, the main one first, with base unit and direction."""
+    keys: list[str] = field(default_factory=list)
+    """The columns that tell one run's results apart. They are always factors."""
+    factors: list[str] = field(default_factory=list)
+    """The settings that make good factors by default, where they vary between runs."""
+    units: dict[str, str] = field(default_factory=dict)
+    """The base unit of each key or setting that has one."""
+    skipped: list[str] = field(default_factory=list)
+    """A sentence for each part that was left out, or that should not be trusted."""
+
+
+class Format:
+    """One tool's output, in all the styles that it prints.
+
+    A text format defines `recognises` and `runs`. One whose columns depend on the file overrides
+    `read`. A binary format defines `recognises_bytes` and `read_bytes`.
+    """
+
+    name: ClassVar[str]
+    """Its name in the registry."""
+    metrics: ClassVar[Mapping[str, Metric]] = {}
+    keys: ClassVar[Sequence[str]] = ()
+    factors: ClassVar[Sequence[str] | None] = None
+    """The settings that make good factors; None for all of them."""
+    units: ClassVar[Mapping[str, str]] = {}
+
+    def recognises(self, text: str) -> bool:
+        """Whether the tool's output is in `text`, perhaps among other lines."""
+        return False
+
+    def runs(self, text: str, skipped: list[str]) -> list[ToolRun]:
+        """The runs in `text`. Add a sentence to `skipped` for each part that is left out."""
+        raise InputError(f"{self.name} output is binary, and this is text")
+
+    def read(self, text: str) -> ToolOutput:
+        """Everything complete in `text`. Raises `InputError` if that is nothing."""
+        skipped: list[str] = []
+        return self.output(self.runs(text, skipped), skipped)
+
+    def recognises_bytes(self, content: bytes) -> bool:
+        """Whether `content`, of which the first 64 bytes will do, is this binary format."""
+        return False
+
+    def read_bytes(self, content: bytes) -> ToolOutput:
+        """As `read`, from a file's bytes."""
+        return self.read(content.decode("utf-8-sig", errors="replace"))
+
+    def output(self, runs: list[ToolRun], skipped: list[str]) -> ToolOutput:
+        """`runs`, described by those of the class's columns that they have."""
+        runs = [run for run in runs if run.results]
+        if not runs:
+            why = f": {skipped[0]}" if skipped else ""
+            raise InputError(f"no complete {self.name} result was found{why}")
+        columns = {name for run in runs for result in run.results for name in result}
+        settings = dict.fromkeys(name for run in runs for name in run.settings)
+        return ToolOutput(
+            format=self.name,
+            runs=runs,
+            metrics={name: metric for name, metric in self.metrics.items() if name in columns},
+            keys=[name for name in self.keys if name in columns],
+            factors=[name for name in settings if self.factors is None or name in self.factors],
+            units={
+                name: unit for name, unit in self.units.items() if name in {*columns, *settings}
+            },
+            skipped=skipped,
+        )

@@ -1,0 +1,22 @@
+"""The formats of tool output that can be read, and how one is detected."""
+
+from varimap.benchmarks.outputs.base import Format
+from varimap.registry import Registry
+
+FORMATS: Registry[Format] = Registry(
+    "format",
+    {
+        # One line a format: "name": "module:Class",
+    },
+)
+
+
+def detect(content: str | bytes) -> list[Format]:
+    """The formats found in `content`: text formats in text, and binary ones in bytes.
+
+    A job's log may hold the output of more than one tool.
+    """
+    formats = [FORMATS[name]() for name in FORMATS]
+    if isinstance(content, bytes):
+        return [each for each in formats if each.recognises_bytes(content)]
+    return [each for each in formats if each.recognises(content)]
