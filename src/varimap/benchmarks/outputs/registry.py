@@ -6,7 +6,12 @@ from varimap.registry import Registry
 FORMATS: Registry[Format] = Registry(
     "format",
     {
-        # One line a format: "name": "module:Class",
+        "ior": "varimap.benchmarks.outputs.ior:IOROutput",
+        "iozone": "varimap.benchmarks.outputs.iozone:IOzoneOutput",
+        "fio": "varimap.benchmarks.outputs.fio:FioOutput",
+        "osu": "varimap.benchmarks.outputs.osu:OSUOutput",
+        "imb": "varimap.benchmarks.outputs.imb:IMBOutput",
+        "darshan": "varimap.benchmarks.outputs.darshan_log:DarshanOutput",
     },
 )
 

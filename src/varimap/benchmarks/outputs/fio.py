@@ -1,0 +1,160 @@
+"""fio's JSON and normal output: a run for each job, and a row for each of its operations."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from varimap.benchmarks.outputs.base import Format, Row, ToolRun
+from varimap.benchmarks.outputs.fio_jobs import OPERATIONS, Job, runs_of
+from varimap.benchmarks.outputs.fio_text import JOB, text_runs
+from varimap.benchmarks.outputs.text import binary_size, date_in, lines_of, typed
+from varimap.study.fields import Metric
+
+_DOCUMENT = re.compile(r'"fio version" ?: ?"(?:fio[- ])?([^"\n]*)"')
+_JOBS = re.compile(r'"(?:jobs|client_stats)" ?: ?\[')
+_NEXT = re.compile(r"[\s,]*")
+_SYNONYMS = {"readwrite": "rw", "blocksize": "bs"}
+_DEFAULTS = {"rw": "read", "bs": "4096", "iodepth": "1", "numjobs": "1", "direct": "0"}
+_KEPT = (*_DEFAULTS, "ioengine", "size", "rwmixread", "rwmixwrite", "fsync", "fdatasync", "sync")
+_BAD_JSON = (
+    ValueError,
+    TypeError,
+    KeyError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+    OSError,
+)
+
+
+class FioOutput(Format):
+    name = "fio"
+    metrics = {
+        "bandwidth": Metric(unit="B/s", better="higher"),
+        "iops": Metric(unit="1/s", better="higher"),
+        "latency": Metric(unit="s", better="lower"),
+        "p99_latency": Metric(unit="s", better="lower"),
+    }
+    keys = ["operation"]
+    units = {"bs": "B", "size": "B"}
+
+    def recognises(self, text: str) -> bool:
+        return bool(_DOCUMENT.search(text) or JOB.search(text))
+
+    def runs(self, text: str, skipped: list[str]) -> list[ToolRun]:
+        lines = lines_of(text)
+        parts = _DOCUMENT.split("\n".join(lines))
+        runs = [
+            run
+            for version, document in zip(parts[1::2], parts[2::2], strict=True)
+            for run in runs_of(_json_jobs(document, skipped), version, skipped)
+        ]
+        in_text = text_runs(lines, skipped) if JOB.search(text) else []
+        # `--output-format=normal,json` prints each job twice.
+        if len(in_text) != len(runs) or not all(map(_same_job, runs, in_text)):
+            runs += in_text
+        for run in runs:
+            _keep_sizes_numeric(run.settings)
+        return runs
+
+
+def _same_job(exact: ToolRun, rounded: ToolRun) -> bool:
+    return exact.settings["job"] == rounded.settings["job"] and all(
+        math.isclose(float(one["bandwidth"]), float(other["bandwidth"]), rel_tol=0.01)
+        for one, other in zip(exact.results, rounded.results, strict=False)
+    )
+
+
+def _json_jobs(document: str, skipped: list[str]) -> list[Job]:
+    """Decode one job at a time, so that those before a cut are kept."""
+    decode = json.JSONDecoder().raw_decode
+    jobs: list[Job] = []
+    start = _JOBS.search(document)
+    position = start.end() if start else 0
+    try:
+        head = json.loads("{" + document[: start.start() if start else 0].strip(", \n") + "}")
+        while start and not document.startswith("]", position := _skip(document, position)):
+            entry, position = decode(document, position)
+            if entry["jobname"] != "All clients":
+                jobs.append(_job(entry, head))
+        if start:
+            return jobs
+    except _BAD_JSON:
+        pass
+    # More clones of the job at the cut may have been to come.
+    cut = re.match(r'\{\s*"jobname" ?: ?"([^"\n]*)"', document[position:])
+    name = cut[1] if cut else jobs[-1].name if jobs else None
+    lost = f"the job '{name}' and any later are" if name else "its jobs are"
+    skipped.append(f"fio's JSON is cut short or damaged, so {lost} skipped")
+    return [job for job in jobs if job.name != name]
+
+
+def _skip(document: str, position: int) -> int:
+    gap = _NEXT.match(document, position)
+    return gap.end() if gap else position
+
+
+def _job(entry: Mapping[str, Any], head: Mapping[str, Any]) -> Job:
+    job = Job(str(entry["jobname"]), int(entry["groupid"]), int(entry["error"]), {})
+    if "job options" in entry or "global options" in head:
+        job.settings = _settings(head.get("global options", {}) | entry.get("job options", {}))
+    job.host = entry.get("hostname")
+    if "timestamp" in head:  # when fio ended
+        job.started = datetime.fromtimestamp(head["timestamp"] - entry.get("elapsed", 0), UTC)
+    else:
+        job.started = date_in(head.get("time", ""))
+    for operation in OPERATIONS:
+        if (stats := entry.get(operation)) and stats["io_bytes"] and stats["runtime"]:
+            job.operations[operation] = _measured(stats)
+    return job
+
+
+def _settings(options: Mapping[str, Any]) -> Row:
+    given = {_SYNONYMS.get(name, name): str(value) for name, value in options.items()}
+    if "bsrange" in given or "bssplit" in given:
+        given["bs"] = given.get("bsrange") or given["bssplit"]
+    if "buffered" in given:
+        given.setdefault("direct", "1" if given["buffered"] == "0" else "0")
+    given = _DEFAULTS | given
+    settings = {name: typed(given[name]) for name in _KEPT if name in given}
+    for name in ("bs", "size"):
+        if name in given:
+            settings[name] = (
+                _size(given[name], decimal=given.get("kb_base") == "1000") or given[name]
+            )
+    return settings | {"direct": given["direct"] != "0"}
+
+
+def _size(text: str, *, decimal: bool) -> int | None:
+    """fio reads `4k` and `4KB` as 4096, but `4KiB` as 4000, unless `kb_base` is 1000."""
+    found = re.fullmatch(r"(\d{1,18})([kmgtp])(i?)b?", text.lower())
+    if found and bool(found[3]) != decimal:
+        return int(int(found[1]) * 1000 ** ("kmgtp".index(found[2]) + 1))
+    return binary_size(text)
+
+
+def _keep_sizes_numeric(settings: Row) -> None:
+    """A size such as `100%` or `4k-64k` gets a column of its own."""
+    for name in ("bs", "size"):
+        if isinstance(settings.get(name), str):
+            settings[f"{name}_text"] = settings.pop(name)
+
+
+def _measured(stats: Mapping[str, Any]) -> dict[str, float]:
+    """Before version 3, `bw` is in KiB/s and latencies are in microseconds."""
+    suffix, per_second = ("_ns", 1e9) if "lat_ns" in stats else ("", 1e6)
+    total, completion = stats.get(f"lat{suffix}", {}), stats.get(f"clat{suffix}", {})
+    percentiles = completion.get("percentile") or total.get("percentile") or {}
+    latencies = {"latency": total.get("mean"), "p99_latency": percentiles.get("99.000000")}
+    measured = {
+        "bandwidth": float(stats["bw_bytes"]) if "bw_bytes" in stats else float(stats["bw"]) * 1024,
+        "iops": float(stats["iops"]),
+        "runtime": float(stats["runtime"]) / 1000,
+        **{name: value / per_second for name, value in latencies.items() if value},
+    }
+    if not all(math.isfinite(value) and value >= 0 for value in measured.values()):
+        raise ValueError("a measurement is not a number")
+    return measured
