@@ -1,0 +1,198 @@
+"""A variability map over a table of configurations: how it is saved, split up and asked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.folder import Folder
+from varimap.errors import InputError, unknown
+from varimap.figures.axes import setting_text
+from varimap.models.maps.scales import Flags, Floats, Indices
+from varimap.models.maps.splits import groups_of
+from varimap.study.units import canonical
+from varimap.tables.runs import Factor
+
+Kind = Literal["linear", "shepard", "mars", "delaunay", "auto"]
+NAMES: dict[Kind, str] = {
+    "linear": "linear regression",
+    "shepard": "linear Shepard",
+    "mars": "MARS",
+    "delaunay": "Delaunay",
+    "auto": "AutoMap",
+}
+LEVEL = 0.9
+_MOST_IN_POOL = 1000
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Configurations that are fitted together: those with these codes in these columns of X."""
+
+    codes: Mapping[int, float]
+    rows: Indices
+
+    def holds(self, X: Floats) -> Flags:
+        return np.asarray((X[:, list(self.codes)] == list(self.codes.values())).all(axis=1))
+
+
+class MapModel:
+    """The values measured at `points`, and the kind of model that fills in between them.
+
+    These and the seed determine the model, so they are all that is saved. A prediction refits
+    the pools that it needs, which takes less time than loading scikit-learn.
+    """
+
+    def __init__(
+        self,
+        points: pd.DataFrame,
+        factors: Mapping[str, Factor],
+        values: Floats,
+        kind: Kind,
+        seed: int,
+    ) -> None:
+        self.points, self.factors, self.values = points, factors, values
+        self.kind, self.seed = kind, seed % 2**32
+        varying = [name for name in factors if points[name].nunique(dropna=False) > 1]
+        self.numeric = [name for name in varying if not factors[name].categorical]
+        self.categorical = [name for name in varying if factors[name].categorical]
+        self._levels = {
+            name: pd.Index(sorted(set(_as_text(points[name]))))
+            for name in factors
+            if factors[name].categorical
+        }
+        self._fitted: dict[int, Any] = {}
+
+    def save(self, folder: Folder) -> None:
+        folder.keep("points", self.points)
+        folder.keep_facts("model", {"values": self.values, "kind": self.kind, "seed": self.seed})
+
+    @classmethod
+    def load(cls, folder: Folder) -> Self:
+        facts = folder.facts("model")
+        values = np.array(facts.pop("values"))
+        return cls(folder.read("points"), folder.layout.factors, values, **facts)
+
+    @cached_property
+    def X(self) -> Floats:
+        """The numeric factors that vary, then the codes of the categorical ones."""
+        return self._encoded(self.points)
+
+    @cached_property
+    def groups(self) -> Indices:
+        """Each configuration's combination of categories."""
+        return groups_of(self.X[:, len(self.numeric) :])
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        """All configurations or, where they are many, a split by the weightiest categories."""
+        return list(self._divided(Pool({}, np.arange(len(self.values)))))
+
+    def fitted(self, kind: Kind, rows: Indices) -> Any:
+        """A model of these configurations, with `predict` and `predict_interval`."""
+        from sklearn.linear_model import LinearRegression
+
+        from varimap.models import maps
+        from varimap.models.maps.per_category import PerCategory
+
+        m, X, y = len(self.numeric), self.X[rows], self.values[rows]
+        if kind == "auto":
+            return maps.AutoMap(range(m, X.shape[1]), self.seed).fit(X, y)
+        named = {"shepard": "LinearShepard", "mars": "MARS", "delaunay": "Delaunay"}
+        regressor = getattr(maps, named[kind])() if kind in named else LinearRegression()
+        return PerCategory(regressor, m, self.seed).fit(X, y)
+
+    def predict(self, points: pd.DataFrame, *, strict: bool = True) -> pd.DataFrame:
+        """`prediction`, `lower`, `upper` and `extrapolated` for each row.
+
+        A combination of categories that has no map is an error or, unless `strict`, left empty.
+        """
+        X = self._encoded(points)
+        unmeasured, outside = self._novelty(X)
+        answers = np.full((len(X), 3), np.nan)
+        for index, pool in enumerate(self.pools):
+            asked = pool.holds(X) & (~unmeasured | (self.kind == "auto"))
+            if asked.any():
+                if index not in self._fitted:
+                    self._fitted = {index: self.fitted(self.kind, pool.rows)}
+                answers[asked, 0] = self._fitted[index].predict(X[asked])
+                answers[asked, 1:] = self._fitted[index].predict_interval(X[asked], LEVEL)
+        if strict and np.isnan(answers).any():
+            first = points[self.categorical].iloc[int(np.isnan(answers[:, 0]).argmax())]
+            setting = setting_text(first.to_dict(), self.factors)
+            raise InputError(f"there is no map for {setting}, as it was never measured")
+        table = pd.DataFrame(answers, columns=["prediction", "lower", "upper"], index=points.index)
+        return table.assign(extrapolated=outside | self._moves_a_constant(points))
+
+    def _encoded(self, points: pd.DataFrame) -> Floats:
+        if missing := [name for name in (*self.numeric, *self.categorical) if name not in points]:
+            raise InputError(f"the points have no column for {', '.join(map(repr, missing))}")
+        codes = {name: self._codes(points[name]) for name in self._levels if name in points}
+        numbers = [_numbers(points[name]) for name in self.numeric]
+        return np.column_stack(numbers + [codes[name] for name in self.categorical])
+
+    def _codes(self, column: "pd.Series[Any]") -> Floats:
+        texts, levels = _as_text(column), self._levels[str(column.name)]
+        codes = levels.get_indexer(pd.Index(texts))
+        if (codes < 0).any():
+            raise InputError(unknown(str(column.name), texts[codes.argmin()], levels))
+        return codes.astype(float)
+
+    def _novelty(self, X: Floats) -> tuple[Flags, Flags]:
+        """Which rows have categories never measured together, and which lie outside the data."""
+        from varimap.models.maps.hull import extrapolates
+
+        m = len(self.numeric)
+        known, asked = np.split(groups_of(np.vstack([self.X, X])[:, m:]), [len(self.X)])
+        outside = np.ones(len(X), dtype=bool)
+        for group in np.intersect1d(known, asked):
+            rows = asked == group
+            outside[rows] = extrapolates(self.X[known == group, :m], X[rows, :m])
+        return ~np.isin(asked, known), outside
+
+    def _moves_a_constant(self, points: pd.DataFrame) -> Flags:
+        moved = np.zeros(len(points), dtype=bool)
+        for name in self.factors:
+            if name in points and name not in self._levels and name not in self.numeric:
+                level = self.points[name].to_numpy(dtype=float, na_value=np.nan)[0]
+                given = _numbers(points[name], may_be_empty=True)
+                moved |= ~np.isnan(given) & ~np.isclose(given, level, rtol=1e-9, atol=0)
+        return moved
+
+    def _divided(self, pool: Pool) -> Iterator[Pool]:
+        X = self.X[pool.rows]
+        columns = [j for j in range(len(self.numeric), X.shape[1]) if np.ptp(X[:, j])]
+        if len(X) <= _MOST_IN_POOL or not columns:
+            yield pool
+            return
+        ranks = pd.Series(self.values[pool.rows]).rank()
+        column = max(columns, key=lambda j: ranks.groupby(X[:, j]).transform("mean").var())
+        for code in np.unique(X[:, column]):
+            rows = pool.rows[X[:, column] == code]
+            yield from self._divided(Pool({**pool.codes, column: code}, rows))
+
+
+def _as_text(column: "pd.Series[Any]") -> list[str]:
+    """Levels in a form that survives a CSV file: `true` for True, and `2` for 2.0."""
+
+    def text(level: Any) -> str:
+        if isinstance(level, int | float) and not isinstance(level, bool):
+            return str(canonical(level))
+        return str(level).lower() if str(level) in ("True", "False") else str(level)
+
+    codes, levels = pd.factorize(column)
+    texts = [*map(text, levels.tolist()), ""]
+    return [texts[code] for code in codes]
+
+
+def _numbers(column: "pd.Series[Any]", *, may_be_empty: bool = False) -> Floats:
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    empty = column.isna().to_numpy()
+    if (bad := ~np.isfinite(numbers) & ~(empty & may_be_empty)).any():
+        row = int(bad.argmax())
+        found = "empty" if empty[row] else f"'{column.iloc[row]}'"
+        raise InputError(f"'{column.name}' must be a number, but in point {row + 1} it is {found}")
+    return numbers

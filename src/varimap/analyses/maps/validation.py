@@ -1,0 +1,98 @@
+"""Errors on held-out configurations, at a cost that is bounded however large the study."""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.configurations import Configurations
+from varimap.analyses.maps.model import LEVEL, NAMES, MapModel
+from varimap.models.maps.scales import Floats, Indices
+from varimap.models.maps.splits import FOLDS, folds, split
+from varimap.tables.runs import Runs
+
+_ENOUGH_HELD_OUT = 5000
+_MOST_TESTED = 500  # in one split for the table of errors
+_SPLITS = 5  # for each training share, unless there are more pools
+_MOST_POOLS = 12
+
+
+def is_relative(values: Floats) -> bool:
+    """Whether relative errors mean anything: no value is zero, and all have one sign."""
+    sizes = np.abs(values)
+    return bool(abs(np.sign(values).sum()) == len(values) and sizes.min() > 1e-12 * sizes.max())
+
+
+def errors(predicted: Floats, measured: Floats, *, relative: bool) -> Floats:
+    return np.abs(predicted - measured) / (np.abs(measured) if relative else 1)
+
+
+def held_out(model: MapModel) -> pd.DataFrame:
+    """Tenfold cross-validation, cut short once some thousands of configurations were held out.
+
+    A row has the configuration's position, the chosen model's bounds, every model's prediction,
+    and as `baseline` the median of the training values in the same categories.
+    """
+    random = np.random.default_rng([model.seed, 1])
+    wanted = ceil(FOLDS * _ENOUGH_HELD_OUT / len(model.values))
+    parts = []
+    for pool in model.pools:
+        if len(pool.rows) < 3:
+            continue
+        for fold in folds(model.groups[pool.rows], random)[:wanted]:
+            train, test = np.delete(pool.rows, fold), pool.rows[fold[:_ENOUGH_HELD_OUT]]
+            fits = {kind: model.fitted(kind, train) for kind in NAMES}
+            lower, upper = fits[model.kind].predict_interval(model.X[test], LEVEL).T
+            part = pd.DataFrame({kind: fit.predict(model.X[test]) for kind, fit in fits.items()})
+            baseline = _medians(model, train, test)
+            parts.append(part.assign(row=test, lower=lower, upper=upper, baseline=baseline))
+    return pd.concat(parts).sort_values("row", ignore_index=True)
+
+
+def _medians(model: MapModel, train: Indices, test: Indices) -> Floats:
+    values = pd.Series(model.values[train])
+    medians = values.groupby(model.groups[train]).median().reindex(model.groups[test])
+    return medians.fillna(values.median()).to_numpy()
+
+
+def errors_by_share(model: MapModel, checked: pd.DataFrame) -> pd.DataFrame:
+    """Each model's mean error against the share trained on, as in MOANA's Table 2.
+
+    The first row is the cross-validation in `checked`. The others come from random splits, which
+    are the same for every model.
+    """
+    random, relative = np.random.default_rng([model.seed, 2]), is_relative(model.values)
+    measured = model.values[checked["row"]]
+    first = {k: errors(checked[k].to_numpy(), measured, relative=relative).mean() for k in NAMES}
+    share = 1 - 1 / min(FOLDS, len(model.values))
+    rows = [{"training_share": round(share, 2), **first}]
+    pools = [model.pools[i] for i in random.permutation(len(model.pools))[:_MOST_POOLS]]
+    repeats = ceil(min(_SPLITS, _ENOUGH_HELD_OUT / len(model.values)) / len(pools))
+    for tenths in range(ceil(10 * share - 1e-9) - 1, 0, -1):
+        found, weights = [], []
+        for pool in pools * repeats:
+            train, test = (
+                pool.rows[i] for i in split(model.groups[pool.rows], tenths / 10, random)
+            )
+            if len(train) < len(model.numeric) + 2:
+                continue
+            weights.append(len(test))
+            test = random.permutation(test)[:_MOST_TESTED]
+            guesses = np.array([model.fitted(k, train).predict(model.X[test]) for k in NAMES])
+            found.append(errors(guesses, model.values[test], relative=relative).mean(axis=1))
+        if found:
+            means = np.average(found, axis=0, weights=weights)
+            rows.append({"training_share": tenths / 10, **dict(zip(NAMES, means, strict=True))})
+    return pd.DataFrame(rows)
+
+
+def resampled(runs: Runs, metric: str, statistic: str, seed: int) -> Floats:
+    """The statistic of each configuration, from its runs drawn again with replacement."""
+    of_run = Configurations(runs).of_run
+    sizes = np.bincount(of_run)
+    starts = (sizes.cumsum() - sizes)[of_run]
+    values = runs.frame[metric].to_numpy(dtype=float, na_value=np.nan)
+    values = values[np.lexsort([values, of_run])]
+    drawn = values[starts + np.random.default_rng([seed, 3]).integers(sizes[of_run])]
+    again = Runs(runs.frame.assign(**{metric: drawn}), runs.layout)
+    return Configurations(again).statistic(metric, statistic)

@@ -1,0 +1,78 @@
+"""The slices through a map that its figures show, and the predictions on them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.folder import Folder
+from varimap.analyses.maps.model import MapModel
+from varimap.figures.axes import is_geometric, levels_of
+from varimap.figures.prediction import Slice
+from varimap.figures.views import Surface, View, is_continuous, spread_out, varying
+
+
+def keep_slices(model: MapModel, folder: Folder) -> None:
+    """Predict along the weightiest factor (`curves`) and over the weightiest two (`sheet`)."""
+    order = varying(Surface(model.points, model.factors, model.values, ""))
+    numeric = [name for name in order if name in model.numeric]
+    x = max(numeric[:2], key=lambda name: model.points[name].nunique())
+    rest = [name for name in order if name != x]
+    shown = {name: _some_levels(model, name, n) for name, n in zip(rest, (4, 3), strict=False)}
+    _keep(model, folder, "curves", {x: _sweep(model, x, 40), **shown})
+    if len(numeric) > 1:
+        y = next(name for name in numeric if name != x)
+        shown = {name: _some_levels(model, name, 3) for name in [n for n in rest if n != y][:1]}
+        _keep(model, folder, "sheet", {x: _sweep(model, x, 25), y: _sweep(model, y, 25), **shown})
+
+
+def read_slice(folder: Folder, name: str, measured: Surface) -> Slice | None:
+    if not folder.has(name):
+        return None
+    grid, answers, axes = folder.read(f"{name}_at"), folder.read(name), folder.facts(name)
+    values, lower, upper = (answers[key].to_numpy() for key in ("prediction", "lower", "upper"))
+    predicted = Surface(grid, measured.factors, values, measured.name, measured.unit, lower, upper)
+    view = View(*axes[:3], held={key: grid[key].iloc[0] for key in grid if key not in axes})
+    return Slice(predicted, answers["extrapolated"].to_numpy(), measured, view)
+
+
+def _keep(model: MapModel, folder: Folder, name: str, axes: Mapping[str, Sequence[Any]]) -> None:
+    grid = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
+    held = [factor for factor in (*model.numeric, *model.categorical) if factor not in axes]
+    grid = grid.assign(**_typical(model, held))
+    answers = model.predict(grid, strict=False)
+    if answers["prediction"].notna().any():
+        folder.keep(f"{name}_at", grid)
+        folder.keep(name, answers)
+        folder.keep_facts(name, list(axes))
+
+
+def _sweep(model: MapModel, name: str, steps: int) -> list[float]:
+    levels = np.unique(model.points[name].to_numpy(dtype=float))
+    spaced = np.geomspace if is_geometric(levels) else np.linspace
+    return list(spaced(levels[0], levels[-1], steps))
+
+
+def _some_levels(model: MapModel, name: str, most: int) -> list[Any]:
+    column = model.points[name]
+    levels = levels_of(column)
+    if is_continuous(column, model.factors[name]):
+        # The very ends of a scattered factor are nearly all extrapolation.
+        return [float(f"{level:.3g}") for level in column.quantile([0.2, 0.5, 0.8])]
+    return spread_out(levels, most)
+
+
+def _typical(model: MapModel, names: list[str]) -> dict[str, Any]:
+    """A setting of these factors that was measured most often, and else lies in the middle."""
+    points, setting = model.points, {}
+    for name in names:
+        column = model.points[name]
+        if is_continuous(column, model.factors[name]):
+            setting[name] = float(f"{column.median():.3g}")
+        elif levels := levels_of(points[name].mode()):
+            setting[name] = levels[len(levels) // 2]
+            points = points[points[name] == setting[name]]
+        else:
+            setting[name] = None
+    return setting

@@ -1,0 +1,130 @@
+"""A statistic of a metric, predicted at settings that were never measured."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.base import Analysis, Inputs, NotEnoughData
+from varimap.analyses.configurations import Configurations
+from varimap.analyses.findings import Findings
+from varimap.analyses.folder import Folder
+from varimap.analyses.maps import validation
+from varimap.analyses.maps.model import Kind, MapModel
+from varimap.analyses.maps.report import Report, errors_table
+from varimap.analyses.maps.views import keep_slices
+from varimap.errors import InputError
+from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
+from varimap.tables.runs import Layout
+
+_LEAST_RUNS = 5  # for a spread that is worth mapping unasked, or resampling
+
+
+class VariabilityMap(Analysis):
+    """Predicts a statistic over the numeric factors, for each combination of the other factors."""
+
+    metric: str | None = None
+    """The metric to map. By default the experiment's main one."""
+    statistic: Statistic = "std"
+    """`std`, `cv`, `iqr`, `mean`, `median`, `min`, `max`, or a quantile such as `q0.9` or `p90`."""
+    model: Kind = "auto"
+    """`auto` blends several models by cross-validation. `linear`, `shepard`, `mars` and
+    `delaunay` are those of the MOANA paper. The held-out errors of all five are reported."""
+
+    cross_validates = True
+
+    @classmethod
+    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
+        numeric = sum(not factor.categorical for factor in layout.factors.values())
+        if not numeric or layout.configurations < max(5, numeric + 3):
+            return {}
+        spread: dict[str, dict[str, Any]] = {"spread_map": {}} if layout.runs >= _LEAST_RUNS else {}
+        return {**spread, "mean_map": {"statistic": "mean"}}
+
+    def check(self, layouts: Mapping[str, Layout]) -> None:
+        super().check(layouts)
+        layout = layouts[self.experiment]
+        layout.metric(self.metric)
+        if all(factor.categorical for factor in layout.factors.values()):
+            raise InputError(f"a map needs a numeric factor, and '{self.experiment}' has none")
+        if self.statistic in SPREADS and layout.runs == 1:
+            raise InputError(
+                f"the {statistic_name(self.statistic)} needs two runs or more of a configuration; "
+                "measure more, or map the mean",
+                key="statistic",
+            )
+
+    def fit(self, inputs: Inputs, folder: Folder) -> None:
+        runs = inputs.runs()
+        metric, factors = runs.layout.metric(self.metric), runs.layout.factors
+        configurations, name = Configurations(runs), self._name(runs.layout)
+        points, counts = configurations.points, configurations.runs(metric)
+        values = configurations.statistic(metric, self.statistic)
+        numbers = [key for key in factors if not factors[key].categorical and points[key].count()]
+        placed = np.isfinite(points[numbers].to_numpy(dtype=float, na_value=np.nan)).all(axis=1)
+        usable = placed & np.isfinite(values)
+        if not usable.all():
+            inputs.warnings.append(
+                f"The map of the {name} leaves out {(~usable).sum():,} of {len(usable):,} "
+                "configurations, where that statistic or a numeric factor has no value."
+            )
+        points, counts = points[usable].reset_index(drop=True), counts[usable]
+        model = MapModel(points, factors, values[usable], self.model, inputs.seed)
+        _require_enough(model, name)
+        model.save(folder)
+        folder.write("map", _beside(points, runs=counts, measured=model.values))
+        again = np.empty(0)
+        if np.median(counts) >= _LEAST_RUNS:
+            again = validation.resampled(runs, metric, self.statistic, model.seed)[usable]
+        folder.keep_facts("resampled", again)
+        keep_slices(model, folder)
+
+    def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
+        model = MapModel.load(folder)
+        checked = validation.held_out(model)
+        folder.keep("checked", checked)
+        rows = checked["row"].to_numpy()
+        table = _beside(
+            model.points.iloc[rows].reset_index(drop=True),
+            measured=model.values[rows],
+            prediction=checked[self.model],
+            lower=checked["lower"],
+            upper=checked["upper"],
+        )
+        folder.write("held_out", table)
+        folder.write(errors_table(model), validation.errors_by_share(model, checked))
+
+    def plot(self, folder: Folder, findings: Findings) -> None:
+        layout = folder.layout
+        unit = statistic_unit(self.statistic, layout.metrics[layout.metric(self.metric)].unit)
+        report = Report(folder, findings, self._name(layout), unit)
+        report.state()
+        report.draw()
+
+    def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
+        if not folder.has("checked"):
+            raise InputError("this map has no checked model; its report says why")
+        return MapModel.load(folder).predict(points)
+
+    def _name(self, layout: Layout) -> str:
+        return f"{statistic_name(self.statistic)} of {layout.metric(self.metric)}"
+
+
+def _require_enough(model: MapModel, name: str) -> None:
+    count, needed = len(model.values), max(len(model.numeric), 1) + 3
+    if count < needed:
+        raise NotEnoughData(
+            f"A map of the {name} needs {needed} configurations or more, and there are {count}."
+        )
+    if not model.numeric:
+        raise NotEnoughData(f"No numeric factor varies, so there is no map of the {name}.")
+    if np.ptp(model.values) == 0:
+        raise NotEnoughData(f"The {name} is the same everywhere, so there is nothing to map.")
+    if max(len(pool.rows) for pool in model.pools) < 3:
+        raise NotEnoughData(f"No category has enough configurations for a map of the {name}.")
+
+
+def _beside(points: pd.DataFrame, **columns: Any) -> pd.DataFrame:
+    """`points` and then the columns. A factor with the name of one of them gets an underscore."""
+    return points.rename(columns={name: f"{name}_" for name in columns}).assign(**columns)

@@ -1,0 +1,145 @@
+"""The default map: a blend of models, chosen by their errors on points that they did not see."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import nnls
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from varimap.models.maps.conformal import conformal_quantile
+from varimap.models.maps.forest import Forest
+from varimap.models.maps.gaussian_process import MOST_TO_TUNE, GaussianProcess
+from varimap.models.maps.scales import Floats, LogCube, Response, UnitCube
+
+_LEAST_FOR_TREES = 30
+_LEAST_FOR_LOCAL_SPREAD = 80
+_LEAST_LOCAL_SPREAD = 0.2  # of the average, added so that no region looks free of error
+# Nothing in the data can show that a trend bends beyond it. Allow for this standard deviation of
+# the standardised response, for each width of the measured range that a query lies outside it.
+_BEND = 0.25
+
+
+class AutoMap(RegressorMixin, BaseEstimator):
+    """Gaussian processes and a forest, blended by their errors on held-out points.
+
+    Factors and response are taken on log scales where their signs allow, so errors are relative
+    and a power law is extrapolated as one. The blend's weights are non-negative, sum to 1 and
+    minimise the mean absolute error of predictions that left the point out.
+
+    An interval is the Gaussian process's standard deviation, times a smooth map of how large the
+    held-out errors were nearby, times the conformal quantile of the errors so scaled. It widens
+    further outside the measured range.
+
+    Parameters
+    ----------
+    categorical : the positions of the columns of X that hold category codes. Categories share
+        what they have in common, as far as the data bears that out.
+    random_state : seeds the forest, and the choice of points where there are thousands.
+    """
+
+    def __init__(self, categorical: Sequence[int] = (), random_state: Any = 0) -> None:
+        self.categorical = categorical
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        factors, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        columns = np.arange(factors.shape[1])
+        if not set(self.categorical) <= set(columns):
+            raise ValueError(f"categorical must hold column positions from 0 to {columns[-1]}")
+        varies, coded = np.ptp(factors, axis=0) > 0, np.isin(columns, self.categorical)
+        self.numeric_, self.coded_ = columns[varies & ~coded], columns[varies & coded]
+        # Sorting first makes the model independent of the order of the rows.
+        random = check_random_state(self.random_state)
+        order = np.lexsort([values, *factors.T])[random.permutation(len(values))]
+        factors, values = factors[order], values[order].astype(np.float64)
+        self.response_ = Response(values)
+        z, m = self.response_(values), len(self.numeric_)
+
+        self.scales_ = _plausible_scales(factors[:, self.numeric_])
+        views = self._views(factors)
+        self.processes_ = [GaussianProcess(points, z, m) for points in views]
+        held_out = [process.held_out for process in self.processes_]
+        seed = random.randint(2**31)
+        self.forest_ = None
+        if len(z) >= _LEAST_FOR_TREES and views[0].size:
+            self.forest_ = Forest(views[0], z, m, seed)
+            held_out.append(self.forest_.held_out)
+        self.weights_ = _blend(np.array(held_out) - z)
+        variance = self._mixed([process.held_out_variance for process in self.processes_])
+        scores = np.abs(self.weights_ @ held_out - z) / np.sqrt(variance)
+
+        self.local_spread_ = None
+        if len(z) >= _LEAST_FOR_LOCAL_SPREAD and views[0].size and scores.any():
+            relative = np.minimum(scores / scores.mean(), 6)
+            self.local_spread_ = Forest(views[0], relative, m, seed, smooth=True)
+            scores /= self.local_spread_.held_out + _LEAST_LOCAL_SPREAD
+        # The held-out points did help to tune the kernel, so their errors are a little too small.
+        self.scores_ = scores * (1 + (3 + 2 * views[0].shape[1]) / min(len(z), MOST_TO_TUNE))
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """The median of what a measurement at each row would give."""
+        centre = self._predictive(X)[0]
+        return self.response_.inverse(centre)
+
+    def predict_interval(self, X: ArrayLike, level: float = 0.9) -> Floats:
+        """Lower and upper bounds, rows x 2, that hold a new measurement with chance `level`."""
+        if not 0 < level < 1:
+            raise ValueError(f"level must lie between 0 and 1, not {level}")
+        centre, spread, outside = self._predictive(X)
+        normal = ndtri((1 + level) / 2)
+        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * _BEND * outside)
+        return self.response_.inverse(np.column_stack([centre - half, centre + half]))
+
+    def _predictive(self, X: ArrayLike) -> tuple[Floats, Floats, Floats]:
+        """The centre and the uncalibrated spread of z, and the distance outside the unit cube."""
+        check_is_fitted(self)
+        views = self._views(validate_data(self, X, dtype=np.float64, reset=False))
+        pairs = [gp.predict(view) for gp, view in zip(self.processes_, views, strict=True)]
+        means = [mean for mean, _ in pairs]
+        spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
+        numeric = views[0][:, : len(self.numeric_)]
+        outside = np.linalg.norm(numeric - numeric.clip(0, 1), axis=1)
+        if self.forest_:
+            means.append(self.forest_.predict(views[0]))
+        if self.local_spread_:
+            spread *= self.local_spread_.predict(views[0]) + _LEAST_LOCAL_SPREAD
+        return self.weights_ @ means, spread, outside
+
+    def _views(self, factors: Floats) -> list[Floats]:
+        numeric, codes = factors[:, self.numeric_], factors[:, self.coded_]
+        return [np.hstack([scale(numeric), codes]) for scale in self.scales_]
+
+    def _mixed(self, variances: list[Floats]) -> Floats:
+        return np.asarray(
+            np.average(variances, axis=0, weights=self.weights_[: len(variances)] + 1e-6)
+        )
+
+
+def _plausible_scales(X: Floats) -> list[LogCube | UnitCube]:
+    """Logarithms, and plain values too where a wide range was sampled more evenly in those."""
+    logs, plain = LogCube(X), UnitCube(X)
+
+    def unevenness(x: Floats) -> float:
+        levels = np.unique(x)
+        return float(np.abs(levels - np.linspace(0, 1, len(levels))).max())
+
+    columns = zip(logs(X).T, plain(X).T, strict=True)
+    return [logs, plain] if any(unevenness(a) > unevenness(b) + 0.2 for a, b in columns) else [logs]
+
+
+def _blend(errors: Floats) -> Floats:
+    """Weights that are non-negative, sum to 1 and minimise the blend's mean absolute error."""
+    errors = errors / (np.abs(errors).mean() or 1)
+    weights = np.full(len(errors), 1 / len(errors))
+    goal = np.append(np.zeros(errors.shape[1]), 1)
+    for _ in range(5):  # iteratively reweighted least squares
+        emphasis = (len(goal) * np.maximum(np.abs(weights @ errors), 0.1)) ** -0.5
+        weights = nnls(np.vstack([(errors * emphasis).T, np.ones(len(errors))]), goal)[0]
+        weights /= weights.sum()
+    return weights

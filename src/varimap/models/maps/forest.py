@@ -1,0 +1,56 @@
+"""Extremely randomised trees, for the steps and corners that a smooth model rounds off."""
+
+import numpy as np
+from sklearn.tree import ExtraTreeRegressor
+
+from varimap.models.maps.scales import Floats
+
+_FOLDS = 10
+_MOST_POINTS = 20_000  # for one tree
+
+
+class Forest:
+    """Trees that each leave out a tenth of the rows, so that every row has a held-out prediction.
+
+    They are grown on what a plane leaves unexplained, as trees alone cannot extrapolate. With
+    `smooth` there is no plane and the leaves are large, for a response that is mostly noise.
+    `points` is as for `GaussianProcess`.
+    """
+
+    def __init__(
+        self, points: Floats, z: Floats, numeric: int, seed: int, *, smooth: bool = False
+    ) -> None:
+        self.numeric = numeric
+        self.levels = [np.unique(codes) for codes in points.T[numeric:]]
+        features, random = self._features(points), np.random.RandomState(seed)
+        rounds = 2 if smooth else 4
+        self.trees: list[ExtraTreeRegressor] = []
+        self.plane = np.zeros(features.shape[1])
+        self.held_out = np.zeros(len(z))
+        for _ in range(rounds):
+            for out in np.array_split(random.permutation(len(z)), _FOLDS):
+                rows = np.delete(np.arange(len(z)), out)[:_MOST_POINTS]
+                plane = 0 * self.plane if smooth else _ridge(features[rows], z[rows])
+                tree = ExtraTreeRegressor(min_samples_leaf=12 if smooth else 1, random_state=random)
+                tree.fit(features[rows], z[rows] - features[rows] @ plane, check_input=False)
+                rest = tree.predict(features[out], check_input=False)
+                self.held_out[out] += (features[out] @ plane + rest) / rounds
+                self.plane += plane / (rounds * _FOLDS)
+                self.trees.append(tree)
+
+    def predict(self, queries: Floats) -> Floats:
+        features = self._features(queries)
+        rest = sum(tree.predict(features, check_input=False) for tree in self.trees)
+        return np.asarray(features @ self.plane + rest / len(self.trees))
+
+    def _features(self, points: Floats) -> np.ndarray:
+        codes = zip(points.T[self.numeric :], self.levels, strict=True)
+        indicators = [column[:, None] == levels for column, levels in codes]
+        columns = [np.ones((len(points), 1)), points[:, : self.numeric] - 0.5, *indicators]
+        return np.hstack(columns).astype(np.float32)
+
+
+def _ridge(features: np.ndarray, z: Floats) -> Floats:
+    features = features.astype(np.float64)
+    gram = features.T @ features + 0.01 * np.eye(features.shape[1])
+    return np.asarray(np.linalg.solve(gram, features.T @ z), dtype=np.float64)

@@ -1,0 +1,161 @@
+"""A Gaussian process over numeric and categorical factors, with leave-one-out errors for free.
+
+scikit-learn's has no kernel for categories, and builds an n x n x parameters array for every
+gradient. Here the kernel is linear in tables that are built once.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist, squareform
+
+from varimap.models.maps.scales import Floats, batches
+
+MOST_TO_TUNE = 320
+MOST_POINTS = 2500
+
+
+class GaussianProcess:
+    """z = trend + a broad surface + a fine surface + noise.
+
+    The trend is a plane, with an offset and slopes for each level of a categorical factor. Each
+    surface has a Matern 5/2 kernel, a (1 + r + r^2/3) exp(-r), where r^2 sums w_j (x_j - x'_j)^2
+    over numeric factors and w_j over the categorical factors that differ: a small w_j pools the
+    levels, and a large one keeps them apart. The parameters maximise the marginal likelihood
+    under broad log-normal priors, which keep a handful of points from being fitted exactly.
+
+    `points` holds `numeric` columns in the unit cube and then category codes. `z` is
+    standardised. Rows must be in random order, as only the first ones are used where there are
+    too many.
+    """
+
+    def __init__(self, points: Floats, z: Floats, numeric: int) -> None:
+        self.numeric = numeric
+        tuning = Evidence(points[:MOST_TO_TUNE], z[:MOST_TO_TUNE], numeric)
+        self.noise, self.trend, self.surfaces = tuning.unpack(tuning.maximise())
+        self.points = points[:MOST_POINTS]
+        n = len(self.points)
+        covariance = np.vstack([self._kernel(self.points[rows]) for rows in batches(n, n)])
+        covariance[np.diag_indices(n)] += self.noise
+        self.whitener = lapack.dtrtri(_cholesky(covariance), lower=True, overwrite_c=True)[0]
+        self.weights = self.whitener.T @ (self.whitener @ z[:n])
+        precision = np.einsum("ij,ij->j", self.whitener, self.whitener)
+        unused_mean, unused_variance = self.predict(points[n:])
+        self.held_out = np.append(z[:n] - self.weights / precision, unused_mean)
+        """The prediction of each row from the others."""
+        self.held_out_variance = np.append(1 / precision, unused_variance)
+
+    def predict(self, queries: Floats) -> tuple[Floats, Floats]:
+        """The mean and the variance of a new measurement at each query."""
+        mean, variance = np.empty((2, len(queries)))
+        for rows in batches(len(queries), len(self.points)):
+            cross = self._kernel(queries[rows])
+            mean[rows] = cross @ self.weights
+            prior = self.trend @ _trend_terms(queries[rows], queries[rows], self.numeric)
+            explained = ((cross @ self.whitener.T) ** 2).sum(axis=1)
+            variance[rows] = np.maximum(prior + self.surfaces[:, 0].sum() - explained, 0)
+        return mean, variance + self.noise
+
+    def _kernel(self, queries: Floats) -> Floats:
+        m = self.numeric
+        x, other = queries[:, :m], self.points[:, :m]
+        same = [a[:, None] == b for a, b in zip(queries.T[m:], self.points.T[m:], strict=True)]
+        centred, other_centred = x - 0.5, other - 0.5
+        total = self.trend[0] + (centred * self.trend[1 : m + 1]) @ other_centred.T
+        for match, (offset, slope) in zip(same, self.trend[m + 1 :].reshape(-1, 2), strict=True):
+            total += match * (offset + slope * centred @ other_centred.T)
+        for amplitude, *weights in self.surfaces:
+            roots = np.sqrt(weights[:m])
+            squares = cdist(x * roots, other * roots, "sqeuclidean") if m else np.zeros_like(total)
+            for match, weight in zip(same, weights[m:], strict=True):
+                squares += weight * ~match
+            total += amplitude * _matern(squares)[0]
+        return np.asarray(total)
+
+
+class Evidence:
+    """The negative log posterior of the kernel's log parameters, and its gradient."""
+
+    def __init__(self, points: Floats, z: Floats, numeric: int) -> None:
+        self.z, self.factors = z, points.shape[1]
+        self.pairs = np.triu_indices(len(z), 1)
+        a, b = points[self.pairs[0]], points[self.pairs[1]]
+        self.gaps = np.vstack([(a - b).T[:numeric] ** 2, (a != b).T[numeric:]])
+        self.trend_pairs = _trend_terms(a, b, numeric)
+        self.trend_own = _trend_terms(points, points, numeric)
+        categorical = self.factors - numeric
+        typical = [
+            (0.01, 3.0),  # noise
+            (1.0, 0.5),  # the trend's intercept, slopes, and each category's offset and slopes
+            *[(2.0, 2.0)] * numeric,
+            *[(0.1, 2.5), (0.03, 2.5)] * categorical,
+            (0.3, 2.0),  # the broad surface
+            *[(2.0, 2.0)] * numeric,
+            *[(0.3, 2.5)] * categorical,
+            (0.02, 2.0),  # the fine surface
+            *[(20.0, 2.0)] * numeric,
+            *[(2.0, 2.5)] * categorical,
+        ]
+        medians, self.prior_sd = np.array(typical).T
+        self.prior_mean = np.log(medians)
+
+    def unpack(self, logs: Floats) -> tuple[float, Floats, Floats]:
+        """The noise, the trend's variances, and a row of amplitude and weights for each surface."""
+        values, split = np.exp(logs), 1 + len(self.trend_own)
+        return values[0], values[1:split], values[split:].reshape(2, -1)
+
+    def maximise(self) -> Floats:
+        bounds = [(np.log(1e-6), np.log(1e4))] * len(self.prior_mean)
+        options = {"maxfun": 60, "ftol": 1e-4}
+        found = minimize(  # type: ignore[call-overload]
+            self, self.prior_mean, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        )
+        return np.asarray(found.x)
+
+    def __call__(self, logs: Floats) -> tuple[float, Floats]:
+        noise, trend, surfaces = self.unpack(logs)
+        amplitudes = surfaces[:, 0]
+        shapes, slopes = _matern(surfaces[:, 1:] @ self.gaps)
+        covariance = squareform(trend @ self.trend_pairs + amplitudes @ shapes, checks=False)
+        np.fill_diagonal(covariance, trend @ self.trend_own + amplitudes.sum() + noise)
+        root = _cholesky(covariance)
+        half_log_determinant = np.log(root.diagonal()).sum()
+        weights = lapack.dpotrs(root, self.z, lower=True)[0]
+        # The gradient is tr((K^-1 - weights weights') dK) / 2.
+        excess = lapack.dpotri(root, lower=True, overwrite_c=True)[0].T - np.outer(weights, weights)
+        pairs, own = squareform(excess, checks=False), excess.diagonal() / 2
+        by_weight = amplitudes[:, None] * ((slopes * pairs) @ self.gaps.T)
+        gradient = np.concatenate(
+            [
+                [own.sum()],
+                self.trend_pairs @ pairs + self.trend_own @ own,
+                np.column_stack([shapes @ pairs + own.sum(), by_weight]).ravel(),
+            ]
+        )
+        surprise = (logs - self.prior_mean) / self.prior_sd
+        value = (self.z @ weights + surprise @ surprise) / 2 + half_log_determinant
+        return float(value), gradient * np.exp(logs) + surprise / self.prior_sd
+
+
+def _trend_terms(a: Floats, b: Floats, numeric: int) -> Floats:
+    """The trend's kernels, a row each, between the matching rows of `a` and `b`."""
+    products = ((a[:, :numeric] - 0.5) * (b[:, :numeric] - 0.5)).T
+    terms = [np.ones(len(a)), *products]
+    for same in (a == b).T[numeric:]:
+        terms += [same, same * products.sum(axis=0)]
+    return np.array(terms)
+
+
+def _matern(squares: Floats) -> tuple[Floats, Floats]:
+    """The kernel at these squared distances, and its derivative with respect to them."""
+    r = np.sqrt(squares)
+    decay = np.exp(-r)
+    first = (1 + r) * decay
+    return first + squares * decay / 3, first / -6
+
+
+def _cholesky(covariance: Floats) -> Floats:
+    root, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("the kernel matrix is not positive definite")
+    return np.asarray(root)
