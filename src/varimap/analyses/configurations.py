@@ -59,3 +59,15 @@ def group_numbers(frame: pd.DataFrame, columns: list[str]) -> Ints:
     if not columns:
         return np.zeros(len(frame), dtype=np.intp)
     return frame.groupby(columns, dropna=False, observed=True).ngroup().to_numpy(dtype=np.intp)
+
+
+def beside(points: pd.DataFrame, numbers: pd.DataFrame) -> pd.DataFrame:
+    """Factors, then `numbers`. A factor that has the name of one of those gets `_factor` added."""
+    names = []
+    for name in points:
+        renamed = str(name)
+        while renamed in numbers or (renamed != name and renamed in points):
+            renamed += "_factor"
+        names.append(renamed)
+    sides = [points.set_axis(names, axis=1), numbers]
+    return pd.concat([side.reset_index(drop=True) for side in sides], axis=1)

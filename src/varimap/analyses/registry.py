@@ -12,6 +12,7 @@ ANALYSES: "Registry[Analysis]" = Registry(
     {
         "summary": "varimap.analyses.summary:Summary",
         "effects": "varimap.analyses.effects:Effects",
+        "nodes": "varimap.analyses.nodes:Nodes",
         "variability_map": "varimap.analyses.variability_map:VariabilityMap",
     },
 )

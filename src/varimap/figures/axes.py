@@ -132,7 +132,8 @@ def level_axis(
     labels = level_labels(levels, factor.unit)
     axis.set_ticks(places[ticked], [labels[index] for index in ticked])
     axis.set_label_text(wrapped(name))
-    if horizontal and len(ticked) * max(len(labels[index]) + 1 for index in ticked) > 32:
+    room = 60 if len(axis.axes.get_shared_y_axes().get_siblings(axis.axes)) == 1 else 34
+    if horizontal and len(ticked) * max(len(labels[index]) + 1 for index in ticked) > room:
         for label in axis.get_ticklabels():
             label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
     return places
@@ -160,7 +161,7 @@ class _RoundTicks(Locator):
         low, high = sorted(self.axis.get_view_interval())
         if self.log and low > 0 and high > 8 * low:
             return self._powers(low, high)
-        linear = MaxNLocator(self.ticks, steps=[1, 2, 5, 10])
+        linear = MaxNLocator(self.ticks + 1, steps=[1, 2, 5, 10])
         ticks = [t * self.size for t in linear.tick_values(low / self.size, high / self.size)]
         return [tick for tick in ticks if tick > 0 or not self.log]
 

@@ -111,23 +111,33 @@ def heat_map(surface: Surface, view: View) -> Drawing:
 
 
 def difference_map(surface: Surface, view: View) -> Drawing | None:
-    """The change from the first level of `panel` to others. None if no cell has both."""
+    """The change from the fullest level of `panel` to others. None if no cell has both."""
     if not view.y or not view.panel:
         return None
     cells = _Cells(surface, view, most_panels=4)
     values = cells.of(surface.values)
-    changes = values[1:] - values[0]
+    base = int(np.isfinite(values).sum(axis=(1, 2)).argmax())
+    changes = np.delete(values, base, axis=0) - values[base]
     if not (np.abs(changes) > 0).any():
         return None
+    name, unit = f"change in {surface.name}", surface.unit
+    if unit == "%":
+        changes, unit = 100 * changes, "percentage points"
     reach = float(np.nanmax(np.abs(changes)))
     colours = ScalarMappable(Normalize(-reach, reach), DIVERGING)
+    if wants_log(values):  # as differences, the largest cells would be all that shows
+        changes = np.delete(values, base, axis=0) / values[base]
+        name, unit = f"{surface.name}, after over before", ""
+        reach = float(np.exp(np.nanmax(np.abs(np.log(changes)))))
+        colours = ScalarMappable(LogNorm(1 / reach, reach), DIVERGING)
     figure, plots = panels(len(changes))
-    first, *others = level_labels(cells.panels, surface.factors[view.panel].unit, 14)
+    others = level_labels(cells.panels, surface.factors[view.panel].unit, 14)
+    first = others.pop(base)
     for plot, grid in zip(plots, changes, strict=True):
         cells.paint(plot, grid, colours)
     cells.label(plots, [f"{shortened(view.panel, 16)}: {first} → {other}" for other in others])
-    colour_bar(figure, plots, colours, f"change in {surface.name}", surface.unit, changes)
-    start = level_text(cells.panels[0], surface.factors[view.panel].unit)
+    colour_bar(figure, plots, colours, name, unit, changes)
+    start = level_text(cells.panels[base], surface.factors[view.panel].unit)
     return Drawing(
         figure,
         f"How the {surface.name} changes when {view.panel} moves from {start}: red is a rise and "

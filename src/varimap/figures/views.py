@@ -79,10 +79,11 @@ def is_continuous(column: "pd.Series[Any]", factor: Factor) -> bool:
     return not factor.categorical and column.nunique() > MOST_LEVELS
 
 
-def choose_view(surface: Surface, x: str | None = None) -> View | None:
+def choose_view(surface: Surface, x: str | None = None, *, richest: bool = False) -> View | None:
     """A view of the factors that matter most, or None if the points lie on no grid.
 
     The other factors are held fixed where that leaves most cells filled, and else averaged over.
+    With `richest`, `y` is whichever of the next three has most levels, which suits a heat map.
     """
     order = varying(surface)
     points = surface.points[np.isfinite(surface.values)]
@@ -92,7 +93,8 @@ def choose_view(surface: Surface, x: str | None = None) -> View | None:
     numeric = [name for name in order[:3] if not surface.factors[name].categorical]
     x = x or max(numeric or order[:3], key=counts.__getitem__)
     rest = [name for name in order if name != x]
-    y = next((name for name in rest if counts[name] <= MOST_LEVELS), None)
+    few = [name for name in rest if counts[name] <= MOST_LEVELS][: 3 if richest else 1]
+    y = max(few, key=counts.__getitem__, default=None)
     rest = [name for name in rest if name != y]
     panel = next((name for name in rest if counts[name] <= MOST_LEVELS), None)
     rest = [name for name in points if name in rest and name != panel]

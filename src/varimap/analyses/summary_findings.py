@@ -1,0 +1,163 @@
+"""What a summary says in words and tables."""
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.configurations import beside
+from varimap.analyses.findings import Findings
+from varimap.analyses.summary_results import MetricSummary, shortlist
+from varimap.analyses.wording import counted, listed, percent
+from varimap.figures.axes import shown
+from varimap.study.statistic import statistic_name, statistic_unit
+
+
+def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> None:
+    numbers = summary.numbers[summary.numbers["runs"] > 0]
+    if len(numbers) == 1:
+        findings.say(_only(summary, int(numbers.index[0])))
+    else:
+        findings.say(_range(summary, numbers, briefly=briefly))
+        if summary.spread and not briefly:
+            findings.say(_variability(summary, summary.spread))
+        if not briefly and len(best := shortlist(summary.numbers, summary.better)):
+            findings.say(_shortlist(summary, best.tolist()))
+    if summary.drift and summary.drift.verdict == "steady" and not briefly:
+        findings.say(f"No drift in {summary.name} was found over the time that the runs took.")
+
+
+def _only(summary: MetricSummary, row: int) -> str:
+    numbers, unit = summary.numbers.iloc[row], summary.unit
+    where = f" at {setting}" if (setting := summary.setting(row)) else ""
+    mean = shown(numbers["mean"], unit)
+    if numbers["runs"] == 1:
+        return f"The one run{where} gave {summary.name} of {mean}."
+    bounds = [shown(numbers[f"mean_{end}"], unit) for end in ("lower", "upper")]
+    interval = f" (95% interval {' to '.join(bounds)})" if pd.notna(numbers["mean_lower"]) else ""
+    share = f", or {percent(numbers['cv'])} of the mean" if pd.notna(numbers["cv"]) else ""
+    return (
+        f"Over {counted(numbers['runs'], 'run')}{where}, the mean {summary.name} is "
+        f"{mean}{interval} and the median {shown(numbers['median'], unit)}. The standard "
+        f"deviation is {shown(numbers['std'], unit)}{share}."
+    )
+
+
+def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> str:
+    means = numbers["mean"]
+    low, high = shown(means.min(), summary.unit), shown(means.max(), summary.unit)
+    across = f"Across {counted(len(numbers), 'configuration')}, the mean {summary.name}"
+    sentence = f"{across} is {low}" if low == high else f"{across} ranges from {low} to {high}"
+    if briefly and (spread := summary.spread):
+        typical = shown(numbers[spread].median(), statistic_unit(spread, summary.unit))
+        return f"{sentence}, with a typical {statistic_name(spread)} of {typical}."
+    if low == high or briefly:
+        return f"{sentence}."
+    end, row = (
+        ("lowest", means.idxmin()) if summary.better == "lower" else ("highest", means.idxmax())
+    )
+    return f"{sentence}. It is {end} at {summary.setting(int(row))}."
+
+
+def _variability(summary: MetricSummary, spread: str) -> str:
+    values, unit = summary.numbers[spread].dropna(), statistic_unit(spread, summary.unit)
+    if not values.max():
+        return f"Every run of a configuration gave the same {summary.name}."
+    meaning = " (standard deviation over mean)" if spread == "cv" else ""
+    return (
+        f"From run to run, {summary.name} has a typical {statistic_name(spread)}{meaning} of "
+        f"{shown(values.median(), unit)}. It ranges from {shown(values.min(), unit)} to "
+        f"{shown(values.max(), unit)}, the latter at {summary.setting(int(values.idxmax()))}."
+    )
+
+
+def _shortlist(summary: MetricSummary, best: list[int]) -> str:
+    spread = summary.spread or "std"
+
+    def entry(row: int) -> str:
+        numbers = summary.numbers.iloc[row]
+        varies = shown(numbers[spread], statistic_unit(spread, summary.unit))
+        mean = shown(numbers["mean"], summary.unit)
+        return f"{summary.setting(row)} (mean {mean}, varying by {varies})"
+
+    if len(best) == 1:
+        return f"One setting has both the best and the steadiest {summary.name}: {entry(best[0])}."
+    return (
+        f"{len(best):,} settings make the shortlist, as no other is both better and steadier in "
+        f"{summary.name}. The best mean among them is at {entry(best[0])}; the steadiest is "
+        f"{entry(best[-1])}."
+    )
+
+
+def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
+    """Show the columns that fit on a page. The CSV files have the rest."""
+    statistics = ["mean", "median", *(["std", "cv"] if summary.spread else [])]
+    columns = [f"{name}{end}" for name in statistics for end in ("", "_lower", "_upper")]
+    columns = [name for name in columns if not name.startswith(("median_", "std_"))]
+    table = beside(summary.points, summary.numbers[["runs", *columns]])
+    units = dict(zip(table, [f.unit for f in summary.layout.factors.values()], strict=False))
+    units |= {name: statistic_unit(name.split("_")[0], summary.unit) for name in columns}
+    units["runs"] = ""
+    if number == 0 and len(best := shortlist(summary.numbers, summary.better)):
+        findings.folder.keep("best", table.iloc[best])
+        caption = (
+            f"The shortlist for {summary.name}, from the best mean to the steadiest "
+            "(shortlist.csv). Settings whose intervals overlap may change places in another study."
+        )
+        findings.table("best", caption, units)
+    findings.folder.keep(f"shown-{number}", table)
+    caption = f"{summary.name} in each configuration, with 95% intervals (summary.csv)."
+    findings.table(f"shown-{number}", caption, units)
+
+
+def qualify(summaries: list[MetricSummary], wanted: list[str], findings: Findings) -> None:
+    """Warn of what limits the numbers."""
+    for summary in [s for s in summaries if s.drift and s.drift.verdict != "steady"][:3]:
+        findings.warn(_drift(summary))
+    if absent := [name for name in wanted if name not in [s.name for s in summaries]]:
+        findings.warn(f"No run gave a value for {listed(absent)}.")
+    if gaps := [f"{s.name} ({counted(s.missing, 'run')})" for s in summaries if s.missing]:
+        findings.warn(f"Some successful runs gave no finite value for {listed(gaps)}.")
+    numbers = summaries[0].numbers
+    repeated = numbers[numbers["runs"] > 1]
+    if single := int((numbers["runs"] == 1).sum()):
+        which = "Each configuration" if repeated.empty else counted(single, "configuration")
+        findings.warn(
+            f"{which} had only one run, which shows nothing of variability and gives no interval."
+        )
+    if repeated.empty:
+        return
+    if repeated["blocks"].isna().all():
+        findings.warn(
+            "The runs have no blocks, so the intervals assume that they are independent. If they "
+            "were made back to back, the intervals are too narrow."
+        )
+    elif lone := int((repeated["blocks"] == 1).sum()):
+        findings.warn(
+            f"The runs of {counted(lone, 'configuration')} all lie in one block, which cannot show "
+            "how much the level changes between blocks. Their intervals are left empty: measure "
+            "two blocks or more."
+        )
+    if summaries[0].timed and not summaries[0].drift:
+        findings.say(
+            "Drift was not tested: that takes about 20 repeats, with each configuration's runs "
+            "spread over the time of the study."
+        )
+
+
+def _drift(summary: MetricSummary) -> str:
+    drift = summary.drift
+    assert drift
+
+    def size(amount: float) -> str:
+        return percent(amount) if drift.relative else f"{amount:.2g} standard deviations"
+
+    if drift.verdict == "trend":
+        way = "rose" if drift.change > 0 else "fell"
+        return (
+            f"There is drift in {summary.name}: at the same settings it {way} by about "
+            f"{size(abs(drift.change))} from the first run to the last. The spreads include this."
+        )
+    return (
+        f"The level of {summary.name} shifted over time, by {size(float(np.ptp(drift.levels)))} "
+        "between the lowest and the highest stretch of runs, though with no steady trend. The "
+        "spreads include this."
+    )

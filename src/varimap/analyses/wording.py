@@ -1,0 +1,19 @@
+"""Small pieces of plain English."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 run`, `1,200 runs`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """`a, b and c`; past `most`, `a, b and 7 more`."""
+    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def percent(share: float) -> str:
+    """`42%`, `4.2%`, `0.42%`: as many digits as a reader can use."""
+    return f"{100 * share:,.0f}%" if abs(share) >= 0.0995 else f"{100 * share:.2g}%"

@@ -1,0 +1,61 @@
+"""Plots for configurations that lie on no grid, as those of a Latin hypercube do."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from varimap.figures.axes import level_axis, levels_of, value_axis
+from varimap.figures.grids import Drawing, colour_bar, colour_scale, panels
+from varimap.figures.style import COLOURS
+from varimap.figures.views import Surface, varying
+
+MOST_FACTORS = 9
+
+
+def scatter_plots(surface: Surface) -> Drawing:
+    """The values against each factor in turn. At least one factor must vary."""
+    factors = varying(surface)
+    figure, plots = panels(min(len(factors), MOST_FACTORS), share_x=False)
+    for plot, name in zip(plots, factors, strict=False):
+        levels = levels_of(surface.points[name])
+        places = level_axis(plot.xaxis, name, surface.factors[name], levels)
+        index = pd.Index(levels).get_indexer(pd.Index(surface.points[name]))
+        across = np.where(index >= 0, places[index], np.nan)
+        plot.plot(across, surface.values, "o", color=COLOURS[0], **dots(len(across)))
+        if surface.factors[name].categorical:
+            plot.set_xlim(-0.5, len(places) - 0.5)
+        value_axis(plot.yaxis, surface.name, surface.unit, surface.values)
+        if not plot.yaxis.get_tick_params()["labelleft"]:
+            plot.set_ylabel("")
+    which = "each factor" if len(factors) <= MOST_FACTORS else "the factors that matter most"
+    return Drawing(
+        figure,
+        f"The {surface.name} against {which}. A dot is a configuration; nothing is held fixed, "
+        "so the other factors vary from dot to dot.",
+    )
+
+
+def scatter_map(surface: Surface) -> Drawing | None:
+    """The values as colours, over the two numeric factors that matter most."""
+    factors = varying(surface)
+    numeric = [name for name in factors if not surface.factors[name].categorical][:2]
+    if len(numeric) < 2:
+        return None
+    figure, (plot,) = panels(1)
+    colours = colour_scale(surface.values)
+    x, y = (surface.points[name].to_numpy(dtype=float, na_value=np.nan) for name in numeric)
+    size = 45 if len(x) < 300 else 10
+    plot.scatter(x, y, size, surface.values, norm=colours.norm, cmap=colours.cmap, rasterized=True)
+    for axis, name in zip((plot.xaxis, plot.yaxis), numeric, strict=True):
+        level_axis(axis, name, surface.factors[name], levels_of(surface.points[name]))
+    colour_bar(figure, [plot], colours, surface.name, surface.unit, surface.values)
+    others = ", ".join(name for name in factors if name not in numeric)
+    caveat = f" Also varying from dot to dot: {others}." if others else ""
+    return Drawing(figure, f"The {surface.name} over {numeric[0]} and {numeric[1]}.{caveat}")
+
+
+def dots(count: int) -> dict[str, Any]:
+    """A style under which a few dots are clear, and thousands make a small file."""
+    many = count > 500
+    return {"ms": 2.5 if many else 4, "alpha": 0.35 if many else 0.7, "mew": 0, "rasterized": many}

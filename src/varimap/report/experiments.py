@@ -1,0 +1,165 @@
+"""An experiment's folder, as the page shows it: what was run, what failed, and where."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from varimap.analyses.configurations import group_numbers
+from varimap.analyses.wording import counted, listed
+from varimap.figures.axes import level_text, levels_of, setting_text
+from varimap.report.text import Link, clipped, link_to
+from varimap.tables.runs import Runs
+
+_MOST_REASONS = 8
+_MOST_WARNINGS = 30
+_MOST_VALUES = 12
+_TAIL_BYTES = 1500
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The runs that went wrong in one way, and the first of them as an example."""
+
+    sentence: str
+    setting: str
+    output: Link | None
+    tail: str
+
+
+@dataclass
+class Experiment:
+    name: str
+    size: str = "no runs"
+    synthetic: bool = False
+    problem: str = ""
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    failed: str = ""
+    failures: list[Failure] = field(default_factory=list)
+    facts: list[tuple[str, str]] = field(default_factory=list)
+    factors: list[tuple[str, str]] = field(default_factory=list)
+    provenance: list[tuple[str, list[str]]] = field(default_factory=list)
+    table: Link | None = None
+
+
+def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
+    experiment = Experiment(name)
+    if (problem := path / "problem.txt").is_file():
+        experiment.problem = clipped(problem.read_text("utf-8", errors="replace").strip(), 2000)
+        return experiment
+    try:
+        runs = Runs.load(path / "runs.parquet")
+    except (OSError, ValueError, KeyError, TypeError):
+        experiment.problem = "runs.parquet is missing or unreadable."
+        return experiment
+    layout = runs.layout
+    experiment.table = link_to(path / "runs.parquet", beside)
+    experiment.synthetic = layout.synthetic
+    experiment.notes = _first(layout.notes, _MOST_WARNINGS, 2000)
+    experiment.warnings = _first(layout.warnings, _MOST_WARNINGS, 2000)
+    _describe(runs, experiment)
+    _list_failures(runs, experiment, path / "failed", beside)
+    try:
+        experiment.provenance = _provenance(path / "provenance.json")
+    except (OSError, ValueError, TypeError, AttributeError):
+        experiment.warnings.append("provenance.json is unreadable.")
+    return experiment
+
+
+def _first(texts: list[str], most: int, longest: int) -> list[str]:
+    more = [f"… and {len(texts) - most:,} more"] if len(texts) > most else []
+    return [clipped(text, longest) for text in texts[:most]] + more
+
+
+def _describe(runs: Runs, experiment: Experiment) -> None:
+    frame, layout = runs.frame, runs.layout
+    if frame.empty:
+        return
+    configurations = int(group_numbers(frame, list(layout.factors)).max()) + 1
+    experiment.size = (
+        f"{counted(frame['run'].nunique(), 'run')} of {counted(configurations, 'configuration')}"
+    )
+    for name, factor in layout.factors.items():
+        levels = levels_of(frame[name])
+        ends = levels if len(levels) <= 16 else [levels[0], levels[-1]]
+        texts = [clipped(level_text(level, factor.unit), 200) for level in ends]
+        span = f"{len(levels):,} levels, from {' to '.join(texts)}"
+        experiment.factors.append((name, ", ".join(texts) if len(levels) <= 16 else span))
+    metrics = [
+        f"{name} ({metric.better} is better)" if metric.better else name
+        for name, metric in layout.metrics.items()
+    ]
+    experiment.facts.append(("metrics", listed(metrics, 30)))
+    if blocks := frame["block"].nunique():
+        experiment.facts.append(("blocks", f"{blocks:,}"))
+    if frame["started"].notna().any():
+        first, last = frame["started"].min(), frame["started"].max()
+        experiment.facts.append(("measured", f"{first:%F %T} to {last:%F %T} UTC"))
+    for column in ("system", "campaign", "host"):
+        if values := [clipped(text, 200) for text in levels_of(frame[column]) if text]:
+            experiment.facts.append((column, listed(values, _MOST_VALUES)))
+
+
+def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Path) -> None:
+    frame = runs.frame
+    bad = frame[frame["status"] != "ok"].drop_duplicates("run")
+    if bad.empty:
+        return
+    late = int((bad["status"] == "timeout").sum())
+    counts = [(len(bad) - late, "failed"), (late, "timed out")]
+    what = listed([f"{count:,} {verb}" for count, verb in counts if count])
+    experiment.failed = (
+        f"Of {counted(frame['run'].nunique(), 'run')}, {what}. The analyses leave them out, so "
+        "the system may be slower or less steady than it looks here."
+    )
+    # By name from the folder's listing: an imported run's id may be any text, such as a path.
+    files = {file.stem: file for file in outputs.glob("*.txt")}
+    kinds = bad.fillna({"reason": "no reason was recorded"}).groupby(
+        ["status", "reason"], sort=False
+    )
+    sizes = kinds.size().sort_values(ascending=False, kind="stable")
+    for (status, reason), count in sizes.head(_MOST_REASONS).to_dict().items():
+        first = kinds.get_group((status, reason)).head(1)
+        verb = "timed out" if status == "timeout" else "failed"
+        levels = {name: first[name].iloc[0] for name in runs.layout.factors}
+        file = files.get(first["run"].iloc[0])
+        experiment.failures.append(
+            Failure(
+                f"{counted(count, 'run')} {verb}: {clipped(reason, 500)}",
+                clipped(setting_text(levels, runs.layout.factors), 1000),
+                link_to(file, beside) if file else None,
+                _tail(file) if file else "",
+            )
+        )
+    if others := int(sizes.iloc[_MOST_REASONS:].sum()):
+        sentence = f"{counted(others, 'run')} had other reasons: see `reason` in runs.parquet."
+        experiment.failures.append(Failure(sentence, "", None, ""))
+    if files:
+        experiment.failed += f" Their output is in {link_to(outputs, beside).text}/."
+
+
+def _tail(file: Path) -> str:
+    with file.open("rb") as stream:
+        start = stream.seek(max(file.stat().st_size - _TAIL_BYTES, 0))
+        return ("…" if start else "") + stream.read().decode("utf-8", errors="replace").strip()
+
+
+def _provenance(file: Path) -> list[tuple[str, list[str]]]:
+    """Each key's distinct values, with their counts of jobs where some jobs agree and some not."""
+    if not file.is_file():
+        return []
+    jobs = pd.DataFrame([dict(job) for job in json.loads(file.read_bytes())], dtype=object)
+    rows = [("jobs", [f"{len(jobs):,}"])] if len(jobs) else []
+    for key in jobs.columns[:100]:
+        texts = jobs[key].dropna().astype(str)
+        counts = texts[texts != ""].value_counts(sort=False)
+        plain = len(counts) == len(jobs) or counts.max() == len(jobs)
+        values = [
+            clipped(str(text), 1000) + ("" if plain else f" ({counted(count, 'job')})")
+            for text, count in counts.items()
+        ]
+        if values:
+            rows.append((clipped(str(key), 200), _first(values, _MOST_VALUES, 1100)))
+    return rows

@@ -1,0 +1,80 @@
+"""The first rows of a table, as text with readable units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from varimap.figures.axes import level_text, shown
+from varimap.report.text import clipped
+from varimap.tables.runs import Factor
+
+MOST_ROWS = 30
+_MOST_COLUMNS = 40
+
+
+class Cell(NamedTuple):
+    text: str
+    interval: str = ""
+
+
+class Column(NamedTuple):
+    name: str
+    numeric: bool
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    columns: list[Column]
+    shown_rows: int
+    rows: int
+    hidden_columns: int
+
+
+def tabulated(
+    frame: pd.DataFrame, caption: str, units: Mapping[str, str], factors: Mapping[str, Factor]
+) -> Table:
+    """Columns `X_lower` and `X_upper` become an interval under `X`."""
+    head = frame.head(MOST_ROWS)
+    names = [str(name) for name in frame]
+    bounded = [name for name in names if {f"{name}_lower", f"{name}_upper"} <= set(names)]
+    bounds = {f"{name}_{end}" for name in bounded for end in ("lower", "upper")}
+    names = [name for name in names if name not in bounds]
+    columns = []
+    for name in names[:_MOST_COLUMNS]:
+        unit = units.get(name, factors[name].unit if name in factors else "")
+        text = level_text if name in factors else _p_value if name == "p" else _number
+        cells = [Cell(clipped(text(value, unit), 200)) for value in head[name]]
+        if name in bounded:
+            pairs = zip(cells, head[f"{name}_lower"], head[f"{name}_upper"], strict=True)
+            cells = [Cell(cell.text, _interval(low, high, unit)) for cell, low, high in pairs]
+        # Our headings read better with spaces; a user's factor keeps its spelling.
+        heading = name if name in factors else name.replace("_", " ")
+        columns.append(Column(clipped(heading, 200), head[name].dtype.kind in "iuf", cells))
+    return Table(caption, columns, len(head), len(frame), len(names) - len(columns))
+
+
+def _number(value: Any, unit: str) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    if unit == "%" and isinstance(value, float) and 0 < value < 1e-4:
+        return "<0.01%"
+    return shown(value, unit)
+
+
+def _p_value(value: Any, unit: str) -> str:
+    return "<0.001" if isinstance(value, float) and 0 <= value < 0.001 else _number(value, unit)
+
+
+def _interval(low: Any, high: Any, unit: str) -> str:
+    if pd.isna(low) and pd.isna(high):
+        return ""
+    start, end = _number(low, unit), _number(high, unit)
+    if pd.isna(low) or pd.isna(high):
+        return f"at most {end}" if pd.isna(low) else f"at least {start}"
+    if " " in end:
+        start = start.removesuffix(end[end.index(" ") :])
+    return f"{start} to {end}"

@@ -1,0 +1,21 @@
+"""Users' text and files, as the page refers to them."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+
+class Link(NamedTuple):
+    text: str
+    href: str
+
+
+def link_to(path: Path, beside: Path) -> Link:
+    """A link from a page in the folder `beside`, which still works when both are moved."""
+    relative = os.path.relpath(path, beside)
+    return Link(relative, "./" + quote(os.fsencode(relative)))
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
