@@ -6,10 +6,29 @@ from typing import Annotated
 import typer
 
 
-def read(files: Annotated[list[str], typer.Argument(help="Files to read.")]) -> None:
-    """Print tables or benchmarks' output as tidy CSV."""
+def read(
+    files: Annotated[list[str], typer.Argument(help="Files, globs, folders or archives.")],
+    format: Annotated[str | None, typer.Option(help="A tool or a table format.")] = None,
+    delimiter: Annotated[str | None, typer.Option(help="A character, tab or space.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
+    dates: Annotated[str | None, typer.Option(help="day_first or month_first.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
+    header: Annotated[int | None, typer.Option(help="The header's line; 0 for none.")] = None,
+    wide: Annotated[
+        list[str] | None, typer.Option(help="Columns with one run each ('run *'), or false.")
+    ] = None,
+) -> None:
+    """Print tables or benchmarks' output as tidy CSV. The format is detected."""
     from varimap.tables.csv_output import write_csv
-    from varimap.tables.importing import read_runs
+    from varimap.tables.importing.reading import read_paths
 
-    for file in files:
-        write_csv(read_runs(file), sys.stdout)
+    keys = {"format": format, "delimiter": delimiter, "decimal": decimal, "encoding": encoding}
+    more = {"dates": dates, "sheet": sheet, "header": header}
+    table = read_paths(files, keys | more | {"wide": False if wide == ["false"] else wide or None})
+    for sentence in (*table.notes, *table.warnings):
+        print(sentence, file=sys.stderr)
+    if table.units:
+        units = ", ".join(f"{name} in {unit}" for name, unit in table.units.items())
+        print(f"Units: {units}.", file=sys.stderr)
+    write_csv(table.frame, sys.stdout)

@@ -12,6 +12,8 @@ FORMATS: Registry[Format] = Registry(
         "osu": "varimap.benchmarks.outputs.osu:OSUOutput",
         "imb": "varimap.benchmarks.outputs.imb:IMBOutput",
         "darshan": "varimap.benchmarks.outputs.darshan_log:DarshanOutput",
+        "hyperfine": "varimap.benchmarks.outputs.hyperfine:HyperfineOutput",
+        "extrap": "varimap.benchmarks.outputs.extrap:ExtraPOutput",
     },
 )
 

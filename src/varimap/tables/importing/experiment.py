@@ -4,30 +4,89 @@ from pathlib import Path
 
 import pandas as pd
 
-from varimap.errors import InputError, unknown
-from varimap.study.fields import Metric
+from varimap.errors import InputError, under
+from varimap.study.expressions import Expression
 from varimap.study.imports import ImportedExperiment
-from varimap.study.units import to_base
-from varimap.tables.importing.reading import read_runs
-from varimap.tables.importing.sources import source_files
-from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
+from varimap.tables.importing import fixed, roles
+from varimap.tables.importing.parts import Part, Request, counted, some
+from varimap.tables.importing.reading import read_sources
+from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
 
 
 def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Runs:
-    frame = pd.concat(map(read_runs, source_files(experiment, study_folder)), ignore_index=True)
-    layout = Layout(factors={}, metrics={})
-    for name, named in [*(experiment.factors or {}).items(), *(experiment.metrics or {}).items()]:
-        if (named.column or name) not in frame:
-            raise InputError(unknown("column", named.column or name, frame.columns))
-        unit, size = to_base(named.unit)
-        column = frame.pop(named.column or name)
-        frame[name] = column if size == 1 else column * size
-        if isinstance(named, Metric):
-            layout.metrics[name] = Metric(unit=unit, better=named.better)
-        else:
-            layout.factors[name] = Factor(unit=unit, categorical=column.dtype.kind not in "iuf")
-    sizes = frame.value_counts(list(layout.factors)) if layout.factors else pd.Series([len(frame)])
-    layout.configurations, layout.runs = len(sizes), int(sizes.max())
-    known = {"run": frame.index, "status": "ok", "system": "imported", "campaign": "default"}
-    frame = frame.assign(**{name: value for name, value in known.items() if name not in frame})
-    return Runs(with_fixed_columns(frame, layout), layout)
+    fixed.check_names(experiment)
+    named = {**(experiment.factors or {}), **(experiment.metrics or {})}
+    expressions = " ".join([*experiment.derived.values(), experiment.where or ""])
+    in_files = {name: n for name, n in named.items() if name not in experiment.derived}
+    with under("data"):
+        table = read_sources(
+            experiment.data, study_folder, Request(named=in_files, expressions=expressions)
+        )
+        _check_one_tool(table)
+    layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
+    layout.notes, layout.warnings = table.notes, table.warnings
+    table.notes[:0] = _provenance(experiment, table)
+    roles.rename(table, experiment)
+    fixed.claim(table, named)
+    _derive(table, experiment)
+    _keep(table, experiment.where)
+    with under("metrics"):
+        layout.metrics = roles.metrics(table, experiment.metrics, besides=list(named))
+    with under("factors"):
+        layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
+    fixed.fill(table, layout)
+    configuration = roles.numbered(table.frame, list(layout.factors))
+    roles.warn_of_pooling(table, layout, configuration)
+    fixed.count_runs(table, layout, configuration)
+    return Runs(with_fixed_columns(table.frame, layout), layout)
+
+
+def _check_one_tool(table: Part) -> None:
+    if " and " in table.format:
+        raise InputError(
+            f"the files hold {table.format} results, and an experiment has one kind; "
+            "choose it with `format`"
+        )
+
+
+def _provenance(experiment: ImportedExperiment, table: Part) -> list[str]:
+    places = some(source.url or source.path for source in experiment.data)
+    files = f" ({counted(len(table.files), 'file')})" if len(table.files) > 1 else ""
+    credits = dict.fromkeys(source.credit for source in experiment.data if source.credit)
+    return [f"Imported from {places}{files}.", *(f"Data: {each.rstrip('.')}." for each in credits)]
+
+
+def _value(text: str, table: Part) -> tuple[pd.Series, str]:
+    """An expression in each row, and its unit where it only names a column."""
+    if (column := text.strip("` ")) in table.frame:
+        return table.frame[column], table.units.get(column, "")
+    expression = Expression(text, [str(name) for name in table.frame.columns])
+    used = table.frame[expression.names]
+    # A row that lacks a value has no answer, rather than a wrong one.
+    known = used[used.notna().all(axis=1)] if expression.names else used
+    dates = {
+        name: known[name].dt.strftime("%Y-%m-%d %H:%M:%S")
+        for name in known.select_dtypes("datetimetz")
+    }
+    return evaluated(expression, known.assign(**dates)).reindex(used.index), ""
+
+
+def _derive(table: Part, experiment: ImportedExperiment) -> None:
+    for name, text in experiment.derived.items():
+        with under(f"derived.{name}"):
+            table.frame[name], table.units[name] = _value(text, table)
+            if name in FIXED_COLUMNS and (why := fixed.unfit(name, table)):
+                raise InputError(why)
+
+
+def _keep(table: Part, where: str | None) -> None:
+    if where is None:
+        return
+    with under("where"):
+        kept = _value(where, table)[0].fillna(False).astype(bool)
+        if not kept.any():
+            raise InputError(f"no row has {where}; values are compared in base units")
+    table.notes.append(
+        f"Of {counted(len(kept), 'row')}, those with {where} are kept: {kept.sum():,}."
+    )
+    table.frame = table.frame[kept].reset_index(drop=True)

@@ -7,6 +7,7 @@ FILE_BYTES = 4 * 2**30
 LINE_BYTES = 16 * 2**20
 FILES = 1_000_000
 COLUMNS = 100_000
+CELLS = 2_000_000_000
 ARCHIVE_DEPTH = 3
 # A table of constants compresses about 400 times, and a run of zeros just over 1,000 times.
 EXPANSION_RATIO = 500
@@ -31,6 +32,11 @@ def check_count(count: int, file: object) -> None:
 def check_columns(count: int) -> None:
     if count > COLUMNS:
         raise OverLimit(f"has more than the limit of {COLUMNS:,} columns")
+
+
+def check_cells(count: int) -> None:
+    if count > CELLS:
+        raise OverLimit(f"has more than the limit of {CELLS:,} cells")
 
 
 def check_lines(text: bytes) -> None:

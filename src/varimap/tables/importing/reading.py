@@ -1,10 +1,185 @@
-"""Files, read into one tidy table."""
+"""Files, globs, folders and archives, read into one tidy table."""
 
+import os
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
+from varimap.benchmarks.outputs.base import ToolOutput
+from varimap.errors import InputError, unknown
+from varimap.study.fields import validated
+from varimap.study.imports import Source
+from varimap.tables.importing.combining import combined
+from varimap.tables.importing.formats import check_format, read_member
+from varimap.tables.importing.limits import OverLimit
+from varimap.tables.importing.members import Member, members, printable
+from varimap.tables.importing.parts import Ambiguous, Part, Request, counted, some
+from varimap.tables.importing.sources import files_of
+from varimap.tables.importing.tools import tool_part
 
-def read_runs(path: str | Path) -> pd.DataFrame:
-    """A CSV or Parquet table."""
-    return pd.read_parquet(path) if Path(path).suffix == ".parquet" else pd.read_csv(path)
+PathLike = str | os.PathLike[str]
+# Two small files may well be alike by chance.
+_NO_COINCIDENCE = 1000
+
+
+def read_runs(
+    path: PathLike | Iterable[PathLike],
+    *,
+    format: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    dates: str | None = None,
+    sheet: str | None = None,
+    header: int | None = None,
+    wide: Literal[False] | str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
+) -> pd.DataFrame:
+    """A table or a benchmark's output as a row per result, with the format detected.
+
+    `path` is a file, glob, folder or archive, or a list of them. The other arguments settle what
+    is ambiguous, as the keys of a study's `data` do. Sizes are in bytes and times in seconds;
+    `.attrs["units"]` holds each column's unit. Whatever is skipped gives a `UserWarning`, and
+    input that cannot be read gives a `ValueError`.
+    """
+    keys = {"format": format, "delimiter": delimiter, "decimal": decimal, "encoding": encoding}
+    more = {"dates": dates, "sheet": sheet, "header": header, "wide": wide}
+    table = read_paths([path] if isinstance(path, str | os.PathLike) else path, keys | more)
+    for sentence in table.warnings:
+        warnings.warn(sentence, stacklevel=2)
+    table.frame.attrs = {"units": table.units}
+    return table.frame
+
+
+def read_paths(paths: Iterable[PathLike], keys: Mapping[str, object]) -> Part:
+    sources = [validated(Source, {"path": os.fspath(path), **keys}) for path in paths]
+    if not sources:
+        raise InputError("no file was named")
+    return read_sources(sources, Path(), Request())
+
+
+def read_sources(sources: Sequence[Source], folder: Path, request: Request) -> Part:
+    """Everything that can be read. A file that cannot is skipped, unless nothing is left."""
+    harvest = _Harvest()
+    seen: set[tuple[Path, str | None]] = set()
+    for source in sources:
+        check_format(source.format)
+        asked = replace(request, reading=source, verified=source.sha256 is not None)
+        for path in files_of(source, folder):
+            if (identity := (path.resolve(), source.sheet)) in seen:
+                continue
+            seen.add(identity)
+            named = source.url is not None or path == folder / os.path.expanduser(source.path or "")  # noqa: PTH111
+            shown = path.relative_to(folder) if path.is_relative_to(folder) else path
+            harvest.add_file(path, printable(path.name if source.url else str(shown)), asked, named)
+    return harvest.whole()
+
+
+@dataclass
+class _Harvest:
+    tables: list[tuple[Part, bool]] = field(default_factory=list)
+    """Each with whether it was only found, in a folder, glob or archive."""
+    outputs: dict[str, list[tuple[str, ToolOutput]]] = field(default_factory=dict)
+    faults: list[InputError] = field(default_factory=list)
+    doubts: list[InputError] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)
+    said: list[tuple[str, str]] = field(default_factory=list)
+    contents: dict[tuple[int, int, str | None], str] = field(default_factory=dict)
+
+    def add_file(self, path: Path, name: str, request: Request, named: bool) -> None:
+        try:
+            for member in members(path, name, self.damage):
+                self._add(member, request, found=member.packed or not named)
+        except InputError as fault:
+            if named or isinstance(fault, OverLimit):
+                raise
+            self.faults.append(fault)
+
+    def _add(self, member: Member, request: Request, *, found: bool) -> None:
+        said: list[str] = []
+        try:
+            read = read_member(member, request, said, found=found)
+            if isinstance(read, Part):
+                _check_columns(read, request, found)
+        except InputError as fault:
+            fault.file = member.name
+            if isinstance(fault, OverLimit) or (
+                not found and (request.named or isinstance(fault, Ambiguous))
+            ):
+                raise
+            (self.doubts if isinstance(fault, Ambiguous) else self.faults).append(fault)
+            return
+        if len(member.content) > _NO_COINCIDENCE:
+            identity = len(member.content), hash(member.content), request.reading.sheet
+            if (twin := self.contents.setdefault(identity, member.name)) != member.name:
+                said.append(f"a copy of {twin}, so its runs count twice")
+        if isinstance(read, Part):
+            read.files = [member.name]
+            read.warnings += said
+            self.tables.append((read, found))
+            return
+        for output in read:
+            self.outputs.setdefault(output.format, []).append((member.name, output))
+            said += output.skipped
+        self.said += [(member.name, sentence) for sentence in said]
+
+    def whole(self) -> Part:
+        parts: list[Part] = []
+        for outputs in self.outputs.values():
+            runs = sum(part.frame["run"].nunique() for part in parts)
+            parts.append(tool_part(outputs, first_run=runs + 1))
+        # A table among a tool's output is most often somebody's summary of the same runs.
+        beside = "a table among tools' output; name the file, or set `format`, to read it"
+        if self.doubts and not parts:
+            raise self.doubts[0]
+        self.faults += [InputError(beside, file=doubt.file) for doubt in self.doubts]
+        notes = []
+        for table, found in self.tables:
+            if found and self.outputs:
+                self.faults.append(InputError(beside, file=table.files[0]))
+                continue
+            parts.append(table)
+            self.said += [(table.files[0], sentence) for sentence in table.warnings]
+            notes += [(table.files[0], sentence) for sentence in table.notes]
+        if not parts:
+            raise self._nothing_read()
+        skipped = [(fault.file, f"skipped: {fault.cause}") for fault in self.faults]
+        whole = combined(parts)
+        whole.notes = _gathered(notes)
+        whole.warnings = _gathered(skipped) + self.damage + _gathered(self.said)
+        return whole
+
+    def _nothing_read(self) -> InputError:
+        if self.damage:
+            return InputError(self.damage[0].removesuffix(".").removesuffix(", and was skipped"))
+        if len(self.faults) > 1:
+            first = min(self.faults, key=lambda fault: "column" not in fault.cause)
+            return InputError(f"none of the {len(self.faults):,} files can be read; {first}")
+        return self.faults[0] if self.faults else InputError("the archive holds no files")
+
+
+def _check_columns(table: Part, request: Request, found: bool) -> None:
+    """A stray table must not add rows that have none of the study's columns."""
+    if found and not any(dtype.kind in "iuf" for dtype in table.frame.dtypes):
+        raise InputError("it holds no numbers")
+    wanted = [named.column or name for name, named in request.named.items()]
+    if wanted and not any(table.find(name) for name in wanted) and not request.expressions:
+        raise InputError(unknown("column", wanted[-1], table.frame.columns))
+
+
+def _gathered(said: list[tuple[str, str]], most: int = 40) -> list[str]:
+    """One sentence for all the files that it is true of."""
+    files = defaultdict(list)
+    for file, sentence in dict.fromkeys(said):
+        files[sentence.rstrip(".")].append(file)
+    sentences = [f"{some(names, 3)}: {sentence}" for sentence, names in files.items()]
+    if len(sentences) > most:
+        rest = {file for names in list(files.values())[most:] for file in names}
+        sentences[most:] = [
+            f"There is more of this kind in {counted(len(rest), 'file')}: {some(sorted(rest))}"
+        ]
+    return [sentence if sentence.endswith("?") else f"{sentence}." for sentence in sentences]

@@ -1,0 +1,156 @@
+"""The runs table's fixed columns, filled from an import's columns of the same names."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from varimap.errors import InputError
+from varimap.study.imports import ImportedExperiment
+from varimap.tables.importing.combining import as_labels
+from varimap.tables.importing.parts import Part, counted, plain, some
+from varimap.tables.runs import FIXED_COLUMNS, Layout
+
+_MAY_BE = {"factors": ("system", "campaign", "host"), "metrics": ("seconds",)}
+_STATUS_WORDS = {
+    "ok": "ok okay success successful succeeded pass passed done complete completed finished "
+    "good valid true yes 0",
+    "timeout": "timeout timedout timelimit",
+    "failed": "failed fail failure error crash crashed killed cancelled canceled aborted oom "
+    "nodefail outofmemory invalid false no",
+}
+_STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
+
+
+def check_names(experiment: ImportedExperiment) -> None:
+    for key, group in (("factors", experiment.factors), ("metrics", experiment.metrics)):
+        for name in group or {}:
+            if name in FIXED_COLUMNS and name not in _MAY_BE[key]:
+                raise InputError(
+                    f"every runs table has its own '{name}'; rename this one, "
+                    f"as in {name}_{'level' if key == 'factors' else 'value'}: {{column: {name}}}",
+                    key=key,
+                )
+
+
+def claim(table: Part, named: Collection[str]) -> None:
+    """Spell fixed columns as the runs table does, and move aside those that mean something else."""
+    for column in [str(name) for name in table.frame.columns]:
+        name = plain(column)
+        if name not in FIXED_COLUMNS or column in named or (column != name and name in table.frame):
+            continue
+        table.rename({column: name})
+        is_a_setting = name in table.factors and name not in _MAY_BE["factors"]
+        if why := "it is a setting" if is_a_setting else unfit(name, table):
+            table.rename({name: f"imported_{name}"})
+            table.warnings.append(
+                f"The column '{column}' is kept as 'imported_{name}', since {why}."
+            )
+
+
+def unfit(name: str, table: Part) -> str | None:
+    """Why a column cannot be the fixed column of its name."""
+    values, unit = table.frame[name].dropna(), table.units.get(name)
+    if values.empty:
+        return None
+    kind = values.dtype.kind
+    if name == "seconds":
+        return None if kind in "iuf" and unit in (None, "", "s") else "it does not hold times"
+    if name == "started":
+        return None if _moments(values) is not None else f"'{values.iloc[0]}' is not a known date"
+    if unit or (kind == "f" and not ((values.abs() < 2**53) & (values % 1 == 0)).all()):
+        return "it holds quantities, not labels"
+    if name == "status" and not any(
+        plain(w) in _STATUSES for w in as_labels(values.drop_duplicates())
+    ):
+        return "none of its values says whether a run succeeded"
+    return None
+
+
+def _moments(values: pd.Series) -> pd.Series | None:
+    if values.dtype.kind == "M":
+        return values
+    if values.dtype.kind in "iuf":
+        # Unix time from 1990 to 2100, in seconds or a thousandth of the unit before.
+        for per_second in (1, 10**3, 10**6, 10**9):
+            if (values.dropna() / per_second).between(6.3e8, 4.1e9).all():
+                return pd.to_datetime((values * (1e6 / per_second)).round(), unit="us", utc=True)
+    return None
+
+
+def fill(table: Part, layout: Layout) -> None:
+    frame = table.frame
+    for name in [name for name in FIXED_COLUMNS if name in frame and frame[name].isna().all()]:
+        del frame[name]
+    if "started" in frame:
+        frame["started"] = _moments(frame["started"])
+    for name, default in (("system", "imported"), ("campaign", "default")):
+        frame[name] = as_labels(frame[name]).fillna(default) if name in frame else default
+    for name in ("host", "reason"):
+        if name in frame:
+            frame[name] = as_labels(frame[name])
+    for name in ("block", "replicate"):
+        if name in frame and frame[name].dtype.kind not in "iuf":
+            codes = pd.Series(pd.factorize(frame[name])[0] + 1, dtype="Int64")
+            frame[name] = codes.where(codes > 0)
+    _fill_status(table, layout)
+    if (
+        "started" in frame
+        and frame["started"].notna().all()
+        and not frame["started"].is_monotonic_increasing
+    ):
+        table.frame = frame.sort_values("started", kind="stable", ignore_index=True)
+
+
+def _fill_status(table: Part, layout: Layout) -> None:
+    frame = table.frame
+    if "status" in frame:
+        written = as_labels(frame["status"]).fillna("ok")
+        meaning = {word: _STATUSES.get(plain(word), "failed") for word in written.unique()}
+        if strange := [f"'{word}'" for word in meaning if plain(word) not in _STATUSES]:
+            table.warnings.append(f"Rows with the status {some(strange)} are counted as failed.")
+        frame["status"] = written.map(meaning).astype("str")
+        _give_reason(frame, frame["status"] != "ok", "its status was " + written)
+    else:
+        frame["status"] = "ok"
+    lacking = {"no metric has a value": frame[list(layout.metrics)].isna().all(axis=1)}
+    lacking |= {f"'{name}' has no value": frame[name].isna() for name in layout.factors}
+    for reason, rows in lacking.items():
+        if rows.any() and (rows := rows & (frame["status"] == "ok")).any():
+            frame["status"] = frame["status"].mask(rows, "failed")
+            _give_reason(frame, rows, reason)
+            table.warnings.append(
+                f"In {counted(int(rows.sum()), 'row')}, counted as failed, {reason}."
+            )
+
+
+def _give_reason(frame: pd.DataFrame, rows: pd.Series, reason: str | pd.Series) -> None:
+    known = frame["reason"] if "reason" in frame else pd.Series(index=frame.index, dtype="str")
+    frame["reason"] = known.mask(rows & known.isna(), reason)
+
+
+def count_runs(table: Part, layout: Layout, configuration: np.ndarray) -> None:
+    """Fill `run` and `replicate`, and put the counts in the layout."""
+    frame = table.frame
+    pair = np.arange(len(frame))
+    rows = as_labels(pd.Series(pair + 1))
+    if "run" in frame:
+        frame["run"] = as_labels(frame["run"]).fillna("row " + rows)
+        run = pd.factorize(frame["run"])[0]
+        pair = pd.factorize(configuration * (run.max() + 1) + run)[0]
+    else:
+        frame["run"] = rows
+    # The rows that one run has in one configuration are a pair, and share a replicate.
+    owner = np.empty(pair.max() + 1, dtype=np.int64)
+    owner[pair] = configuration
+    replicate = pd.Series(owner).groupby(owner, sort=False).cumcount().to_numpy() + 1
+    if "replicate" not in frame:
+        frame["replicate"] = replicate[pair]
+    complete = frame[list(layout.factors)].notna().all(axis=1).to_numpy()
+    layout.configurations = len(pd.unique(configuration[complete]))
+    layout.runs = int(replicate.max())
+    if len(owner) < len(frame) and "iteration" not in frame and not table.metrics:
+        table.warnings.append(
+            "Some rows have the same `run` and the same factors, and count as one run. If they are "
+            "separate runs, give `run` a value that tells them apart, under `derived`."
+        )

@@ -1,0 +1,91 @@
+"""Which format a file is in, and its reader."""
+
+import re
+
+from varimap.benchmarks.outputs.base import Format, ToolOutput
+from varimap.benchmarks.outputs.registry import FORMATS, detect
+from varimap.errors import InputError, unknown
+from varimap.tables.importing.delimited import read_delimited
+from varimap.tables.importing.members import Member, is_workbook
+from varimap.tables.importing.parts import Part, Request
+from varimap.tables.importing.records import is_json, read_records
+from varimap.tables.importing.stored import read_parquet, read_pickle
+from varimap.tables.importing.text import normalised
+from varimap.tables.importing.tidy import tidy
+from varimap.tables.importing.workbook import read_workbook
+
+TABLE_FORMATS = ("csv", "tsv", "text", "json", "parquet", "xlsx", "pickle")
+# A tool's banner is near one end of a log, and searching all of a large table would be slow.
+_SEARCHED = 2**21
+
+
+def check_format(name: str | None) -> None:
+    if name is not None and name not in (known := [*FORMATS, *TABLE_FORMATS]):
+        raise InputError(unknown("format", name, known), key="format")
+
+
+def read_member(
+    member: Member, request: Request, warnings: list[str], *, found: bool
+) -> Part | list[ToolOutput]:
+    """A table, or each tool's output. A file that was `found`, and not named, may be anything."""
+    content, stated = member.content, request.reading.format
+    if not content.strip():
+        raise InputError("it is empty")
+    if tools := _chosen(detect(content), stated, found):
+        return [tool.read_bytes(content) for tool in tools]
+    if binary := _binary_format(member) or (None if found else stated):
+        if stated not in (None, binary):
+            raise InputError(f"it is {binary}, not {stated}")
+        if binary == "parquet":
+            return read_parquet(content, request)
+        if binary == "pickle":
+            return read_pickle(content, request)
+        if binary == "xlsx":
+            return tidy(read_workbook(content, request.reading, warnings), request)
+    text = normalised(content, request.reading.encoding, warnings)
+    ends = text if len(text) <= 2 * _SEARCHED else text[:_SEARCHED] + text[-_SEARCHED:]
+    tools = _chosen(detect(ends.decode(errors="ignore")), stated, found)
+    if stated is not None and stated not in TABLE_FORMATS:
+        tools = tools or [FORMATS[stated]()]
+    if tools:
+        return _outputs(tools, text.decode(), warnings)
+    if found and stated in ("parquet", "pickle", "xlsx"):
+        raise InputError(f"it is not {stated}")
+    if stated == "json" or (stated is None and is_json(text)):
+        return tidy(read_records(text, warnings), request)
+    columns, delimiter = read_delimited(text, request.reading, warnings)
+    return tidy(columns, request, delimiter)
+
+
+def _chosen(tools: list[Format], stated: str | None, found: bool) -> list[Format]:
+    chosen = [tool for tool in tools if stated in (None, tool.name)]
+    if found and tools and not chosen:
+        raise InputError(f"it is {tools[0].name} output, not {stated}")
+    return chosen
+
+
+def _outputs(tools: list[Format], text: str, warnings: list[str]) -> list[ToolOutput]:
+    """A job's log may hold several tools' output, not all of it complete."""
+    outputs, faults = [], []
+    for tool in tools:
+        try:
+            outputs.append(tool.read(text))
+        except InputError as fault:
+            faults.append(fault)
+    if not outputs:
+        raise faults[0]
+    warnings += [fault.cause for fault in faults]
+    return outputs
+
+
+def _binary_format(member: Member) -> str | None:
+    content = member.content
+    if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or content[4:5] == b"\x15"):
+        return "parquet"
+    if is_workbook(content):
+        return "xlsx"
+    if re.match(rb"\x80[\x02-\x05]|cnumpy\.", content):
+        return "pickle"
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("an old or encrypted Excel file; save it as xlsx or CSV")
+    return None

@@ -1,0 +1,213 @@
+"""Which columns are an import's factors and metrics, and which others should have been."""
+
+import re
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from varimap.errors import InputError, under, unknown
+from varimap.study.fields import Metric
+from varimap.study.imports import ImportedExperiment, ImportedFactor, ImportedMetric
+from varimap.study.units import to_base
+from varimap.tables.importing.cells import as_integers, in_base_unit
+from varimap.tables.importing.combining import as_labels
+from varimap.tables.importing.headings import known_unit
+from varimap.tables.importing.parts import TABLE, Named, Part, counted, plain, some
+from varimap.tables.importing.wide import RUN_WORDS
+from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout
+
+UNSTATED = "unstated"
+_COUNTERS = re.compile(rf"({'|'.join(RUN_WORDS)})(id|no|number|index)?|file|index|(job)?id")
+_MOST_LEVELS = 64
+
+
+def rename(table: Part, experiment: ImportedExperiment) -> None:
+    """Give the study's columns the study's names."""
+    names: dict[str, str] = {}
+    for key, group in (("factors", experiment.factors), ("metrics", experiment.metrics)):
+        for name, named in (group or {}).items():
+            with under(key):
+                column = table.find(named.column or name)
+                if column is None and (named.column or name not in experiment.derived):
+                    raise InputError(unknown("column", named.column or name, table.frame.columns))
+                if column in names:
+                    raise InputError(
+                        f"'{names[column]}' and '{name}' are both the column '{column}'"
+                    )
+            if column is not None:
+                names[column] = name
+    displaced = [name for name in names.values() if name in table.frame and name not in names]
+    table.rename(names | {name: f"imported_{name}" for name in displaced})
+
+
+def metrics(
+    table: Part, named: Mapping[str, ImportedMetric] | None, besides: Collection[str]
+) -> dict[str, Metric]:
+    found = {}
+    for name, metric in (named or _default_metrics(table, besides)).items():
+        values = table.frame[name]
+        if values.isna().all():
+            raise InputError(f"the column '{name}' is empty")
+        if values.dtype.kind not in "iufb":
+            raise InputError(
+                f"the column '{name}' holds text, such as '{values.dropna().iloc[0]!s:.40}'"
+            )
+        table.frame[name] = values.astype("float64")
+        unit = _unit(table, name, metric) or ("s" if name == "seconds" else "")
+        if name == "seconds" and unit != "s":
+            raise InputError(f"'seconds' is a time, not {unit}; give this metric another name")
+        values = table.frame[name].astype("float64")
+        if infinite := int(np.isinf(values).sum()):
+            table.warnings.append(
+                f"'{name}' has {counted(infinite, 'infinite value')}, now left empty."
+            )
+        table.frame[name] = values.mask(np.isinf(values))
+        found[name] = Metric(
+            unit=unit, better=metric.better or table.metrics.get(name, metric).better
+        )
+    return found
+
+
+def _default_metrics(table: Part, besides: Collection[str]) -> dict[str, ImportedMetric]:
+    frame = table.frame
+    names = [name for name in table.metrics if name not in besides and frame[name].notna().any()]
+    if not names:
+        taken = {*besides, *FIXED_COLUMNS} - {"seconds"}
+        names = [str(name) for name in frame.select_dtypes("number") if name not in taken]
+        if len(names) != 1:
+            raise InputError(
+                f"name the columns that were measured; the table has {some(frame, 20)}"
+            )
+    return dict.fromkeys(names, ImportedMetric())
+
+
+def _unit(table: Part, name: str, named: Named) -> str:
+    """The column's base unit. Its numbers are converted, unless the reader has done so."""
+    if known := table.units.get(name):
+        if named.unit and to_base(known_unit(named.unit) or named.unit)[0] != known:
+            raise InputError(f"the file gives it in {known}, not {named.unit}", key=f"{name}.unit")
+        return known
+    table.frame[name], unit = in_base_unit(table.frame[name], named.unit)
+    return unit
+
+
+def factors(
+    table: Part, named: Mapping[str, ImportedFactor] | None, besides: Collection[str]
+) -> dict[str, Factor]:
+    # A run's several results are never one configuration, whatever the study names.
+    chosen = [name for name in table.keys if _varies(table.frame[name])]
+    if named is None:
+        chosen = _independent(table, chosen, [n for n in table.factors if n not in besides])
+    found = {}
+    for name in dict.fromkeys([*(named or ()), *chosen]):
+        factor, values = (named or {}).get(name, ImportedFactor()), table.frame[name]
+        if values.isna().all():
+            raise InputError(f"the column '{name}' is empty")
+        numeric = values.dtype.kind in "iuf"
+        if factor.unit and not numeric:
+            raise InputError(
+                f"'{name}' has a unit, but holds text, such as '{_not_a_number(values):.40}'"
+            )
+        # A setting that only some versions of a tool print must not cost the others' runs.
+        if values.isna().any() and (not numeric or table.format != TABLE):
+            table.frame[name], numeric = as_labels(values).fillna(UNSTATED), False
+            rows = counted(int(values.isna().sum()), "row")
+            table.warnings.append(f"'{name}' has no value in {rows}, where it is now '{UNSTATED}'.")
+        if numeric:
+            unit = _unit(table, name, factor)
+            table.frame[name] = as_integers(table.frame[name].replace([np.inf, -np.inf], np.nan))
+            found[name] = Factor(
+                unit=unit, categorical=factor.categorical or name in table.categorical
+            )
+            continue
+        if table.frame[name].dtype != bool:
+            table.frame[name] = _one_spelling(as_labels(table.frame[name]), factor, table)
+        found[name] = Factor(categorical=True)
+    return found
+
+
+def _not_a_number(values: pd.Series) -> str:
+    labels = as_labels(values).dropna().drop_duplicates()
+    return str(next(iter(labels[pd.to_numeric(labels, errors="coerce").isna()]), labels.iloc[0]))
+
+
+def _one_spelling(
+    labels: "pd.Series[str]", factor: ImportedFactor, table: Part
+) -> "pd.Series[str]":
+    """`Write` and `write` are one level. `-C` and `-c` are not words, and stay apart."""
+    if factor.categorical or table.format != TABLE:
+        return labels
+    commonest: dict[str, str] = {}
+    respelt = {}
+    for label in map(str, labels.value_counts().index):
+        if re.fullmatch(r"[^\W\d_]{3}[\w .]*", label):
+            if (usual := commonest.setdefault(label.casefold(), label)) != label:
+                respelt[label] = usual
+    if respelt:
+        pairs = some(f"'{label}' as '{usual}'" for label, usual in respelt.items())
+        table.warnings.append(
+            f"In '{labels.name}', read {pairs}; `categorical: true` keeps them apart."
+        )
+    return labels.replace(respelt) if respelt else labels
+
+
+def _varies(values: pd.Series) -> bool:
+    return values.nunique(dropna=False) > 1
+
+
+def numbered(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
+    """A number for each row's combination of values, from 0."""
+    if not names:
+        return np.zeros(len(frame), dtype=np.int64)
+    return frame.groupby(names, dropna=False, sort=False).ngroup().to_numpy()
+
+
+def _independent(table: Part, keys: list[str], settings: list[str]) -> list[str]:
+    """The settings that vary, less those that follow from the rest, as tasks may from nodes."""
+    frame = table.frame
+    chosen = list(dict.fromkeys([*keys, *(name for name in settings if _varies(frame[name]))]))
+    if table.format == TABLE:
+        return chosen
+    distinct = frame[chosen].drop_duplicates()
+    tied = []
+    for name in reversed([each for each in chosen if each not in keys]):
+        others = [each for each in chosen if each != name]
+        if numbered(distinct, others).max() + 1 == len(distinct):
+            chosen = others
+            tied.append(name)
+    if tied:
+        table.notes.append(
+            f"These settings changed only together with the factors, so their effects cannot be "
+            f"told apart: {some(reversed(tied), 12)}."
+        )
+    return chosen
+
+
+def warn_of_pooling(table: Part, layout: Layout, configuration: np.ndarray) -> None:
+    """Name each column that looks like a setting and varies within a configuration."""
+    frame = table.frame
+    known = {*layout.factors, *layout.metrics, *table.metrics, *FIXED_COLUMNS}
+    candidates = list(frame.columns) if table.format == TABLE else [*table.settings, "version"]
+    for name in candidates:
+        if name in known or name not in frame or _COUNTERS.fullmatch(plain(name)):
+            continue
+        values = frame[name]
+        if table.format == TABLE and not _looks_set(values):
+            continue
+        codes = pd.factorize(values, use_na_sentinel=False)[0]
+        if len(pd.unique(configuration * (codes.max() + 1) + codes)) > configuration.max() + 1:
+            levels = some(
+                f"{label:.30}" for label in as_labels(values.drop_duplicates()).fillna(UNSTATED)
+            )
+            table.warnings.append(
+                f"'{name}' varies ({levels}) but is not a factor, so its values are pooled. "
+                "If it is a setting, add it to `factors` or pick one value with `where`."
+            )
+
+
+def _looks_set(values: pd.Series) -> bool:
+    """A setting has few values and repeats them; a measurement or an id does not."""
+    if values.dtype.kind == "M" or values[:5000].nunique() > _MOST_LEVELS:
+        return False
+    return values.nunique() <= min(_MOST_LEVELS, values.count() / 2)
