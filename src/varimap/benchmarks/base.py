@@ -48,6 +48,10 @@ class Benchmark(Section):
         """Variables that the command needs."""
         return {}
 
+    def hooks(self) -> Mapping[str, str]:
+        """Shell commands for `before_run` and `after_run`. They are not timed or launched."""
+        return {}
+
     def warnings(self) -> Sequence[str]:
         """Reasons why this configuration's numbers might mislead."""
         return ()
