@@ -93,6 +93,7 @@ class VariabilityMap(Analysis):
             upper=checked["upper"],
         )
         folder.write("held_out", table)
+        folder.keep("unseen_levels", validation.unseen_levels(model))
         folder.write(errors_table(model), validation.errors_by_share(model, checked))
 
     def plot(self, folder: Folder, findings: Findings) -> None:

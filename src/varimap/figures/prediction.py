@@ -79,6 +79,7 @@ def sheet(cut: Slice) -> Drawing:
     predicted, measured, view = cut.predicted, cut.measured, cut.view
     assert view.y
     figure, plots = panels(len(_levels(predicted, view.panel)))
+    figure.set_layout_engine("constrained", wspace=0.08)
     values = np.where(cut.outside, np.nan, predicted.values)
     colours = colour_scale(values)
     xs, ys = _levels(predicted, view.x), _levels(predicted, view.y)
@@ -91,7 +92,8 @@ def sheet(cut: Slice) -> Drawing:
         plot.patch.set(hatch="////", edgecolor="#C8C8C8")
         style: dict[str, Any] = {"norm": colours.norm, "cmap": colours.cmap, "rasterized": True}
         plot.pcolormesh(_edges(xs), _edges(ys), grid, **style)
-        plot.plot(seen[view.x], seen[view.y], "o", ms=3, mfc="white", mec="black", clip_on=False)
+        if len(seen):  # an empty line that is not clipped would wreck the layout
+            plot.plot(seen[view.x], seen[view.y], "o", ms=3, mfc="w", mec="k", clip_on=False)
         dots += len(seen)
         _factor_axis(plot.xaxis, view.x, measured)
         _factor_axis(plot.yaxis, view.y, measured)
@@ -128,7 +130,7 @@ def predicted_against_measured(
     limit_to(plot, both, (lower, upper) if few else ())
     limits = plot.get_ylim()
     plot.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
-    plot.set(xlim=limits, ylim=limits, box_aspect=1)
+    plot.set(xlim=limits, ylim=limits)
     plot.legend(loc="upper left")
     caption = "Each configuration as predicted by a model that was trained without it."
     if len(rows) < len(measured):

@@ -10,7 +10,7 @@ from varimap.analyses.maps.model import LEVEL, NAMES, MapModel
 from varimap.analyses.maps.validation import errors, is_relative
 from varimap.analyses.maps.views import read_slice
 from varimap.figures import prediction
-from varimap.figures.axes import shown
+from varimap.figures.axes import setting_text, shown
 from varimap.figures.views import Surface
 
 _FEW = 20  # held-out configurations
@@ -34,14 +34,10 @@ class Report:
     def state(self) -> None:
         model, say, count = self.model, self.findings.say, len(self.checked)
         error, baseline = self._error(model.kind), self._error("baseline")
-        held = int(
-            self.checked["lower"]
-            .le(self.measured)
-            .mul(self.checked["upper"].ge(self.measured))
-            .sum()
-        )
+        lower, upper = self.checked["lower"], self.checked["upper"]
+        held = int(((lower <= self.measured) & (upper >= self.measured)).sum())
         say(
-            f"{_capital(NAMES[model.kind])} predicts the {self.surface.name} of configurations "
+            f"{_capital(NAMES[model.kind])} predicts the {self.surface.name} at configurations "
             f"that it has not seen with an average error of {self._text(error)}. Its {LEVEL:.0%} "
             f"intervals held {held:,} of {count:,} such configurations ({held / count:.0%})."
             + self._noise()
@@ -54,6 +50,7 @@ class Report:
                 "configurations may show a pattern, if there is one."
             )
         else:
+            self._state_unseen_level(error)
             self._state_alternatives(error)
         if count < _FEW:
             self.findings.warn(
@@ -71,6 +68,16 @@ class Report:
                 f"{self.surface.name}, which were never measured. `model: auto` does not."
             )
 
+    def _state_unseen_level(self, error: float) -> None:
+        levels = self.folder.read("unseen_levels").sort_values("error").to_dict("records")
+        if levels and (worst := levels[-1])["error"] > 1.5 * error:
+            setting = setting_text({worst["factor"]: worst["level"]}, self.model.factors)
+            self.findings.say(
+                f"The {self.surface.name} is harder to predict between the measured levels: with "
+                f"every configuration at {setting} left out, the error there was "
+                f"{self._text(worst['error'])}, and the intervals held {worst['coverage']:.0%}."
+            )
+
     def _state_alternatives(self, error: float) -> None:
         kind = self.model.kind
         rival = min((other for other in NAMES if other != kind), key=self._error)
@@ -80,7 +87,7 @@ class Report:
             )
         curve = self.by_share[kind]
         enough = curve[curve.cummax() <= 1.25 * error]
-        if len(self.checked) >= _FEW and len(enough) and enough.index[-1] <= 0.5:
+        if len(self.checked) >= 5 * _FEW and len(enough) and enough.index[-1] <= 0.5:
             self.findings.say(
                 f"A random {enough.index[-1]:.0%} of the {len(self.model.values):,} "
                 f"configurations maps the {self.surface.name} nearly as well, with an error of "
@@ -91,7 +98,7 @@ class Report:
         findings, model, checked = self.findings, self.model, self.checked
         if curves := read_slice(self.folder, "curves", self.surface):
             findings.figure("map_lines", *prediction.curves(curves, LEVEL), kind="lines")
-        if (cut := read_slice(self.folder, "sheet", self.surface)) and not cut.outside.all():
+        if cut := read_slice(self.folder, "sheet", self.surface):
             findings.figure("map", *prediction.sheet(cut), kind="heat_map")
         values, lower, upper = (checked[key].to_numpy() for key in (model.kind, "lower", "upper"))
         name, unit = self.surface.name, self.surface.unit

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations
-from varimap.analyses.maps.model import LEVEL, NAMES, MapModel
+from varimap.analyses.maps.model import LEVEL, NAMES, MapModel, Pool
 from varimap.models.maps.scales import Floats, Indices
 from varimap.models.maps.splits import FOLDS, folds, split
 from varimap.tables.runs import Runs
@@ -52,7 +52,7 @@ def held_out(model: MapModel) -> pd.DataFrame:
 def _medians(model: MapModel, train: Indices, test: Indices) -> Floats:
     values = pd.Series(model.values[train])
     medians = values.groupby(model.groups[train]).median().reindex(model.groups[test])
-    return medians.fillna(values.median()).to_numpy()
+    return np.asarray(medians.fillna(values.median()), dtype=np.float64)
 
 
 def errors_by_share(model: MapModel, checked: pd.DataFrame) -> pd.DataFrame:
@@ -63,10 +63,10 @@ def errors_by_share(model: MapModel, checked: pd.DataFrame) -> pd.DataFrame:
     """
     random, relative = np.random.default_rng([model.seed, 2]), is_relative(model.values)
     measured = model.values[checked["row"]]
-    first = {k: errors(checked[k].to_numpy(), measured, relative=relative).mean() for k in NAMES}
+    first = [errors(checked[k].to_numpy(), measured, relative=relative).mean() for k in NAMES]
     share = 1 - 1 / min(FOLDS, len(model.values))
-    rows = [{"training_share": round(share, 2), **first}]
-    pools = [model.pools[i] for i in random.permutation(len(model.pools))[:_MOST_POOLS]]
+    rows = [[round(share, 2), *first]]
+    pools = _some_pools(model, random)
     repeats = ceil(min(_SPLITS, _ENOUGH_HELD_OUT / len(model.values)) / len(pools))
     for tenths in range(ceil(10 * share - 1e-9) - 1, 0, -1):
         found, weights = [], []
@@ -82,8 +82,40 @@ def errors_by_share(model: MapModel, checked: pd.DataFrame) -> pd.DataFrame:
             found.append(errors(guesses, model.values[test], relative=relative).mean(axis=1))
         if found:
             means = np.average(found, axis=0, weights=weights)
-            rows.append({"training_share": tenths / 10, **dict(zip(NAMES, means, strict=True))})
-    return pd.DataFrame(rows)
+            rows.append([tenths / 10, *means])
+    return pd.DataFrame(rows, columns=["training_share", *NAMES])
+
+
+def unseen_levels(model: MapModel) -> pd.DataFrame:
+    """The error and coverage at each gridded factor's middle level, when all of it is left out.
+
+    A configuration held out at random still has measured neighbours at every one of its levels,
+    so that error flatters a prediction between the levels.
+    """
+    pools = _some_pools(model, np.random.default_rng([model.seed, 4]))
+    rows = []
+    for column, name in enumerate(model.numeric):
+        levels = np.unique(model.X[:, column])
+        if len(levels) < 3 or len(model.values) < 3 * len(levels):
+            continue
+        level, found = levels[len(levels) // 2], []
+        for pool in pools:
+            at_level = model.X[pool.rows, column] == level
+            train, test = pool.rows[~at_level], pool.rows[at_level]
+            if len(test) and len(train) >= len(model.numeric) + 2:
+                fit, X = model.fitted(model.kind, train), model.X[test]
+                found.append(
+                    [model.values[test], fit.predict(X), *fit.predict_interval(X, LEVEL).T]
+                )
+        if found:
+            measured, predicted, lower, upper = np.hstack(found)
+            error = errors(predicted, measured, relative=is_relative(model.values)).mean()
+            rows.append([name, level, error, np.mean((lower <= measured) & (measured <= upper))])
+    return pd.DataFrame(rows, columns=["factor", "level", "error", "coverage"])
+
+
+def _some_pools(model: MapModel, random: np.random.Generator) -> list[Pool]:
+    return [model.pools[i] for i in random.permutation(len(model.pools))[:_MOST_POOLS]]
 
 
 def resampled(runs: Runs, metric: str, statistic: str, seed: int) -> Floats:

@@ -1,4 +1,4 @@
-"""Regressors that map factors to a statistic. They load on first use, as scikit-learn is slow to."""
+"""Regressors that map factors to a statistic. They, and scikit-learn, load on first use."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

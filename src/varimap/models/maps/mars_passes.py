@@ -163,9 +163,9 @@ def _project_out(
     s0, s1, done = 0.0, 0.0, 0
     for k in range(knots.counts[j]):
         while done < knots.above[j, k]:
-            i = np.uintp(order[done])  # unsigned, which spares a check for negative indices
-            weight = parent[i] * direction[i]
-            s0, s1, done = s0 + weight, s1 + weight * x[i], done + 1
+            row = np.uintp(order[done])  # unsigned, which spares a check for negative indices
+            weight = parent[row] * direction[row]
+            s0, s1, done = s0 + weight, s1 + weight * x[row], done + 1
         along = s1 - knots.values[j, k] * s0
         sums[_SQUARE, k] -= along * along
         sums[_WITH_Y, k] -= along * moment

@@ -11,7 +11,7 @@ from varimap.models.maps.splits import folds, groups_of
 
 
 class PerCategory:
-    """Gives `regressor` the interface of `AutoMap`. X has `numeric` columns, then category codes."""
+    """Gives `regressor` the interface of `AutoMap`. X has `numeric` columns, then codes."""
 
     def __init__(self, regressor: Any, numeric: int, seed: int) -> None:
         self.regressor, self.numeric, self.seed = regressor, numeric, seed
@@ -32,9 +32,9 @@ class PerCategory:
         centre, sides = self.predict(X)[:, None], np.array([-1, 1])
         bounds = centre + sides * conformal_quantile(np.abs(held_out - self.y), level)
         if min(held_out.min(), self.y.min()) <= 0:
-            return bounds
+            return np.asarray(bounds)
         ratio = conformal_quantile(np.abs(np.log(held_out / self.y)), level)
-        return np.where(centre > 0, centre * np.exp(sides * ratio), bounds)
+        return np.asarray(np.where(centre > 0, centre * np.exp(sides * ratio), bounds))
 
     def _predict_from(self, rows: Indices, queries: Floats) -> Floats:
         X, y, m = self.X[rows], self.y[rows], self.numeric

@@ -52,7 +52,7 @@ class Response:
         self.logged = bool(size.min() >= 0 and size.max() > 0)
         self.shift = 0.0
         if self.logged:
-            # The spread of equal runs is zero or rounding error, and neither has a useful logarithm.
+            # The spread of equal runs is zero or rounding error. Neither has a useful logarithm.
             real = size[size > 1e-12 * size.max()]
             self.shift = float(real.min()) if len(real) < len(size) else 0.0
         values = self._unscaled(y)
