@@ -58,7 +58,7 @@ def group_numbers(frame: pd.DataFrame, columns: list[str]) -> Ints:
     """Each row's rank among the distinct combinations of `columns`. Empty is a value too."""
     if not columns:
         return np.zeros(len(frame), dtype=np.intp)
-    return frame.groupby(columns, dropna=False, observed=True).ngroup().to_numpy(dtype=np.intp)
+    return np.asarray(frame.groupby(columns, dropna=False, observed=True).ngroup(), dtype=np.intp)
 
 
 def beside(points: pd.DataFrame, numbers: pd.DataFrame) -> pd.DataFrame:

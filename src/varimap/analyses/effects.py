@@ -29,7 +29,7 @@ class Effects(Analysis):
     """The metric to explain. Left out: the experiment's first."""
     scale: Literal["auto", "linear", "log"] = "auto"
     """The scale of the mean. On `log`, factors that multiply the metric do not count as
-    interacting. `auto` takes it when the values are positive and the means span 30 times or more."""
+    interacting. `auto` takes it when all values are positive and the means span 30-fold."""
 
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
@@ -43,7 +43,7 @@ class Effects(Analysis):
         # With `campaign: all` the campaigns are a factor.
         if self.campaign != "all" and (not layout.factors or layout.configurations == 1):
             raise InputError(
-                f"'effects' needs a factor with two levels or more, and '{self.experiment}' has none",
+                f"'effects' needs a factor that varies, and '{self.experiment}' has none",
                 key="method",
             )
 
@@ -102,9 +102,9 @@ class Effects(Analysis):
                 {"eta_squared": "%", "omega_squared": "%"},
             )
         caption = (
-            f"The share of the variation in {metric}'s mean and variability that each factor (blue) "
-            "or pair of factors (orange) explains. Shares need not add up to 100% when the design "
-            "is unbalanced."
+            f"The share of the variation in {metric}'s mean and variability that each factor "
+            "(blue) or pair of factors (orange) explains. The rest is noise, higher interactions "
+            "and, in an unbalanced design, what the factors share."
         )
         if table["order"].gt(0).any():
             findings.figure("effects", _bars(parts), caption + _curves(models["responses"]))
@@ -129,9 +129,10 @@ def _drivers(part: pd.DataFrame, subject: str) -> str:
     large = real[real["omega_squared"] >= _SMALLEST_NAMED]
     if large.empty:
         return f"No factor explains as much as 1% of the variation in the {subject}."
+    columns = ["term", "order", "note", "omega_squared"]
     first, *others = (
-        (f"the interaction {term}" if order == 2 else term, percent(size))
-        for term, order, size in large[["term", "order", "omega_squared"]].head(4).to_numpy()
+        (_named(term, order, note), percent(size))
+        for term, order, note, size in large[columns].head(4).to_numpy()
     )
     scale = " on a log scale" if part["scale"].iloc[0] == "log" else ""
     sentence = (
@@ -140,6 +141,12 @@ def _drivers(part: pd.DataFrame, subject: str) -> str:
     )
     then = listed([f"{term} ({size})" for term, size in others])
     return f"{sentence}, then on {then}." if others else f"{sentence}."
+
+
+def _named(term: str, order: int, note: str) -> str:
+    alias = note.removeprefix("aliased with ")
+    doubt = f" (or its alias {alias.replace(', ', ' or ')})" if alias != note else ""
+    return f"{'the interaction ' if order == 2 else ''}{term}{doubt}"
 
 
 def _limits(table: pd.DataFrame, models: dict[str, Any]) -> list[str]:
@@ -163,7 +170,7 @@ def _limits(table: pd.DataFrame, models: dict[str, Any]) -> list[str]:
         )
     if left_out := list(dict.fromkeys(t for model in models.values() for t in model["left_out"])):
         sentences.append(
-            f"Left out, for too few runs or too many levels: the interactions {listed(left_out, 4)}."
+            f"Interactions left out, for too few runs or too many levels: {listed(left_out, 4)}."
         )
     return sentences
 

@@ -31,7 +31,9 @@ class Observations:
 
 def of_mean(groups: Groups, *, log: bool) -> Observations:
     """A configuration's mean in each block; without several blocks, each run."""
-    groups = Groups(np.log(groups.values) if log else groups.values, *_grouping(groups))
+    groups = (
+        Groups(np.log(groups.values), groups.group, groups.size, groups.block) if log else groups
+    )
     if groups.block is not None and len(np.unique(groups.block)) > 1:
         blocks = Blocks(groups)
         if blocks.count.max() > 1 or groups.count.max() == 1:
@@ -50,7 +52,7 @@ def of_spread(groups: Groups, statistic: str) -> Observations:
     """
     spread = groups.cv if statistic == "cv" else groups.std
     rows = np.flatnonzero(spread > 0)
-    freedom = groups.count[rows] - 1.0
+    freedom = groups.count[rows].astype(np.float64) - 1
     y = np.log(spread[rows]) - (digamma(freedom / 2) - np.log(freedom / 2)) / 2
     blocks = Blocks(groups)
     if blocks.count.max() < 3:
@@ -65,10 +67,6 @@ def of_spread(groups: Groups, statistic: str) -> Observations:
     return Observations(
         y, rows, freedom, sampling=Error(mean_square * error_freedom, error_freedom)
     )
-
-
-def _grouping(groups: Groups) -> tuple[Ints, int, Ints | None]:
-    return groups.group, groups.size, groups.block
 
 
 def anova_table(

@@ -114,7 +114,7 @@ class Nodes(Analysis):
         for verdict, problem in {
             "not reached": "Not reached",
             "no result": "Reached, but with no result to compare",
-            "not compared": f"Not compared, as that takes {FEWEST_UNITS} nodes at the same settings",
+            "not compared": f"Not compared, as that takes {FEWEST_UNITS} nodes at one setting",
         }.items():
             if names := table["node"][table["verdict"] == verdict].tolist():
                 findings.warn(f"{problem}: {counted(len(names), 'node')}, {listed(names, 30)}.")

@@ -51,9 +51,8 @@ def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> s
         return f"{sentence}, with a typical {statistic_name(spread)} of {typical}."
     if low == high or briefly:
         return f"{sentence}."
-    end, row = (
-        ("lowest", means.idxmin()) if summary.better == "lower" else ("highest", means.idxmax())
-    )
+    end, pick = ("lowest", np.argmin) if summary.better == "lower" else ("highest", np.argmax)
+    row = means.index[pick(means)]
     return f"{sentence}. It is {end} at {summary.setting(int(row))}."
 
 
@@ -65,7 +64,7 @@ def _variability(summary: MetricSummary, spread: str) -> str:
     return (
         f"From run to run, {summary.name} has a typical {statistic_name(spread)}{meaning} of "
         f"{shown(values.median(), unit)}. It ranges from {shown(values.min(), unit)} to "
-        f"{shown(values.max(), unit)}, the latter at {summary.setting(int(values.idxmax()))}."
+        f"{shown(values.max(), unit)}, the latter at {summary.setting(values.index[values.argmax()])}."
     )
 
 
@@ -93,7 +92,9 @@ def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
     columns = [f"{name}{end}" for name in statistics for end in ("", "_lower", "_upper")]
     columns = [name for name in columns if not name.startswith(("median_", "std_"))]
     table = beside(summary.points, summary.numbers[["runs", *columns]])
-    units = dict(zip(table, [f.unit for f in summary.layout.factors.values()], strict=False))
+    units = dict(
+        zip(table.columns, [f.unit for f in summary.layout.factors.values()], strict=False)
+    )
     units |= {name: statistic_unit(name.split("_")[0], summary.unit) for name in columns}
     units["runs"] = ""
     if number == 0 and len(best := shortlist(summary.numbers, summary.better)):

@@ -46,7 +46,7 @@ def scatter_map(surface: Surface) -> Drawing | None:
     colours = colour_scale(surface.values)
     x, y = (surface.points[name].to_numpy(dtype=float, na_value=np.nan) for name in numeric)
     size = 45 if len(x) < 300 else 10
-    plot.scatter(x, y, size, surface.values, norm=colours.norm, cmap=colours.cmap, rasterized=True)
+    plot.scatter(x, y, size, colours.to_rgba(surface.values), rasterized=len(x) > 500)
     for axis, name in zip((plot.xaxis, plot.yaxis), numeric, strict=True):
         level_axis(axis, name, surface.factors[name], levels_of(surface.points[name]))
     colour_bar(figure, [plot], colours, surface.name, surface.unit, surface.values)

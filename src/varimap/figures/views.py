@@ -72,7 +72,7 @@ def varying(surface: Surface) -> list[str]:
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         return float((np.bincount(codes, ranks) ** 2 / np.bincount(codes)).sum())
 
-    return sorted((name for name in points if points[name].nunique() > 1), key=explained)[::-1]
+    return sorted((str(n) for n in points if points[n].nunique() > 1), key=lambda n: -explained(n))
 
 
 def is_continuous(column: "pd.Series[Any]", factor: Factor) -> bool:

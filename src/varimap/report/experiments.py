@@ -120,7 +120,7 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
         ["status", "reason"], sort=False
     )
     sizes = kinds.size().sort_values(ascending=False, kind="stable")
-    for (status, reason), count in sizes.head(_MOST_REASONS).to_dict().items():
+    for (status, reason), count in zip(sizes.index[:_MOST_REASONS], sizes, strict=False):
         first = kinds.get_group((status, reason)).head(1)
         verb = "timed out" if status == "timeout" else "failed"
         levels = {name: first[name].iloc[0] for name in runs.layout.factors}

@@ -145,7 +145,7 @@ def _products(first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_a
     """Each column of one times each of the other. A row of either has at most one entry."""
     a, b = first.shape[1], second.shape[1]
     values = first.sum(axis=1) * second.sum(axis=1)
-    column = (first != 0) @ np.arange(a) * b + (second != 0) @ np.arange(b)
+    column = first.astype(bool) @ np.arange(0, a * b, b) + second.astype(bool) @ np.arange(b)
     rows = np.flatnonzero(values)
     return sparse.csr_array((values[rows], (rows, column[rows])), shape=(len(values), a * b))
 

@@ -12,7 +12,9 @@ Ints = NDArray[np.intp]
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """`top / bottom`, and NaN where `bottom` is not positive."""
     above, below = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
-    return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0)
+    quotient = np.full(above.shape, np.nan)
+    np.divide(above, below, out=quotient, where=below > 0)
+    return quotient
 
 
 class Groups:

@@ -93,7 +93,9 @@ class Intervals:
     def _reach(self) -> Floats:
         """Half the width of the mean's interval."""
         groups = self.groups
-        reach = self._student(groups.count - 1.0) * ratio(groups.std, np.sqrt(groups.count))
+        reach = self._student(groups.count.astype(float) - 1) * ratio(
+            groups.std, np.sqrt(groups.count)
+        )
         if not self.blocks:
             return reach
         variance = self.blocks.variance_of_average(self.blocks.cells.mean)
@@ -132,7 +134,7 @@ class Intervals:
 
     def _student(self, freedom: Floats) -> Floats:
         distinct, which = np.unique(freedom, return_inverse=True)
-        return np.asarray(special.stdtrit(distinct, 1 - self.tail))[which]
+        return np.asarray(special.stdtrit(distinct, 1 - self.tail), dtype=np.float64)[which]
 
     def _masked(self, lower: Floats, upper: Floats) -> Interval:
         return Interval(*(np.where(self._supported, bound, np.nan) for bound in (lower, upper)))

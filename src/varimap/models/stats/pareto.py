@@ -17,4 +17,4 @@ def pareto_front(first: Floats, second: Floats) -> Ints:
     # Equal points stand or fall with the first of them.
     is_new = (np.diff(costs, axis=0, prepend=np.nan) != 0).any(axis=1)
     leader = np.flatnonzero(is_new)[np.cumsum(is_new) - 1]
-    return order[(costs[:, 1] < best_before)[leader]]
+    return np.compress((costs[:, 1] < best_before)[leader], order)

@@ -1,0 +1,113 @@
+import json
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from support import program
+from support.analyses import analyse, runs_table
+from varimap.analyses.results import Exhibit, Results
+from varimap.report import page as report_page
+from varimap.report.page import write_report
+
+MARKUP = '"></pre><script>document.title="ran"</script><img src=x> $\\frac{ {{ 7*7 }}'
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """A report with markup wherever a user's text can go, and every kind of trouble."""
+    root = tmp_path_factory.mktemp("my results")
+    frame = pd.DataFrame(
+        product([4096, 2**20], [MARKUP, "w" * 300], range(6)), columns=["size", "<b>", "replicate"]
+    )
+    frame["<i>"] = np.random.default_rng(0).normal(50, 2, len(frame)) * 2**20
+    frame["status"] = ["failed", "failed", "timeout"] + ["ok"] * 21
+    frame["reason"] = [MARKUP, MARKUP, "over 5 s"] + [None] * 21
+    table = runs_table(frame, ["size", "<b>"], {"<i>": {"unit": "B/s"}}, {"size": "B"})
+    table.layout.notes.append(MARKUP)
+    for folder in ("io/failed", "lost", "broken"):
+        (root / folder).mkdir(parents=True)
+    table.save(root / "io/runs.parquet")
+    (root / "io/failed/0.txt").write_bytes(b"\xff disk full " + MARKUP.encode())
+    jobs = [{"kernel": "6.1", "host": host, MARKUP: MARKUP} for host in ("n1", "n1", "n2")]
+    (root / "io/provenance.json").write_text(json.dumps(jobs))
+    (root / "lost/problem.txt").write_text("old.csv has no column 'y'\n")
+    results = analyse(table, root / "summary", method="summary")[2]
+    (root / "summary/findings.json").write_text(results.model_dump_json())
+    failed = Results(method="effects", experiments=["io"], status="failed", warnings=["It broke."])
+    (root / "broken/findings.json").write_text(failed.model_dump_json())
+    experiments = {name: root / name for name in ("io", "lost", "absent")}
+    analyses = {name: root / name for name in ("summary", "broken", "unfinished")}
+    write_report(root / "report.html", MARKUP, experiments, analyses, f"name: {MARKUP}")
+    return root / "report.html"
+
+
+@pytest.fixture(scope="module")
+def page(report):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        opened = browser.new_context(offline=True).new_page()
+        opened.requested, opened.complaints = [], []
+        opened.on("request", lambda request: opened.requested.append(request.url))
+        opened.on("console", lambda message: opened.complaints.append(message.text))
+        opened.goto(report.as_uri())
+        yield opened
+        browser.close()
+
+
+def test_the_page_needs_nothing_else(page, report):
+    assert [url for url in page.requested if not url.startswith("data:")] == [report.as_uri()]
+    assert not page.complaints
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert len(widths) >= 4 and min(widths) > 300
+
+
+def test_users_text_stays_text(page):
+    assert page.inner_text("h1") == MARKUP and page.title().startswith(MARKUP)
+    assert page.locator("script, i, img:not([src^='data:'])").count() == 0
+    assert MARKUP in page.inner_text("table") and MARKUP in page.inner_text("#provenance pre")
+
+
+@pytest.mark.parametrize("width", [320, 700, 1280])
+def test_nothing_overflows_sideways(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_findings_and_warnings_come_first(page):
+    sections = page.evaluate("[...document.querySelectorAll('section')].map(s => s.id)")
+    assert sections == ["findings", "warnings", "analysis-1", "provenance"]
+    assert "Synthetic data" in page.inner_text("header")
+    for expected in [
+        "Of 24 runs, 2 failed and 1 timed out",
+        "1 run timed out: over 5 s",
+        "io/failed/0.txt",
+        "disk full",
+        "old.csv has no column 'y'",
+        "runs.parquet is missing",
+        "It broke.",
+        "did not finish",
+    ]:
+        assert expected in page.text_content("#warnings")
+
+
+def test_tables_have_units_and_provenance_is_collapsed(page):
+    assert "4 KiB" in page.inner_text("table") and "MiB/s" in page.inner_text("table")
+    provenance = page.inner_text("#provenance")
+    assert provenance.count("6.1") == 1 and "n1 (2 jobs)" in provenance
+
+
+def test_figures_that_do_not_fit_become_links(tmp_path, monkeypatch):
+    monkeypatch.setattr(report_page, "MOST_BYTES", 200_000)
+    rng, figures = np.random.default_rng(0), [Exhibit(name=n, caption=n) for n in "abcdef"]
+    for figure in figures:
+        noise = rng.integers(256, size=(200, 200, 3), dtype=np.uint8)
+        Image.fromarray(noise).save(tmp_path / f"{figure.name}.png")
+    results = Results(method="summary", experiments=[], figures=figures)
+    (tmp_path / "findings.json").write_text(results.model_dump_json())
+    write_report(tmp_path / "report.html", "big", {}, {"summary": tmp_path}, "")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(html) <= 200_000 and html.count("<img") >= 2 and 'href="./f.png"' in html
