@@ -76,8 +76,5 @@ class FileIO(Benchmark):
         if self.direct:
             return []
         return page_cache_warnings(
-            reads="write" not in self.mode,
-            writes="read" not in self.mode,
-            flushed=self.fsync,
-            bypass="direct",
+            reads="write" not in self.mode, writes="read" not in self.mode and not self.fsync
         )

@@ -1,17 +1,16 @@
-"""The warnings that every file benchmark gives when it times memory and not storage."""
+"""The warnings that a file benchmark gives when it times memory and not storage."""
 
 
-def page_cache_warnings(*, reads: bool, writes: bool, flushed: bool, bypass: str) -> list[str]:
-    """For buffered I/O on a file that the run wrote. `bypass` is the setting for direct I/O."""
+def page_cache_warnings(
+    *, reads: bool, writes: bool, bypass: str = "`direct`", flush: str = "`fsync` or `direct`"
+) -> list[str]:
+    """For buffered `reads` of what the run wrote, and buffered `writes` that are never flushed."""
+    unless = "so unless the files are larger than memory they measure the page cache."
     warnings = []
-    if writes and not flushed:
-        warnings.append(
-            "Writes are neither direct nor flushed, so unless the files are larger than memory "
-            f"they measure the page cache. Set `{bypass}` or `fsync` to measure storage."
-        )
+    if writes:
+        warnings.append(f"Writes are not flushed, {unless} Set {flush} to measure storage.")
     if reads:
         warnings.append(
-            "Reads are of data that was just written, so unless the files are larger than memory "
-            f"they measure the page cache. Set `{bypass}` to measure storage."
+            f"Reads are of data just written, {unless} Set {bypass} to measure storage."
         )
     return warnings

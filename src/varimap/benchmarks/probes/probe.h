@@ -43,6 +43,8 @@ static inline void *allocate(size_t size)
     void *memory = NULL;
     long page = sysconf(_SC_PAGESIZE);
     if (posix_memalign(&memory, page > 4096 ? (size_t)page : 4096, size ? size : 1))
+        memory = NULL;
+    if (!memory)
         fail("cannot allocate %zu bytes", size);
     return memory;
 }

@@ -1,0 +1,54 @@
+"""ROMIO's hints, as settings of the benchmarks that use MPI-IO."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from varimap.errors import InputError
+from varimap.study.fields import Count, Section, Size
+from varimap.study.templates import as_text
+from varimap.study.units import Value
+
+Switch = Literal["enable", "disable", "automatic"]
+
+
+class Hints(Section):
+    """MPI-IO hints. They do nothing to POSIX I/O."""
+
+    cb_nodes: Count | None = None
+    """How many ranks aggregate collective I/O."""
+    cb_buffer_size: Annotated[Size, Field(gt=0, lt=2**31)] | None = None
+    """The size of each aggregator's buffer."""
+    cb_config_list: str | None = None
+    """Which ranks may aggregate. With `cb_nodes` it is `*:*`, as ROMIO's own allows one a node."""
+    romio_cb_write: Switch | None = None
+    """Collective buffering for writes."""
+    romio_cb_read: Switch | None = None
+    """Collective buffering for reads."""
+    romio_ds_write: Switch | None = None
+    """Data sieving for writes."""
+    romio_ds_read: Switch | None = None
+    """Data sieving for reads."""
+    hints: dict[str, Value] = {}
+    """Any other hints, by name."""
+
+    @model_validator(mode="after")
+    def _check_hints(self) -> Self:
+        for name, value in self._hints().items():
+            # IOR takes hints from the environment, and ends a value at a space or an equals sign.
+            if not re.fullmatch(r"[A-Za-z_]\w*", name) or not re.fullmatch(r"[^\s=]+", value):
+                raise InputError(f"'{name}={value}' cannot be passed as a hint", key="hints")
+        return self
+
+    def _hints(self) -> dict[str, str]:
+        named = self.model_dump(include=set(Hints.model_fields) - {"hints"}, exclude_none=True)
+        implied = {"cb_config_list": "*:*"} if self.cb_nodes else {}
+        return {name: as_text(value) for name, value in (implied | self.hints | named).items()}
+
+    def _check_taken(self, reported: Mapping[str, Value]) -> None:
+        """MPI drops in silence a hint that it does not know, and levels would then not differ."""
+        for name in self._hints():
+            if name not in reported and name != "cb_config_list":
+                raise ValueError(f"this MPI ignored the hint {name}")
