@@ -90,6 +90,13 @@ def test_a_power_law_is_extrapolated_with_widening_intervals():
     assert (np.diff(np.diff(np.log(model.predict_interval(further))).ravel()) > 0).all()
 
 
+def test_two_levels_do_not_vouch_for_what_lies_between_them():
+    X = np.array([(size, threads) for size in (1, 16) for threads in range(1, 20)])
+    model = AutoMap().fit(X, X[:, 0] ** 0.5 * X[:, 1])
+    measured, between = np.diff(np.log(model.predict_interval([[16, 5], [4, 5]]))).ravel()
+    assert measured < 0.05 and between > 0.5
+
+
 def test_a_sparse_category_borrows_the_shape_of_the_others():
     x = np.linspace(1, 3, 15)
     X = np.array([(at, code) for code in range(4) for at in (x if code else x[[0, -1]])])

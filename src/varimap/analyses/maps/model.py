@@ -43,7 +43,7 @@ class MapModel:
     """The values measured at `points`, and the kind of model that fills in between them.
 
     These and the seed determine the model, so they are all that is saved. A prediction refits
-    the pools that it needs, which takes less time than loading scikit-learn.
+    the pools that it needs, which for a thousand configurations takes under a second.
     """
 
     def __init__(

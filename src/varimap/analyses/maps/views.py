@@ -42,8 +42,10 @@ def read_slice(folder: Folder, name: str, measured: Surface) -> Slice | None:
     grid, answers, axes = folder.read(f"{name}_at"), folder.read(name), folder.facts(name)
     values, lower, upper = (answers[key].to_numpy() for key in ("prediction", "lower", "upper"))
     predicted = Surface(grid, measured.factors, values, measured.name, measured.unit, lower, upper)
-    x, y, panel = [*axes, None, None][:3]
-    view = View(x, y, panel, {key: grid[key].iloc[0] for key in grid.columns if key not in axes})
+    y, panel = [*axes, None, None][1:3]
+    view = View(
+        axes[0], y, panel, {key: grid[key].iloc[0] for key in grid.columns if key not in axes}
+    )
     return Slice(predicted, answers["extrapolated"].to_numpy(), measured, view)
 
 

@@ -16,11 +16,12 @@ from varimap.models.maps.forest import Forest
 from varimap.models.maps.gaussian_process import MOST_TO_TUNE, GaussianProcess
 from varimap.models.maps.scales import Floats, LogCube, Response, UnitCube
 
+_MOST_ROWS = 10_000
 _LEAST_FOR_TREES = 30
 _LEAST_FOR_LOCAL_SPREAD = 80
 _LEAST_LOCAL_SPREAD = 0.2  # of the average, added so that no region looks free of error
-# Nothing in the data can show that a trend bends beyond it. Allow for this standard deviation of
-# the standardised response, for each width of the measured range that a query lies outside it.
+# No data can show a bend beyond a factor's range, or between its levels. Allow for this standard
+# deviation of the standardised response at one range's width outside, or midway between two ends.
 _BEND = 0.25
 
 
@@ -33,7 +34,9 @@ class AutoMap(RegressorMixin, BaseEstimator):
 
     An interval is the Gaussian process's standard deviation, times a smooth map of how large the
     held-out errors were nearby, times the conformal quantile of the errors so scaled. It widens
-    further outside the measured range.
+    further outside the measured range, and between levels that lie far apart.
+
+    To bound the time, a Gaussian process takes a random 2,500 rows at most, and the forest 10,000.
 
     Parameters
     ----------
@@ -55,13 +58,14 @@ class AutoMap(RegressorMixin, BaseEstimator):
         self.numeric_, self.coded_ = columns[varies & ~coded], columns[varies & coded]
         # Sorting first makes the model independent of the order of the rows.
         random = check_random_state(self.random_state)
-        order = np.lexsort([values, *factors.T])[random.permutation(len(values))]
+        order = np.lexsort([values, *factors.T])[random.permutation(len(values))[:_MOST_ROWS]]
         factors, values = factors[order], values[order].astype(np.float64)
         self.response_ = Response(values)
         z, m = self.response_(values), len(self.numeric_)
 
         self.scales_ = _plausible_scales(factors[:, self.numeric_])
         views = self._views(factors)
+        self.levels_ = [np.unique(x) for x in views[0].T[:m]]
         self.processes_ = [GaussianProcess(points, z, m) for points in views]
         held_out = [process.held_out for process in self.processes_]
         seed = random.randint(2**31)
@@ -91,25 +95,26 @@ class AutoMap(RegressorMixin, BaseEstimator):
         """Lower and upper bounds, rows x 2, that hold a new measurement with chance `level`."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, not {level}")
-        centre, spread, outside = self._predictive(X)
+        centre, spread, unseen = self._predictive(X)
         normal = ndtri((1 + level) / 2)
-        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * _BEND * outside)
+        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * _BEND * unseen)
         return self.response_.inverse(np.column_stack([centre - half, centre + half]))
 
     def _predictive(self, X: ArrayLike) -> tuple[Floats, Floats, Floats]:
-        """The centre and the uncalibrated spread of z, and the distance outside the unit cube."""
+        """The centre and the uncalibrated spread of z, and the room for an unseen bend."""
         check_is_fitted(self)
         views = self._views(validate_data(self, X, dtype=np.float64, reset=False))
         pairs = [gp.predict(view) for gp, view in zip(self.processes_, views, strict=True)]
         means = [mean for mean, _ in pairs]
         spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
-        numeric = views[0][:, : len(self.numeric_)]
-        outside = np.linalg.norm(numeric - numeric.clip(0, 1), axis=1)
+        unseen = np.zeros(len(spread))
+        for x, levels in zip(views[0].T, self.levels_, strict=False):
+            unseen = np.hypot(unseen, _room_to_bend(x, levels))
         if self.forest_:
             means.append(self.forest_.predict(views[0]))
         if self.local_spread_:
             spread *= self.local_spread_.predict(views[0]) + _LEAST_LOCAL_SPREAD
-        return self.weights_ @ means, spread, outside
+        return self.weights_ @ means, spread, unseen
 
     def _views(self, factors: Floats) -> list[Floats]:
         numeric, codes = factors[:, self.numeric_], factors[:, self.coded_]
@@ -131,6 +136,13 @@ def _plausible_scales(X: Floats) -> list[LogCube | UnitCube]:
 
     columns = zip(logs(X).T, plain(X).T, strict=True)
     return [logs, plain] if any(unevenness(a) > unevenness(b) + 0.2 for a, b in columns) else [logs]
+
+
+def _room_to_bend(x: Floats, levels: Floats) -> Floats:
+    """The distance outside [0, 1] or, inside, a parabola that is zero at the nearest two levels."""
+    above = np.searchsorted(levels, x).clip(1, len(levels) - 1)
+    parabola = 4 * (x - levels[above - 1]) * (levels[above] - x)
+    return np.asarray(np.maximum(parabola, np.abs(x - x.clip(0, 1))))
 
 
 def _blend(errors: Floats) -> Floats:

@@ -6,7 +6,6 @@ from sklearn.tree import ExtraTreeRegressor
 from varimap.models.maps.scales import Floats
 
 _FOLDS = 10
-_MOST_POINTS = 20_000  # for one tree
 
 
 class Forest:
@@ -29,7 +28,7 @@ class Forest:
         self.held_out = np.zeros(len(z))
         for _ in range(rounds):
             for out in np.array_split(random.permutation(len(z)), _FOLDS):
-                rows = np.delete(np.arange(len(z)), out)[:_MOST_POINTS]
+                rows = np.delete(np.arange(len(z)), out)
                 plane = 0 * self.plane if smooth else _ridge(features[rows], z[rows])
                 tree = ExtraTreeRegressor(min_samples_leaf=12 if smooth else 1, random_state=random)
                 tree.fit(features[rows], z[rows] - features[rows] @ plane, check_input=False)
