@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
-
 from support.analyses import analyse, runs_table
+
 from varimap.analyses.effects import Effects
 from varimap.errors import InputError
 

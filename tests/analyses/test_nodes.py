@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-
 from support.analyses import analyse, runs_table
+
 from varimap.analyses.nodes import Nodes
 from varimap.errors import InputError
 from varimap.models.stats.outliers import compare_units

@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-
 from support.analyses import analyse, runs_table
+
 from varimap.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
@@ -42,6 +42,7 @@ def test_the_table_matches_pandas_and_captions_say_what_is_fixed(tmp_path):
     assert len({figure.kind for figure in grids}) == 3
     assert all("Held fixed" in figure.caption for figure in grids)
     assert not results.warnings
+    assert "Chance alone" in results.findings[1] and "No setting is clearly" in results.findings[2]
 
 
 @pytest.mark.parametrize(("better", "best"), [("higher", [4, 2]), ("lower", [1, 2]), (None, None)])

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
-
 from support import program
 from support.analyses import analyse, runs_table
+
 from varimap.analyses.results import Exhibit, Results
 from varimap.report import page as report_page
 from varimap.report.page import write_report

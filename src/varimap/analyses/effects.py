@@ -93,6 +93,7 @@ class Effects(Analysis):
             findings.say(_drivers(part, subject))
             ranked = part.sort_values("eta_squared", ascending=False, kind="stable")
             columns = ["term", "eta_squared", "omega_squared", "df", "f", "p", "note"]
+            ranked = ranked.sort_values("order", key=lambda order: order == 0, kind="stable")
             shown = ranked[columns if ranked["note"].any() else columns[:-1]]
             folder.keep(f"shown-{response}", shown)
             findings.table(

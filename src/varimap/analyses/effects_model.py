@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import Configurations
@@ -14,6 +13,7 @@ from varimap.figures.views import is_continuous
 from varimap.models.stats.anova import MOST_COLUMNS, Coding, Error, Term, anova, by_curve, by_level
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Floats, Groups, Ints
+from varimap.models.stats.spreads import log_spreads
 from varimap.tables.runs import Layout
 
 _MOST_BLOCKS = 200
@@ -45,28 +45,10 @@ def of_mean(groups: Groups, *, log: bool) -> Observations:
 
 
 def of_spread(groups: Groups, statistic: str) -> Observations:
-    """The log of each configuration's `std` or `cv`, weighted by its degrees of freedom.
-
-    The log of s is too low by about 1 / (2 (n - 1)), which would make the number of runs look like
-    an effect. For normal runs the exact amount is (digamma(v) - log v) / 2, with v = (n - 1) / 2.
-    """
-    spread = groups.cv if statistic == "cv" else groups.std
-    rows = np.flatnonzero(spread > 0)
-    freedom = groups.count[rows].astype(np.float64) - 1
-    y = np.log(spread[rows]) - (digamma(freedom / 2) - np.log(freedom / 2)) / 2
-    blocks = Blocks(groups)
-    if blocks.count.max() < 3:
-        blocks = Blocks(Groups(groups.values, groups.group, groups.size))
-    variances = blocks.variance_of_log_spread(relative=statistic == "cv")[rows]
-    known = np.isfinite(variances)
-    if not known.any():
-        return Observations(y, rows, freedom)
-    # Half the usual count, as a variance of variances is that much less steady.
-    error_freedom = float(blocks.freedom[rows][known].sum()) / 2
-    mean_square = float(np.mean((freedom * variances)[known]))
-    return Observations(
-        y, rows, freedom, sampling=Error(mean_square * error_freedom, error_freedom)
-    )
+    """The log of each configuration's `std` or `cv`, weighted by its degrees of freedom."""
+    rows, values, weights, noise, freedom = log_spreads(groups, relative=statistic == "cv")
+    sampling = Error(noise * freedom, freedom) if noise > 0 else None
+    return Observations(values, rows, weights, sampling=sampling)
 
 
 def anova_table(

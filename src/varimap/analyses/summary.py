@@ -14,11 +14,12 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.summary_figures import draw
 from varimap.analyses.summary_findings import describe, qualify, tabulate
-from varimap.analyses.summary_results import MetricSummary, examples, shortlist
+from varimap.analyses.summary_results import MetricSummary, examples, shortlist, spread_to_rank_by
 from varimap.analyses.wording import listed
 from varimap.models.stats.drift import find_drift
-from varimap.models.stats.groups import Groups
+from varimap.models.stats.groups import Floats, Groups
 from varimap.models.stats.intervals import Intervals
+from varimap.models.stats.spreads import log_spreads
 from varimap.study.fields import Names
 from varimap.study.units import KINDS
 from varimap.tables.runs import Layout
@@ -64,12 +65,14 @@ class Summary(Analysis):
             best = shortlist(table, metric.better)
             tables.append(beside(configurations.points, table))
             shortlists.append(tables[-1].iloc[best])
+            relative = spread_to_rank_by(table) == "cv"
             drift = find_drift(groups, elapsed[groups.kept])
             folder.keep(f"numbers-{number}", table)
             facts.append(
                 {
                     "name": name,
                     "missing": int((~groups.kept).sum()),
+                    "spreads_differ": log_spreads(groups, relative=relative).differ(),
                     "timed": bool(np.isfinite(elapsed).any()),
                     "drift": drift and asdict(drift),
                     "examples": [
@@ -113,7 +116,7 @@ class Summary(Analysis):
         qualify(summaries, self._metrics(folder.layout), findings)
 
 
-def _elapsed(frame: pd.DataFrame) -> Any:
+def _elapsed(frame: pd.DataFrame) -> Floats:
     """Each run's seconds since the first of its system and campaign."""
     first = frame["started"].groupby(group_numbers(frame, ["system", "campaign"])).transform("min")
-    return (frame["started"] - first).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan)
+    return np.asarray((frame["started"] - first).dt.total_seconds(), dtype=np.float64)

@@ -60,11 +60,13 @@ def _variability(summary: MetricSummary, spread: str) -> str:
     values, unit = summary.numbers[spread].dropna(), statistic_unit(spread, summary.unit)
     if not values.max():
         return f"Every run of a configuration gave the same {summary.name}."
+    worst = summary.setting(values.index[values.argmax()])
+    doubt = "" if summary.spreads_differ else " Chance alone could give such a range."
     meaning = " (standard deviation over mean)" if spread == "cv" else ""
     return (
         f"From run to run, {summary.name} has a typical {statistic_name(spread)}{meaning} of "
         f"{shown(values.median(), unit)}. It ranges from {shown(values.min(), unit)} to "
-        f"{shown(values.max(), unit)}, the latter at {summary.setting(values.index[values.argmax()])}."
+        f"{shown(values.max(), unit)}, the latter at {worst}.{doubt}"
     )
 
 
@@ -77,12 +79,16 @@ def _shortlist(summary: MetricSummary, best: list[int]) -> str:
         mean = shown(numbers["mean"], summary.unit)
         return f"{summary.setting(row)} (mean {mean}, varying by {varies})"
 
+    if not summary.spreads_differ:
+        return (
+            "No setting is clearly steadier than the rest, so choose by the mean: "
+            f"{entry(best[0])} heads the shortlist."
+        )
     if len(best) == 1:
         return f"One setting has both the best and the steadiest {summary.name}: {entry(best[0])}."
     return (
-        f"{len(best):,} settings make the shortlist, as no other is both better and steadier in "
-        f"{summary.name}. The best mean among them is at {entry(best[0])}; the steadiest is "
-        f"{entry(best[-1])}."
+        f"The shortlist has {len(best):,} settings, which no other beats on both the mean and "
+        f"the steadiness of {summary.name}. It runs from {entry(best[0])} to {entry(best[-1])}."
     )
 
 

@@ -29,6 +29,8 @@ class MetricSummary:
     """The columns of `summary.csv` after the factors, with a row for each of `points`."""
     missing: int
     """Successful runs that gave no value."""
+    spreads_differ: bool
+    """Whether the configurations' variability differs by more than chance."""
     timed: bool
     drift: Drift | None
     examples: list[dict[str, Any]]

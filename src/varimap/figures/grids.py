@@ -76,6 +76,7 @@ def line_plot(surface: Surface, view: View) -> Drawing:
     cells.label(plots)
     if view.y:
         labels = level_labels(cells.ys, surface.factors[view.y].unit)
+        figure.set_figwidth(figure.get_figwidth() + 0.07 * max(max(map(len, labels)) - 8, 0))
         figure.legend(handles, labels, title=wrapped(view.y, 20), loc="outside right center")
     lines = f", for each {view.y}" if view.y else ""
     bars = " Bars are 95% intervals." if bounds and np.isfinite(bounds[0]).any() else ""
@@ -127,7 +128,7 @@ def difference_map(surface: Surface, view: View) -> Drawing | None:
     colours = ScalarMappable(Normalize(-reach, reach), DIVERGING)
     if wants_log(values):  # as differences, the largest cells would be all that shows
         changes = np.delete(values, base, axis=0) / values[base]
-        name, unit = f"{surface.name}, after over before", ""
+        name, unit = f"{surface.name}, as a ratio", ""
         reach = float(np.exp(np.nanmax(np.abs(np.log(changes)))))
         colours = ScalarMappable(LogNorm(1 / reach, reach), DIVERGING)
     figure, plots = panels(len(changes))
@@ -192,6 +193,8 @@ class _Cells:
             return [None]
         levels = levels_of(self.surface.points[name][self.rows])
         kept = spread_out(levels, most)
+        if self.surface.points[name][self.rows].isna().any():
+            self.caveat += f" Configurations with no value of {name} are left out."
         self.rows = self.rows & self.surface.points[name].isin(kept).to_numpy()
         if len(kept) < len(levels):
             self.caveat += f" Of the {len(levels):,} levels of {name}, {len(kept):,} are shown."

@@ -97,7 +97,9 @@ def choose_view(surface: Surface, x: str | None = None, *, richest: bool = False
     y = max(few, key=counts.__getitem__, default=None)
     rest = [name for name in rest if name != y]
     panel = next((name for name in rest if counts[name] <= MOST_LEVELS), None)
-    rest = [name for name in points if name in rest and name != panel]
+    # Every other factor that varies at all, even if only between a level and no value.
+    several = surface.points.nunique(dropna=False) > 1
+    rest = [name for name in points.columns if several[name] and name not in (x, y, panel)]
     if not rest:
         return View(x, y, panel)
     cells = len(points.drop_duplicates([name for name in (x, y, panel) if name]))

@@ -77,7 +77,10 @@ def _describe(runs: Runs, experiment: Experiment) -> None:
     frame, layout = runs.frame, runs.layout
     if frame.empty:
         return
-    configurations = int(group_numbers(frame, list(layout.factors)).max()) + 1
+    # A failed run lacks the factors that its output would have given, and is no new configuration.
+    placed = frame["status"].eq("ok") | frame[list(layout.factors)].notna().all(axis=1)
+    numbers = group_numbers(frame[placed] if placed.any() else frame, list(layout.factors))
+    configurations = int(numbers.max()) + 1
     experiment.size = (
         f"{counted(frame['run'].nunique(), 'run')} of {counted(configurations, 'configuration')}"
     )
@@ -123,7 +126,7 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
     for (status, reason), count in zip(sizes.index[:_MOST_REASONS], sizes, strict=False):
         first = kinds.get_group((status, reason)).head(1)
         verb = "timed out" if status == "timeout" else "failed"
-        levels = {name: first[name].iloc[0] for name in runs.layout.factors}
+        levels = {name: first[name].iloc[0] for name in runs.layout.factors if first[name].count()}
         file = files.get(first["run"].iloc[0])
         experiment.failures.append(
             Failure(

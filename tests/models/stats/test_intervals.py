@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-
 from support import shared_data
+
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Groups
 from varimap.models.stats.intervals import Intervals

@@ -86,6 +86,7 @@ class Intervals:
         """The relative errors of the standard deviation and of the mean, added in quadrature."""
         groups = self.groups
         of_mean = ratio(self._reach, groups.mean)
+        of_mean[of_mean > 5] = np.nan  # a mean that is this unsure bounds no ratio
         down, up = (np.hypot(np.log(ratio(bound, groups.std)), of_mean) for bound in self.std())
         return self._masked(groups.cv * np.exp(-down), groups.cv * np.exp(up))
 

@@ -1,0 +1,51 @@
+"""Groups' spreads on a log scale, and how much of their scatter is only sampling error."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from varimap.models.stats.blocks import Blocks
+from varimap.models.stats.groups import Floats, Groups, Ints
+
+
+class LogSpreads(NamedTuple):
+    rows: Ints
+    """The groups that have a spread above zero."""
+    values: Floats
+    weights: Floats
+    """Each group's n - 1."""
+    noise: float
+    """The weighted mean square that sampling alone gives; NaN if the groups are too small."""
+    noise_freedom: float
+
+    def differ(self) -> bool:
+        """Whether the spreads scatter more than sampling explains: an F test at 5%."""
+        if len(self.rows) < 2 or not self.noise > 0:
+            return False
+        centred = self.values - np.average(self.values, weights=self.weights)
+        f = self.weights @ centred**2 / (len(self.rows) - 1) / self.noise
+        return bool(special.fdtrc(len(self.rows) - 1, self.noise_freedom, f) < 0.05)
+
+
+def log_spreads(groups: Groups, *, relative: bool) -> LogSpreads:
+    """The log of each group's `std`, or of its `cv` if `relative`.
+
+    The log of s is too low by about 1 / (2 (n - 1)), which would make the number of runs look like
+    an effect. For normal runs the exact amount is (digamma(v) - log v) / 2, with v = (n - 1) / 2.
+    The noise is a jackknife's: over blocks where there are three or more, and else over runs.
+    """
+    spread = groups.cv if relative else groups.std
+    rows = np.flatnonzero(spread > 0)
+    weights = groups.count[rows].astype(np.float64) - 1
+    values = np.log(spread[rows]) - (special.digamma(weights / 2) - np.log(weights / 2)) / 2
+    blocks = Blocks(groups)
+    if blocks.count.max() < 3:
+        blocks = Blocks(Groups(groups.values, groups.group, groups.size))
+    variances = blocks.variance_of_log_spread(relative=relative)[rows]
+    known = np.isfinite(variances)
+    if not known.any():
+        return LogSpreads(rows, values, weights, np.nan, 0)
+    # Half the usual count, as a variance of variances is that much less steady.
+    freedom = float(blocks.freedom[rows][known].sum()) / 2
+    return LogSpreads(rows, values, weights, float(np.mean((weights * variances)[known])), freedom)
