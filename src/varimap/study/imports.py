@@ -127,7 +127,7 @@ def _by_name(written: object) -> object:
         return written
     named: dict[object, object] = {}
     for entry in written if isinstance(written, list | tuple) else [written]:
-        for name, meaning in entry.items() if isinstance(entry, Mapping) else [(str(entry), {})]:
+        for name, meaning in (entry if isinstance(entry, Mapping) else {str(entry): None}).items():
             if name in named:
                 raise InputError(f"'{name}' is listed twice")
             named[name] = meaning

@@ -126,29 +126,25 @@ class TextColumn:
         units = [_unit_after_number(suffix) for suffix in suffixes.dictionary.to_pylist()]
         which = suffixes.indices.to_numpy()
         # Beside numbers with points, "0,1" is a list of cores or a pair of sizes.
-        commas = decimal == "," or (
-            not decimal
-            and context.marks != {".", ","}
-            or "." in written.marks
-            or isinstance(self.named, ImportedMetric)
-        )
-        valid = written.point | (written.comma & (commas and decimal != "."))
+        lists = "." in context.marks - written.marks and not isinstance(self.named, ImportedMetric)
+        valid = written.point | (written.comma & (decimal == "," if decimal else not lists))
         valid &= np.array([unit is not None for unit in units], dtype=bool)[which]
         other = ~(valid | written.missing | written.infinite)
         if not valid.any() or (other.any() and not self._tolerates(other, valid, context)):
             return None
-        numbers = np.where(valid, written.values(self._mark(valid, context)), np.nan)
-        numbers[written.infinite] = np.inf
-        numbers[written.infinite & matches(self._encoded.dictionary, "^-")] = -np.inf
+        digits = written.plain_digits(self._mark(valid, context), valid)
+        numbers = np.array(digits.cast(pa.float64()).to_numpy(zero_copy_only=False))
+        negative = matches(self._encoded.dictionary.filter(written.infinite), "^-")
+        numbers[written.infinite] = np.where(negative, -np.inf, np.inf)
         used = {units[each] or "" for each in np.unique(which[valid])}
         if (bare := self._unit_of_bare_numbers(used, context)) is None:
             return None
-        for position, unit in enumerate(units):
-            numbers[which == position] = _scaled(numbers[which == position], unit or bare)
+        for position in np.unique(which[valid]):
+            cells = which == position
+            numbers[cells] = _scaled(numbers[cells], units[position] or bare)
         self.unit = to_base(next(iter(used - {""}), bare))[0]
-        whole = (
-            self.unit in ("B", "Hz") or not matches(written.digits.filter(valid), "[.,eE]").any()
-        )
+        pointed = any(matches(each, "[.eE]").any() for each in (digits[:200], digits))
+        whole = self.unit in ("B", "Hz") or not (pointed or self.unit in KINDS)
         spread = self._spread(pd.Series(numbers))
         return as_integers(spread) if whole else spread
 
@@ -161,7 +157,7 @@ class TextColumn:
         if isinstance(self.named, ImportedMetric) and count <= numbers:
             context.warnings.append(f"'{self.name}' has {cells}, now left empty")
             return True
-        if count < numbers / 2 and context.request.uses(self.name):
+        if count <= numbers / 2 and context.request.uses(self.name):
             context.warnings.append(f"'{self.name}' is read as text, as it has {cells}")
         return False
 
@@ -171,14 +167,23 @@ class TextColumn:
             return decimal
         if "," in written.marks and context.delimiter == ",":
             context.warnings.append(
-                f"the commas in '{self.name}' are read as decimal marks; if not, set `decimal` to '.'"
+                f"commas in '{self.name}' are read as decimal marks; if wrong, set `decimal` to '.'"
             )
         doubtful = written.either & valid
-        marks = written.marks or context.marks
-        if len(marks) == 1 or not doubtful.any():
-            return next(iter(marks), ".")
+        if len(written.marks) == 1 or not doubtful.any():
+            return min(written.marks, default=".")
         example = written.digits[int(doubtful.argmax())].as_py()
-        if not marks and context.delimiter != ";" and not matches(written.digits, ",").any():
+        if not written.marks and len(context.marks) == 1:
+            (mark,) = context.marks
+            if not matches(written.digits.filter(doubtful), f"[^-+0-9{mark}]").any():
+                return mark
+            # Other columns are weak grounds for making these numbers a thousand times larger.
+            if (mark, context.delimiter) in ((",", ";"), (".", ",")):
+                context.warnings.append(
+                    f"in '{self.name}', {example} is read as thousands; if wrong, set `decimal`"
+                )
+                return mark
+        elif not (context.marks or context.delimiter == ";" or matches(written.digits, ",").any()):
             return "."
         raise Ambiguous(
             f"'{example}' could be {example.replace(',', '.')} or "
@@ -217,7 +222,7 @@ def _scaled(numbers: np.ndarray, unit: str) -> np.ndarray:
     size = UNITS[unit][1]
     # Dividing by a whole number rounds once, so that 9 ms is exactly 0.009 s.
     with np.errstate(over="ignore"):
-        return numbers / float(1 / size) if size < 1 else numbers * float(size)
+        return np.array(numbers / float(1 / size) if size < 1 else numbers * float(size))
 
 
 def in_base_unit(numbers: pd.Series, unit: str) -> tuple[pd.Series, str]:

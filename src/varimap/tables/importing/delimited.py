@@ -96,6 +96,8 @@ def _is_aligned(header: Header, sample: str) -> bool:
     """Prose splits at spaces too, so the lines must agree and hold numbers."""
     if header.names and len(header.names) != header.width:
         return False
+    if header.width == 1 and header.names and set(header.names[0]) & set(_DELIMITERS):
+        return False
     if header.width == 1 and header.agreeing == header.rows > 0 and header.numeric <= 0:
         return not any(mark in sample for mark in _DELIMITERS + " ")
     return header.numeric > 0 and header.agreeing >= 0.6 * header.rows
@@ -204,5 +206,6 @@ def _swallowed_lines(table: pa.Table, odd: list[str]) -> bool:
 
 def _check_the_end(column: pa.ChunkedArray, warnings: list[str]) -> None:
     *others, last = (cell or "" for cell in column[-50:].to_pylist())
-    if len(others) > 1 and last[:1].isdigit() and len(last) < min(map(len, others)) - 1:
+    decimals = [len(re.sub(r"^[-+]?\d*", "", cell)) for cell in (last, *others)]
+    if len(others) > 1 and last[:1].isdigit() and decimals[0] < min(decimals[1:]):
         warnings.append(f"the last line has no end, and its last value ({last}) may be cut short")

@@ -6,16 +6,17 @@ import pandas as pd
 
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
+from varimap.study.fields import Metric
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing import fixed, roles
-from varimap.tables.importing.parts import Part, Request, counted, some
+from varimap.tables.importing.parts import Named, Part, Request, counted, some
 from varimap.tables.importing.reading import read_sources
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
 
 
 def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Runs:
     fixed.check_names(experiment)
-    named = {**(experiment.factors or {}), **(experiment.metrics or {})}
+    named: dict[str, Named] = {**(experiment.factors or {}), **(experiment.metrics or {})}
     expressions = " ".join([*experiment.derived.values(), experiment.where or ""])
     in_files = {name: n for name, n in named.items() if name not in experiment.derived}
     with under("data"):
@@ -35,6 +36,8 @@ def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Run
     with under("factors"):
         layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
     fixed.fill(table, layout)
+    if "seconds" in table.frame:
+        layout.metrics.setdefault("seconds", Metric(unit="s"))
     configuration = roles.numbered(table.frame, list(layout.factors))
     roles.warn_of_pooling(table, layout, configuration)
     fixed.count_runs(table, layout, configuration)
@@ -65,7 +68,7 @@ def _value(text: str, table: Part) -> tuple[pd.Series, str]:
     # A row that lacks a value has no answer, rather than a wrong one.
     known = used[used.notna().all(axis=1)] if expression.names else used
     dates = {
-        name: known[name].dt.strftime("%Y-%m-%d %H:%M:%S")
+        str(name): known[name].dt.strftime("%Y-%m-%d %H:%M:%S")
         for name in known.select_dtypes("datetimetz")
     }
     return evaluated(expression, known.assign(**dates)).reindex(used.index), ""

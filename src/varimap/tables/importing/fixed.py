@@ -71,6 +71,9 @@ def _moments(values: pd.Series) -> pd.Series | None:
     if values.dtype.kind == "M":
         return values
     if values.dtype.kind in "iuf":
+        if values.dropna().between(32874, 73050).all():
+            # A spreadsheet's count of days, from 1990 to 2100.
+            return pd.to_datetime(((values - 25569) * 86400).round(), unit="s", utc=True)
         # Unix time from 1990 to 2100, in seconds or a thousandth of the unit before.
         for per_second in (1, 10**3, 10**6, 10**9):
             if (values.dropna() / per_second).between(6.3e8, 4.1e9).all():

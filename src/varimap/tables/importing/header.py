@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from varimap.errors import InputError
 from varimap.tables.importing import limits
@@ -12,8 +13,11 @@ from varimap.tables.importing.headings import unit_cell
 from varimap.tables.importing.numbers import is_datum
 from varimap.tables.importing.parts import Ambiguous, counted
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 COMMENT = r"\s*(?:#(?:$|[^A-Z]|[A-Z][^A-Z/])|// )"  # not a spreadsheet's #N/A or #DIV/0!
-RULE = r"[-=_:+| \t]*(?:---|===|___)[-=_:+| \t]*"
+RULE = r"[-=_:+| \t]{3,}"
 _PREAMBLE = re.compile(rb"(?:[ \t]*(?:#[^\n]*)?\n)*+")
 _CANDIDATES = 15
 
@@ -56,7 +60,7 @@ def top(text: bytes, below: int = 0) -> str:
     return text[:end].decode()
 
 
-def split(text: str, delimiter: str) -> "csv._reader":
+def split(text: str, delimiter: str) -> "Reader":
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
 
@@ -102,7 +106,7 @@ def _lines(sample: str, delimiter: str) -> tuple[list[Line], list[Line]]:
         for written in reader:
             limits.check_columns(len(written))
             cells = [cell.strip() for cell in written]
-            if not any(cells) or re.fullmatch(RULE, "".join(cells)):
+            if all(re.fullmatch(RULE, cell) for cell in cells if cell):
                 continue
             if not re.match(COMMENT, cells[0]):
                 lines.append(Line(reader.line_num, cells))

@@ -8,7 +8,7 @@ from varimap.study.units import UNITS
 _SPELT = {
     "s": "sec secs second seconds",
     "ms": "msec msecs millisecond milliseconds",
-    "us": "usec usecs microsecond microseconds \N{GREEK SMALL LETTER MU}s \N{GREEK SMALL LETTER MU}sec",
+    "us": "usec usecs microsecond microseconds \u03bcs \u03bcsec",
     "ns": "nsec nsecs nanosecond nanoseconds",
     "min": "mins minute minutes",
     "h": "hr hrs hour hours",
@@ -25,10 +25,10 @@ _OTHER_UNITS = re.compile(r"%|[kMGT]?(W|J|(?i:flop/?s|iops))|°[CF]|\w+/(s|sec)"
 
 def known_unit(written: str) -> str | None:
     """Our name for a unit that can be converted."""
-    written = unicodedata.normalize("NFKC", written).strip()
+    written = unicodedata.normalize("NFKC", written).replace(" ", "")
     if written in UNITS:
         return written
-    if rate := re.fullmatch(r"(\w+?)(?: ?/ ?(?i:s|sec|second)|ps)", written):
+    if rate := re.fullmatch(r"(\w+?)(?:/(?i:s|sec|second)|ps)", written):
         size = f"{known_unit(rate[1])}/s"
         return size if size in UNITS else None
     return _ANY_CASE.get(written.lower())

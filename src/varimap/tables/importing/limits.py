@@ -7,7 +7,7 @@ FILE_BYTES = 4 * 2**30
 LINE_BYTES = 16 * 2**20
 FILES = 1_000_000
 COLUMNS = 100_000
-CELLS = 2_000_000_000
+CELLS = 500_000_000
 ARCHIVE_DEPTH = 3
 # A table of constants compresses about 400 times, and a run of zeros just over 1,000 times.
 EXPANSION_RATIO = 500
@@ -47,21 +47,21 @@ def check_lines(text: bytes) -> None:
             raise OverLimit(f"has a line longer than the limit of {show(LINE_BYTES, 'B')}")
 
 
+def check_expansion(size: int, packed: int, file: object) -> None:
+    if size > min(max(EXPANSION_FLOOR, EXPANSION_RATIO * packed), EXPANSION_CEILING):
+        limits = f"{EXPANSION_RATIO} times its size or {show(EXPANSION_CEILING, 'B')}"
+        raise OverLimit(f"expands past the limit of {limits}; unpack it first", file=file)
+
+
 class Allowance:
     """What one compressed file may still expand to, with all that is nested in it."""
 
     def __init__(self, packed: int, file: object = "") -> None:
-        self._limit = min(max(EXPANSION_FLOOR, EXPANSION_RATIO * packed), EXPANSION_CEILING)
-        self._file = file
+        self._packed, self._file = packed, file
         self._bytes = self._members = 0
 
     def spend(self, size: int, members: int = 0) -> None:
         self._bytes += size
         self._members += members
         check_count(self._members, self._file)
-        if self._bytes > self._limit:
-            limit = show(self._limit, "B")
-            raise OverLimit(
-                f"expands past the limit of {limit} for a file of its size; unpack it first",
-                file=self._file,
-            )
+        check_expansion(self._bytes, self._packed, self._file)

@@ -38,6 +38,8 @@ def members(path: Path, name: str, skipped: list[str]) -> Iterator[Member]:
     """The file itself, or every file in it. `skipped` gets a sentence for each damaged part."""
     try:
         limits.check_size(path.stat().st_size, name)
+        if not (path.is_file() or path.is_fifo()):
+            raise InputError("not a file or a pipe", file=name)
         with path.open("rb") as stream:
             # A pipe does not tell its size beforehand.
             content = stream.read() if path.is_file() else _read_all(stream, name)
@@ -83,23 +85,26 @@ class _Unpacker:
     def _inside(self, member: Member) -> Iterator[Member] | None:
         for magic, decompress in _COMPRESSIONS.items():
             if member.content.startswith(magic):
-                return self._decompressed(member, decompress(io.BytesIO(member.content)))
+                return self._decompressed(member, decompress)
         if _is_tar(member.content):
             return self._from_tar(member)
         if member.content.startswith(b"PK\x03\x04") and not is_workbook(member.content):
             return self._from_zip(member)
         return None
 
-    def _expand(self, stream: Any, whole: io.BytesIO, name: str) -> None:
+    def _expand(self, stream: Any, packed: io.BytesIO, whole: io.BytesIO, name: str) -> None:
+        start = packed.tell()
         while chunk := stream.read1(2**20):
+            # Against what has been read so far, so that a large bomb is refused early too.
+            limits.check_expansion(whole.tell(), packed.tell() - start, name)
             self.allowance.spend(len(chunk))
             whole.write(chunk)
             limits.check_size(whole.tell(), name)
 
-    def _decompressed(self, member: Member, stream: Any) -> Iterator[Member]:
-        whole = io.BytesIO()
+    def _decompressed(self, member: Member, decompress: Callable[..., Any]) -> Iterator[Member]:
+        packed, whole = io.BytesIO(member.content), io.BytesIO()
         try:
-            self._expand(stream, whole, member.name)
+            self._expand(decompress(packed), packed, whole, member.name)
         except EOFError:
             self.skipped.append(f"{member.name}: it is cut short; only what is whole was read.")
             if not _is_tar(whole.getvalue()):
@@ -125,8 +130,9 @@ class _Unpacker:
             self.skipped.append(f"{member.name}: the rest of the archive is unreadable ({error}).")
 
     def _from_zip(self, member: Member) -> Iterator[Member]:
+        packed = io.BytesIO(member.content)
         try:
-            archive = zipfile.ZipFile(io.BytesIO(member.content))
+            archive = zipfile.ZipFile(packed)
         except _UNREADABLE:
             self.skipped.append(f"{member.name}: it is a damaged zip archive or workbook.")
             return
@@ -137,7 +143,7 @@ class _Unpacker:
             limits.check_size(entry.file_size, name)
             whole = io.BytesIO()
             try:
-                self._expand(archive.open(entry), whole, name)
+                self._expand(archive.open(entry), packed, whole, name)
             except limits.OverLimit:
                 raise
             except _UNREADABLE:

@@ -12,7 +12,7 @@ _MISSING = r"(?i:n/?a|n\.a\.|[-+]?nan|null|<na>|--?|\?|–|—|#[A-Z/0]+[!?]?)"
 _INFINITE = r"(?i:[-+]?(?:inf|infinity|∞))"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _WITH_POINT = rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:,\d{{3}})+)(?:\.\d*)?|\.\d+){_EXPONENT}$"
-_WITH_COMMA = rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}$"
+_WITH_COMMA = rf"^[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:\.\d{{3}})+)(?:,\d*)?|,\d+){_EXPONENT}$"
 EITHER_WAY = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACED = r"^[-+]?[1-9]\d{0,2}(?:[ '\x{2019}]\d{3})+(?:[.,]\d+)?$"
 _PARTS = (
@@ -52,15 +52,16 @@ class Written:
         needs = {".": self.point & ~self.comma, ",": self.comma & ~self.point}
         return {mark for mark, cells in needs.items() if cells.any()}
 
-    def values(self, mark: str) -> np.ndarray:
-        """The numbers, with NaN for other cells. `mark` decides those that could be either."""
+    def plain_digits(self, mark: str, valid: np.ndarray) -> pa.Array:
+        """The valid cells as programs write numbers. `mark` decides those that could be either."""
         as_comma = self.comma & (~self.point | (mark == ","))
-        text = pc.replace_substring(self.digits, ",", "")
-        if as_comma.any():
-            swapped = pc.replace_substring(pc.replace_substring(self.digits, ".", ""), ",", ".")
-            text = pc.if_else(as_comma, swapped, text)
-        numbers = pc.if_else(self.point | self.comma, text, None).cast(pa.float64())
-        return np.array(numbers.to_numpy(zero_copy_only=False))
+        text = pc.if_else(valid, self.digits, None)
+        if not as_comma.any():
+            return pc.replace_substring(text, ",", "")
+        swapped = pc.replace_substring(pc.replace_substring(text, ".", ""), ",", ".")
+        if as_comma.all():
+            return swapped
+        return pc.if_else(as_comma, swapped, pc.replace_substring(text, ",", ""))
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
@@ -72,7 +73,7 @@ def taken_apart(cells: pa.Array) -> Written:
         cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
     digits, suffixes = cells, pa.repeat("", len(cells))
     missing = infinite = np.zeros(len(cells), dtype=bool)
-    if matches(cells, r"[^\d.,]").any():
+    if pc.max(pc.binary_length(pc.ascii_trim(cells, "0123456789.,"))).as_py():
         missing, infinite = matches(cells, f"^{_MISSING}$"), matches(cells, f"^{_INFINITE}$")
         digits, suffixes = pc.extract_regex(cells, _PARTS).flatten()
         ungrouped = pc.replace_substring_regex(digits, r"[ '\x{2019}]", "")
@@ -80,7 +81,8 @@ def taken_apart(cells: pa.Array) -> Written:
         # Fortran writes 1.0D+03.
         digits = pc.replace_substring_regex(digits, r"[dD]([-+])", r"e\1")
     point, comma = matches(digits, _WITH_POINT), matches(digits, _WITH_COMMA)
-    either = matches(digits, EITHER_WAY)
+    either = point & comma
+    either[either] = matches(digits.filter(either), EITHER_WAY)
     return Written(digits, suffixes.fill_null(""), missing, infinite, point, comma, either)
 
 

@@ -52,6 +52,11 @@ class Request:
     def _by_column(self) -> dict[str, Named]:
         return {plain(named.column or name): named for name, named in self.named.items()}
 
+    @property
+    def metrics(self) -> list[str]:
+        """The columns that the study takes as metrics."""
+        return [m.column or n for n, m in self.named.items() if isinstance(m, ImportedMetric)]
+
     def about(self, *spellings: str) -> Named | None:
         """What the study says of the column that goes by any of these names."""
         return next(filter(None, (self._by_column.get(plain(name)) for name in spellings)), None)

@@ -76,7 +76,7 @@ def read_sources(sources: Sequence[Source], folder: Path, request: Request) -> P
             named = source.url is not None or path == folder / os.path.expanduser(source.path or "")  # noqa: PTH111
             shown = path.relative_to(folder) if path.is_relative_to(folder) else path
             harvest.add_file(path, printable(path.name if source.url else str(shown)), asked, named)
-    return harvest.whole()
+    return harvest.whole(request)
 
 
 @dataclass
@@ -103,8 +103,8 @@ class _Harvest:
         said: list[str] = []
         try:
             read = read_member(member, request, said, found=found)
-            if isinstance(read, Part):
-                _check_columns(read, request, found)
+            if found and isinstance(read, Part) and read.frame.select_dtypes("number").empty:
+                raise InputError("it holds no numbers")
         except InputError as fault:
             fault.file = member.name
             if isinstance(fault, OverLimit) or (
@@ -127,7 +127,7 @@ class _Harvest:
             said += output.skipped
         self.said += [(member.name, sentence) for sentence in said]
 
-    def whole(self) -> Part:
+    def whole(self, request: Request) -> Part:
         parts: list[Part] = []
         for outputs in self.outputs.values():
             runs = sum(part.frame["run"].nunique() for part in parts)
@@ -141,6 +141,11 @@ class _Harvest:
         for table, found in self.tables:
             if found and self.outputs:
                 self.faults.append(InputError(beside, file=table.files[0]))
+                continue
+            if len(self.tables) > 1 and (fault := _without_metrics(table, request)):
+                if not found:
+                    raise fault
+                self.faults.append(fault)
                 continue
             parts.append(table)
             self.said += [(table.files[0], sentence) for sentence in table.warnings]
@@ -162,13 +167,12 @@ class _Harvest:
         return self.faults[0] if self.faults else InputError("the archive holds no files")
 
 
-def _check_columns(table: Part, request: Request, found: bool) -> None:
-    """A stray table must not add rows that have none of the study's columns."""
-    if found and not any(dtype.kind in "iuf" for dtype in table.frame.dtypes):
-        raise InputError("it holds no numbers")
-    wanted = [named.column or name for name, named in request.named.items()]
-    if wanted and not any(table.find(name) for name in wanted) and not request.expressions:
-        raise InputError(unknown("column", wanted[-1], table.frame.columns))
+def _without_metrics(table: Part, request: Request) -> InputError | None:
+    """A stray table must not add rows that measure nothing."""
+    if not request.metrics or any(map(table.find, request.metrics)):
+        return None
+    cause = unknown("column", request.metrics[0], table.frame.columns)
+    return InputError(cause, file=table.files[0])
 
 
 def _gathered(said: list[tuple[str, str]], most: int = 40) -> list[str]:

@@ -60,7 +60,7 @@ def _records(text: str, warnings: list[str]) -> list[dict[str, Any]]:
         if (line := line.strip().rstrip(",")) in ("", "[", "]") or line.startswith(("#", "//")):
             continue
         try:
-            record = json.loads(line)
+            record = json.loads(re.sub(r",\s*\}$", "}", line))
         except (ValueError, RecursionError):
             record = None
         if isinstance(record, dict) and record:

@@ -1,7 +1,9 @@
 """Which columns are an import's factors and metrics, and which others should have been."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -141,9 +143,9 @@ def _one_spelling(
     commonest: dict[str, str] = {}
     respelt = {}
     for label in map(str, labels.value_counts().index):
-        if re.fullmatch(r"[^\W\d_]{3}[\w .]*", label):
-            if (usual := commonest.setdefault(label.casefold(), label)) != label:
-                respelt[label] = usual
+        word = unicodedata.normalize("NFKC", label).casefold()
+        if re.fullmatch(r"[^\W\d_]{3}[\w .]*", word) and commonest.setdefault(word, label) != label:
+            respelt[label] = commonest[word]
     if respelt:
         pairs = some(f"'{label}' as '{usual}'" for label, usual in respelt.items())
         table.warnings.append(
@@ -171,17 +173,32 @@ def _independent(table: Part, keys: list[str], settings: list[str]) -> list[str]
         return chosen
     distinct = frame[chosen].drop_duplicates()
     tied = []
-    for name in reversed([each for each in chosen if each not in keys]):
+    # The last go first, and before them any that not every run states.
+    for name in reversed(sorted(chosen[len(keys) :], key=lambda each: frame[each].hasnans)):
         others = [each for each in chosen if each != name]
         if numbered(distinct, others).max() + 1 == len(distinct):
             chosen = others
             tied.append(name)
-    if tied:
-        table.notes.append(
-            f"These settings changed only together with the factors, so their effects cannot be "
-            f"told apart: {some(reversed(tied), 12)}."
+    if products := [name for name in tied if _is_a_product(distinct[name], distinct[chosen])]:
+        table.notes.append(f"Not factors, as they follow from the others: {some(products, 20)}.")
+    if confounded := [name for name in tied if name not in products]:
+        table.warnings.append(
+            "These settings changed only together with the factors, so an effect may be theirs: "
+            f"{some(confounded, 20)}."
         )
     return chosen
+
+
+def _is_a_product(values: pd.Series, factors: pd.DataFrame) -> bool:
+    """Whether a setting is in proportion to one factor, or to the product of two."""
+    numbers = factors.select_dtypes("number").astype(float)
+    if values.dtype.kind not in "iuf":
+        return False
+    groups = [list(group) for size in (1, 2) for group in combinations(numbers, size)]
+    ratios = (values / numbers[group].prod(axis=1, skipna=False) for group in groups)
+    return any(
+        ratio.notna().all() and np.allclose(ratio, ratio.iloc[0], atol=0) for ratio in ratios
+    )
 
 
 def warn_of_pooling(table: Part, layout: Layout, configuration: np.ndarray) -> None:
@@ -210,4 +227,4 @@ def _looks_set(values: pd.Series) -> bool:
     """A setting has few values and repeats them; a measurement or an id does not."""
     if values.dtype.kind == "M" or values[:5000].nunique() > _MOST_LEVELS:
         return False
-    return values.nunique() <= min(_MOST_LEVELS, values.count() / 2)
+    return 1 < values.nunique(dropna=False) <= min(_MOST_LEVELS, values.count() / 2)

@@ -48,10 +48,16 @@ def data_rows(columns: Columns, warnings: list[str]) -> Columns:
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without padding. An empty cell is null."""
-    bare = pc.utf8_trim_whitespace(cells)
-    if bare.equals(cells) and not pc.any(pc.equal(cells, "")).as_py():
-        return cells
+    bare = pc.utf8_trim_whitespace(cells) if any(map(_may_be_padded, cells.chunks)) else cells
+    if pc.min(pc.binary_length(bare)).as_py() != 0:
+        return bare
     return pc.if_else(pc.equal(bare, ""), None, bare)
+
+
+def _may_be_padded(cells: pa.Array) -> bool:
+    """A look at the raw bytes is far quicker than trimming. Those beyond ASCII are negative."""
+    raw = cells.buffers()[2]
+    return raw is not None and bool((np.frombuffer(raw, np.int8) <= ord(" ")).any())
 
 
 def _where(condition: pa.ChunkedArray) -> np.ndarray:

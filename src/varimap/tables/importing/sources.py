@@ -63,6 +63,11 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
 
 
+def _is_our_result(folder: Path) -> bool:
+    """Old outputs are often in a folder called `results`, where a study puts its own too."""
+    return folder.parent.name == "results" and any(folder.glob("*/runs.parquet"))
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(error.strerror or "cannot be listed", file=error.filename)
@@ -72,7 +77,7 @@ def _walk(folder: Path) -> Iterator[Path]:
         entered = []
         for name in sorted(folders):
             real = Path(parent, name).resolve()
-            if real not in seen and not is_hidden(name):
+            if real not in seen and not is_hidden(name) and not _is_our_result(real):
                 seen.add(real)
                 entered.append(name)
         folders[:] = entered

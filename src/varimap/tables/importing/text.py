@@ -18,7 +18,8 @@ _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])
 def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> bytes:
     text = _as_utf8(content, encoding, warnings)
     head = text[:8192]
-    if len(head) - len(head.translate(None, _CONTROLS)) > 2 + len(head) // 50:
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    if controls > 2 + len(head) // 50 or head.count(0) > 0.9 * len(head):
         raise InputError("not text, and in no known format")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -29,6 +30,8 @@ def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> byt
     if b"\x1b" in text:
         text = re.sub(rb"\x1b\[[0-9;]*[A-Za-z]", b"", text)
     if b"\0" in text:
+        # Fixed-width exports pad their words.
+        text = re.sub(rb"(?<=[A-Za-z])\0{1,64}(?=[,;\t\n\"])", b"", text)
         # A crash leaves holes. Closing one up could join two numbers into a wrong one.
         text = re.sub(rb"\0+", "\N{REPLACEMENT CHARACTER}".encode(), text)
     return text.removesuffix(b"\x1a")

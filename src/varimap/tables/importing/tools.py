@@ -1,18 +1,21 @@
 """Tools' output, as rows."""
 
-from datetime import UTC
+from datetime import UTC, datetime
 
 import pandas as pd
 
-from varimap.benchmarks.outputs.base import ToolOutput
+from varimap.benchmarks.outputs.base import Row, ToolOutput
 from varimap.tables.importing.combining import of_one_type
 from varimap.tables.importing.parts import Part
+
+_ORIGIN = ["run", "started", "host", "file"]
 
 
 def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
     """One tool's output from all its files at once: a frame for each file would be slow."""
     part = Part(pd.DataFrame(), format=outputs[0][1].format)
-    rows: list[dict[str, object]] = []
+    rows: list[Row] = []
+    origins: list[tuple[object, ...]] = []
     keys: dict[str, None] = {}
     factors: dict[str, None] = {}
     settings: dict[str, None] = {}
@@ -25,19 +28,19 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
         factors |= dict.fromkeys(output.factors)
         for run in output.runs:
             settings |= dict.fromkeys(run.settings)
-            started = run.started
-            if started is not None:
-                started = started.astimezone(UTC) if started.tzinfo else started.replace(tzinfo=UTC)
-            known = {"run": number, "started": started, "host": run.host, "file": file}
-            known = {name: value for name, value in known.items() if value is not None}
-            rows += [{**known, **row} for row in run.rows()]
+            rows += (found := run.rows())
+            origins += [(number, _in_utc(run.started), run.host, file)] * len(found)
             number += 1
     part.keys, part.factors, part.settings = list(keys), list(factors), list(settings)
     frame = pd.DataFrame(rows)
-    last = [name for name in ("run", "started", "host", "file") if name in frame]
-    leading = dict.fromkeys([*keys, *factors, *part.metrics, *settings])
-    order = [
-        name for name in dict.fromkeys([*leading, *frame]) if name in frame and name not in last
-    ]
-    part.frame = of_one_type(frame[order + last])
+    order = dict.fromkeys([*keys, *factors, *part.metrics, *settings, *frame])
+    part.frame = frame[[name for name in order if name in frame]]
+    origin = pd.DataFrame(origins, columns=_ORIGIN).dropna(axis="columns", how="all")
+    # IOR has a `file` of its own, and an Extra-P parameter may be called anything.
+    part.rename({name: f"{part.format}_{name}" for name in _ORIGIN if name in frame})
+    part.frame = of_one_type(pd.concat([part.frame, origin], axis="columns"))
     return part
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    return moment and (moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC))

@@ -11,7 +11,7 @@ from varimap.errors import InputError, unknown
 from varimap.study.imports import ImportedMetric
 from varimap.tables.importing.headings import name_and_unit
 from varimap.tables.importing.numbers import is_datum
-from varimap.tables.importing.parts import Request, counted, plain
+from varimap.tables.importing.parts import Request, plain
 from varimap.tables.importing.rows import Columns
 
 RUN_WORDS = (
@@ -48,7 +48,7 @@ def made_long(columns: Columns, request: Request, notes: list[str], warnings: li
         long.append(("replicate", pa.chunked_array([run + 1])))
     for name, group in groups.items():
         first, last = columns[group[0]][0], columns[group[-1]][0]
-        said = f"the {counted(len(group), 'column')} '{first}' to '{last}' are read as runs of '{name}'"
+        said = f"the {len(group):,} columns '{first}' to '{last}' are read as runs of '{name}'"
         if request.reading.wide or request.about(name):
             notes.append(said)
         else:
@@ -124,8 +124,7 @@ def _detected(columns: Columns, request: Request) -> dict[str, list[int]]:
 
 def _absent_metrics(columns: Columns, request: Request) -> list[str]:
     present = {plain(each) for name, _ in columns for each in (name, name_and_unit(name)[0])}
-    metrics = (m.column or n for n, m in request.named.items() if isinstance(m, ImportedMetric))
-    return [name for name in metrics if plain(name) not in present]
+    return [name for name in request.metrics if plain(name) not in present]
 
 
 def _metric_name(stem: str, columns: Columns, request: Request) -> str:
