@@ -52,7 +52,7 @@ def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> s
     if low == high or briefly:
         return f"{sentence}."
     end, pick = ("lowest", np.argmin) if summary.better == "lower" else ("highest", np.argmax)
-    row = means.index[pick(means)]
+    row = means.index[int(pick(means))]
     return f"{sentence}. It is {end} at {summary.setting(int(row))}."
 
 
@@ -60,7 +60,7 @@ def _variability(summary: MetricSummary, spread: str) -> str:
     values, unit = summary.numbers[spread].dropna(), statistic_unit(spread, summary.unit)
     if not values.max():
         return f"Every run of a configuration gave the same {summary.name}."
-    worst = summary.setting(values.index[values.argmax()])
+    worst = summary.setting(values.index[int(values.argmax())])
     doubt = "" if summary.spreads_differ else " Chance alone could give such a range."
     meaning = " (standard deviation over mean)" if spread == "cv" else ""
     return (
