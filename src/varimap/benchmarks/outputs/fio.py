@@ -130,7 +130,7 @@ def _settings(options: Mapping[str, Any]) -> Row:
 
 def _size(text: str, *, decimal: bool) -> int | None:
     """fio reads `4k` and `4KB` as 4096, but `4KiB` as 4000, unless `kb_base` is 1000."""
-    found = re.fullmatch(r"(\d{1,18})([kmgtp])(i?)b?", text.lower())
+    found = re.fullmatch(r"(\d{1,18})([kmgtp])(?:(ib)|i|b)?", text.lower())
     if found and bool(found[3]) != decimal:
         return int(int(found[1]) * 1000 ** ("kmgtp".index(found[2]) + 1))
     return binary_size(text)

@@ -33,7 +33,7 @@ _TIMES = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6}
 def text_runs(lines: list[str], skipped: list[str]) -> list[ToolRun]:
     """The runs of every launch in `lines`."""
     runs: list[ToolRun] = []
-    declared: dict[tuple[str, int], Row] = {}
+    declared: dict[int, dict[str, Row]] = {}
     jobs: list[Job] = []
     version, start = None, 0
 
@@ -60,16 +60,21 @@ def text_runs(lines: list[str], skipped: list[str]) -> list[ToolRun]:
         if banner:
             version = banner[1]
         elif declaration:
-            declared[declaration[1], int(declaration[2])] = _settings(declaration)
+            declared.setdefault(int(declaration[2]), {})[declaration[1]] = _settings(declaration)
         elif heading:
             name, (group, clones, error) = (
                 line[: heading.start()].rstrip(": "),
                 map(int, heading.groups()),
             )
-            settings = declared.get((name, group), {}) | {"numjobs": clones}
+            settings = _declared_as(name, declared.get(group, {})) | {"numjobs": clones}
             jobs.append(Job(name, group, error, settings, started=date_in(line)))
             start = position
     return runs
+
+
+def _declared_as(name: str, group: dict[str, Row]) -> Row:
+    """A launch's first line may follow straight on from the last of one that was cut short."""
+    return group.get(name) or next((group[key] for key in group if key.endswith(name)), {})
 
 
 def _settings(declared: re.Match[str]) -> Row:

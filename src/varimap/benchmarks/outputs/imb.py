@@ -6,7 +6,7 @@ from varimap.benchmarks.outputs.base import Format, Row, ToolRun
 from varimap.benchmarks.outputs.message_tables import METRICS, MICROSECOND, Column, table_rows
 from varimap.benchmarks.outputs.text import damaged, date_in, known, lines_of, sections
 
-_BANNER = re.compile(r"# +Intel ?(?:\(R\)|®) MPI Benchmarks?(?: Suite)? V?([^,\n]{1,40}),")
+_BANNER = re.compile(r"# +Intel ?(?:\(R\)|®) MPI Benchmarks?(?: Suite)? V?([^,#\n]{1,40}),")
 _TABLE = re.compile(r"# Benchmarking (\S+)")
 _HEADING = re.compile(r"\s*(?:#?Group +)?#(?:bytes|repetitions) ")
 _COLUMNS: dict[str, Column] = {

@@ -17,7 +17,7 @@ from varimap.benchmarks.outputs.text import (
 )
 from varimap.study.fields import Metric
 
-_BANNER = r"IOR-(\S{1,40}): MPI Coordinated Test"
+_BANNER = r"IOR-((?:(?!IOR-)\S){1,40}): MPI Coordinated Test"
 _JSON_START = r'"Version" ?: ?"([^"\n]{1,40})",\s*"Began"'
 _TABLE = r"access[ ,]+bw\(MiB/s\)"
 _RECOGNISED = re.compile(rf'{_BANNER}|{_TABLE}|"bwMiB" ?:|{_JSON_START}')

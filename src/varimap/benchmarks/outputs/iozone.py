@@ -37,6 +37,7 @@ _MODES = {mode.replace("_", ""): mode for mode in _COLUMNS} | {
     "preadread": "pread",
 }
 _BANNER = re.compile("Iozone: Performance Test of File I/O")
+_TITLE = re.compile(r'"[\w -]{4,40} report(?: \([^")]{1,60}\)| Y-axis[^"]{1,80})?"(?=\s*$)')
 _HEADING = re.compile(r"\s*[kK]B +reclen +write")
 _RECOGNISED = re.compile(
     rf'{_BANNER.pattern}|[kK]B +reclen +write|Children see throughput|"[\w -]{{4,20}} report"'
@@ -203,7 +204,10 @@ def _place(cells: list[re.Match[str]], ends: dict[str, int], chosen: list[str]) 
 def _excel(lines: list[str], unit: _Unit, unread: list[str]) -> list[Row]:
     rows: list[Row] = []
     mode, records, by_threads, largest = None, list[int](), False, 0
-    for line in lines:
+    # IOzone ends each row with a space. Where those were kept, an inner row without one was cut.
+    padded = any(re.match(r'"\d+" .*\d $', line) for line in lines)
+    lines = [line for part in sections(lines, _TITLE) for line in part if line.strip()]
+    for position, line in enumerate(lines, start=1):
         label, *rest = [part.strip() for part in line.split('"')[1:]] or [""]
         cells = " ".join(rest).split()
         if " report" in label:
@@ -221,10 +225,11 @@ def _excel(lines: list[str], unit: _Unit, unread: list[str]) -> list[Row]:
                 unread.append(line)
         elif mode and re.fullmatch(r'(\s*"\d{1,15}")+\s*', line) and not records:
             records = [int(size) * 1024 for size in [label, *cells]]
-        elif mode and re.fullmatch(r"\d{1,15}", label):
-            whole = cells[:-1] if line.endswith("…") else cells
+        elif mode and re.fullmatch(r"\d{1,15}", label) and len(rest) == 1:
+            torn = line.endswith("…") or (padded and line[-1] != " " and position < len(lines))
+            whole = cells[:-1] if torn else cells
             fits = len(whole) <= len(records) and int(label) > largest
-            if not fits or not all(number(cell) is not None for cell in whole):
+            if not fits or not all(cell.isdecimal() for cell in whole):
                 whole = []
             if len(whole) < len(cells):
                 unread.append(line)

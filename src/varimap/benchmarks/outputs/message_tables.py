@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import pairwise
 
 from varimap.benchmarks.outputs.base import Row
 from varimap.benchmarks.outputs.text import last_number_is_whole, number
@@ -57,4 +58,7 @@ def _row(cells: Mapping[str, str], columns: Mapping[str, Column]) -> Row | None:
             return None
         if ours and value is not None:
             row[ours] = int(value) if ours in _COUNTS else value
-    return row if any(name in METRICS for name in row) else None
+    spread = [float(row[name]) for name in ("min_latency", "latency", "max_latency") if name in row]
+    # Within a printed digit: a row that breaks this order stands under another table's heading.
+    in_order = all(low <= high + 1.5e-8 for low, high in pairwise(spread))
+    return row if in_order and any(name in METRICS for name in row) else None

@@ -6,7 +6,7 @@ from varimap.benchmarks.outputs.base import Format, Row, ToolRun
 from varimap.benchmarks.outputs.message_tables import METRICS, MICROSECOND, TIME, Column, table_rows
 from varimap.benchmarks.outputs.text import damaged, lines_of, sections, typed
 
-_TITLE = re.compile(r"# OSU ([^#\n]{1,100}?) Test(?: v(\d\S*))?")
+_TITLE = re.compile(r"# OSU ([^#\n]{1,100}?) Test(?: v(\d[\w.-]*))?")
 # Names hold single spaces, and where one fills its column nothing else parts it from the next.
 _NAME = re.compile(
     r"Size|Iterations|Validation|MB/s|Messages/s|[A-Z][\w. ]{0,24}?\((?:us|MB/s|%)\)|\S+"

@@ -36,7 +36,8 @@ def sections(lines: Iterable[str], start: re.Pattern[str]) -> Iterator[list[str]
     """
     section: list[str] = []
     for line in lines:
-        if found := start.search(line):
+        if start.search(line):
+            *_, found = start.finditer(line)
             if before := line[: found.start()].strip():
                 section.append(f"{before}…")
             if section:
