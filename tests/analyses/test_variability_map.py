@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from support.analyses import analyse, runs_table
 
-from varimap.analyses import steps
+from varimap.analyses import steps, variability_map
 from varimap.analyses.base import Inputs
 from varimap.analyses.folder import Folder
 from varimap.analyses.maps import model as map_model
@@ -170,6 +170,13 @@ def test_configurations_without_a_value_are_left_out_and_counted(tmp_path):
     _, folder, results = fitted(line([1, 2, np.nan, 4, 5, 6]), tmp_path, statistic="max")
     assert folder.read("map")["nodes"].tolist() == [1, 2, 4, 5, 6]
     assert "leaves out 1 of 6" in results.warnings[0]
+
+
+def test_a_huge_map_is_thinned_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(variability_map, "_MOST_IN_MAP", 6)
+    _, folder, results = fitted(line(np.arange(1, 10)), tmp_path, statistic="mean")
+    assert len(folder.read("map")) == 6
+    assert "leaves out the other 3" in results.warnings[0]
 
 
 @pytest.mark.parametrize(

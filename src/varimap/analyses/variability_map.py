@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.configurations import Configurations
+from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.maps import validation
@@ -15,10 +15,12 @@ from varimap.analyses.maps.model import Kind, MapModel
 from varimap.analyses.maps.report import Report, errors_table
 from varimap.analyses.maps.views import keep_slices
 from varimap.errors import InputError
+from varimap.models.maps.scales import Flags, Indices
 from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
 from varimap.tables.runs import Layout
 
 _LEAST_RUNS = 5  # for a spread that is worth mapping unasked, or resampling
+_MOST_IN_MAP = 10_000
 
 
 class VariabilityMap(Analysis):
@@ -69,6 +71,13 @@ class VariabilityMap(Analysis):
                 f"The map of the {name} leaves out {(~usable).sum():,} of {len(usable):,} "
                 "configurations, where that statistic or a numeric factor has no value."
             )
+        categories = group_numbers(points, [key for key in factors if factors[key].categorical])
+        if (surplus := _surplus(categories, usable, inputs.seed)).any():
+            usable &= ~surplus
+            inputs.warnings.append(
+                f"The map of the {name} takes a random {_MOST_IN_MAP:,} configurations for each "
+                f"combination of categories, and leaves out the other {surplus.sum():,}."
+            )
         points, counts = points[usable].reset_index(drop=True), counts[usable]
         model = MapModel(points, factors, values[usable], self.model, inputs.seed)
         _require_enough(model, name)
@@ -110,6 +119,12 @@ class VariabilityMap(Analysis):
 
     def _name(self, layout: Layout) -> str:
         return f"{statistic_name(self.statistic)} of {layout.metric(self.metric)}"
+
+
+def _surplus(categories: Indices, usable: Flags, seed: int) -> Flags:
+    """A random choice of the configurations that would make a map too slow to check."""
+    draws = pd.Series(np.random.default_rng(seed % 2**32).random(len(usable))).where(usable)
+    return np.asarray(draws.groupby(categories).rank() > _MOST_IN_MAP)
 
 
 def _require_enough(model: MapModel, name: str) -> None:
