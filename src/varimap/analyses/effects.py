@@ -11,7 +11,7 @@ from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
-from varimap.analyses.wording import listed, percent
+from varimap.analyses.wording import listed, percent, spoken
 from varimap.errors import InputError
 from varimap.figures.axes import shortened, wants_log
 from varimap.figures.style import COLOURS
@@ -85,7 +85,7 @@ class Effects(Analysis):
         folder.keep_facts("models", {"responses": facts, "gaps": gaps})
 
     def plot(self, folder: Folder, findings: Findings) -> None:
-        metric, table = folder.layout.metric(self.metric), folder.read("effects")
+        metric, table = spoken(folder.layout.metric(self.metric)), folder.read("effects")
         models = folder.facts("models")
         parts = {str(name): part for name, part in table.groupby("response", sort=False)}
         for response, part in parts.items():

@@ -12,7 +12,7 @@ from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
-from varimap.analyses.wording import counted, listed, percent
+from varimap.analyses.wording import counted, listed, percent, spoken
 from varimap.errors import InputError
 from varimap.figures.axes import level_axis, levels_of, shown, value_axis
 from varimap.figures.style import COLOURS, GREY
@@ -102,13 +102,13 @@ class Nodes(Analysis):
             table["node"] = table["system"] + "/" + table["node"]
         compared = table.dropna(subset="difference")
         if not compared.empty:
-            findings.say(_outliers(compared, metric, unit, layout.metrics[metric].better))
+            findings.say(_outliers(compared, spoken(metric), unit, layout.metrics[metric].better))
             others = [name for name in layout.factors if name not in ("node", "system")]
             averaged = f", averaged over {listed(others)}" if others else ""
             findings.figure(
                 "nodes",
-                _differences(compared, metric, unit),
-                f"Each node's {metric} against the median node at the same settings{averaged}. "
+                _differences(compared, spoken(metric), unit),
+                f"Each node's {spoken(metric)} against the median node at each setting{averaged}. "
                 "The band is what the scatter of nodes and runs can explain.",
             )
         for verdict, problem in {

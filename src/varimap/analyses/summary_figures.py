@@ -41,10 +41,10 @@ def draw(summary: MetricSummary, findings: Findings, number: int) -> None:
         findings.figure(f"{prefix}-distributions", *_distributions(summary), kind="distribution")
     if (drift := summary.drift) and (main or drift.verdict != "steady"):
         figure = level_over_time(
-            drift.times, drift.levels, drift.errors, summary.name, relative=drift.relative
+            drift.times, drift.levels, drift.errors, summary.label, relative=drift.relative
         )
         caption = (
-            f"{summary.name} over time: each run against the usual level of its own configuration, "
+            f"The {summary.label} over time: each run against the usual level of its configuration, "
             "averaged over each tenth of the runs. Bars show what chance alone would give (95%)."
         )
         findings.figure(f"{prefix}-drift", figure, caption)
@@ -91,6 +91,6 @@ def _distributions(summary: MetricSummary) -> Drawing:
         titles.append("\n".join(filter(None, [example["role"].upper(), *lines])))
     which = "single configurations" if len(samples) > 1 else "one configuration"
     return Drawing(
-        histograms(samples, titles, summary.name, summary.unit),
-        f"The distribution of {summary.name} over the runs of {which}. The line is the median.",
+        histograms(samples, titles, summary.label, summary.unit),
+        f"The distribution of {summary.label} over the runs of {which}. The line is the median.",
     )

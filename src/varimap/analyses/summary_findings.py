@@ -22,7 +22,7 @@ def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> No
         if not briefly and len(best := shortlist(summary.numbers, summary.better)):
             findings.say(_shortlist(summary, best.tolist()))
     if summary.drift and summary.drift.verdict == "steady" and not briefly:
-        findings.say(f"No drift in {summary.name} was found over the time that the runs took.")
+        findings.say(f"No drift in {summary.label} was found over the time that the runs took.")
 
 
 def _only(summary: MetricSummary, row: int) -> str:
@@ -30,12 +30,12 @@ def _only(summary: MetricSummary, row: int) -> str:
     where = f" at {setting}" if (setting := summary.setting(row)) else ""
     mean = shown(numbers["mean"], unit)
     if numbers["runs"] == 1:
-        return f"The one run{where} gave {summary.name} of {mean}."
+        return f"The one run{where} gave {summary.label} of {mean}."
     bounds = [shown(numbers[f"mean_{end}"], unit) for end in ("lower", "upper")]
     interval = f" (95% interval {' to '.join(bounds)})" if pd.notna(numbers["mean_lower"]) else ""
     share = f", or {percent(numbers['cv'])} of the mean" if pd.notna(numbers["cv"]) else ""
     return (
-        f"Over {counted(numbers['runs'], 'run')}{where}, the mean {summary.name} is "
+        f"Over {counted(numbers['runs'], 'run')}{where}, the mean {summary.label} is "
         f"{mean}{interval} and the median {shown(numbers['median'], unit)}. The standard "
         f"deviation is {shown(numbers['std'], unit)}{share}."
     )
@@ -44,7 +44,7 @@ def _only(summary: MetricSummary, row: int) -> str:
 def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> str:
     means = numbers["mean"]
     low, high = shown(means.min(), summary.unit), shown(means.max(), summary.unit)
-    across = f"Across {counted(len(numbers), 'configuration')}, the mean {summary.name}"
+    across = f"Across {counted(len(numbers), 'configuration')}, the mean {summary.label}"
     sentence = f"{across} is {low}" if low == high else f"{across} ranges from {low} to {high}"
     if briefly and (spread := summary.spread):
         typical = shown(numbers[spread].median(), statistic_unit(spread, summary.unit))
@@ -59,12 +59,12 @@ def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> s
 def _variability(summary: MetricSummary, spread: str) -> str:
     values, unit = summary.numbers[spread].dropna(), statistic_unit(spread, summary.unit)
     if not values.max():
-        return f"Every run of a configuration gave the same {summary.name}."
+        return f"Every run of a configuration gave the same {summary.label}."
     worst = summary.setting(values.index[int(values.argmax())])
     doubt = "" if summary.spreads_differ else " Chance alone could give such a range."
     meaning = " (standard deviation over mean)" if spread == "cv" else ""
     return (
-        f"From run to run, {summary.name} has a typical {statistic_name(spread)}{meaning} of "
+        f"From run to run, {summary.label} has a typical {statistic_name(spread)}{meaning} of "
         f"{shown(values.median(), unit)}. It ranges from {shown(values.min(), unit)} to "
         f"{shown(values.max(), unit)}, the latter at {worst}.{doubt}"
     )
@@ -85,10 +85,10 @@ def _shortlist(summary: MetricSummary, best: list[int]) -> str:
             f"{entry(best[0])} heads the shortlist."
         )
     if len(best) == 1:
-        return f"One setting has both the best and the steadiest {summary.name}: {entry(best[0])}."
+        return f"One setting has both the best and the steadiest {summary.label}: {entry(best[0])}."
     return (
         f"The shortlist has {len(best):,} settings, which no other beats on both the mean and "
-        f"the steadiness of {summary.name}. It runs from {entry(best[0])} to {entry(best[-1])}."
+        f"the steadiness of {summary.label}. It runs from {entry(best[0])} to {entry(best[-1])}."
     )
 
 
@@ -106,12 +106,12 @@ def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
     if number == 0 and len(best := shortlist(summary.numbers, summary.better)):
         findings.folder.keep("best", table.iloc[best])
         caption = (
-            f"The shortlist for {summary.name}, from the best mean to the steadiest "
+            f"The shortlist for {summary.label}, from the best mean to the steadiest "
             "(shortlist.csv). Settings whose intervals overlap may change places in another study."
         )
         findings.table("best", caption, units)
     findings.folder.keep(f"shown-{number}", table)
-    caption = f"{summary.name} in each configuration, with 95% intervals (summary.csv)."
+    caption = f"The {summary.label} in each configuration, with 95% intervals (summary.csv)."
     findings.table(f"shown-{number}", caption, units)
 
 
@@ -160,11 +160,11 @@ def _drift(summary: MetricSummary) -> str:
     if drift.verdict == "trend":
         way = "rose" if drift.change > 0 else "fell"
         return (
-            f"There is drift in {summary.name}: at the same settings it {way} by about "
+            f"There is drift in {summary.label}: at the same settings it {way} by about "
             f"{size(abs(drift.change))} from the first run to the last. The spreads include this."
         )
     return (
-        f"The level of {summary.name} shifted over time, by {size(float(np.ptp(drift.levels)))} "
+        f"The level of {summary.label} shifted over time, by {size(float(np.ptp(drift.levels)))} "
         "between the lowest and the highest stretch of runs, though with no steady trend. The "
         "spreads include this."
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.folder import Folder
+from varimap.analyses.wording import spoken
 from varimap.figures.axes import setting_text
 from varimap.figures.views import Surface
 from varimap.models.stats.drift import Drift
@@ -48,6 +49,10 @@ class MetricSummary:
         return summaries
 
     @property
+    def label(self) -> str:
+        return spoken(self.name)
+
+    @property
     def unit(self) -> str:
         return self.layout.metrics[self.name].unit
 
@@ -64,7 +69,7 @@ class MetricSummary:
         value, lower, upper = (
             self.numbers[statistic + end].to_numpy() for end in ("", "_lower", "_upper")
         )
-        name = f"{statistic_name(statistic)}{'' if statistic == 'mean' else ' of'} {self.name}"
+        name = f"{statistic_name(statistic)}{'' if statistic == 'mean' else ' of'} {self.label}"
         unit = statistic_unit(statistic, self.unit)
         return Surface(self.points, self.layout.factors, value, name, unit, lower, upper)
 

@@ -17,3 +17,8 @@ def listed(items: Sequence[str], most: int = 8) -> str:
 def percent(share: float) -> str:
     """`42%`, `4.2%`, `0.42%`: as many digits as a reader can use."""
     return f"{100 * share:,.0f}%" if abs(share) >= 0.0995 else f"{100 * share:.2g}%"
+
+
+def spoken(metric: str) -> str:
+    """A metric's name in a sentence or on an axis, where `mean seconds (ms)` would jar."""
+    return "run time" if metric == "seconds" else metric

@@ -65,6 +65,8 @@ def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
         experiment.provenance = _provenance(path / "provenance.json")
     except (OSError, ValueError, TypeError, AttributeError):
         experiment.warnings.append("provenance.json is unreadable.")
+    recorded = dict(experiment.provenance)
+    experiment.facts = [fact for fact in experiment.facts if fact[0] not in recorded]
     return experiment
 
 
