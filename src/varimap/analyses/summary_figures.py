@@ -44,7 +44,7 @@ def draw(summary: MetricSummary, findings: Findings, number: int) -> None:
             drift.times, drift.levels, drift.errors, summary.label, relative=drift.relative
         )
         caption = (
-            f"The {summary.label} over time: each run against the usual level of its configuration, "
+            f"The {summary.label} over time: each run against the usual level at its settings, "
             "averaged over each tenth of the runs. Bars show what chance alone would give (95%)."
         )
         findings.figure(f"{prefix}-drift", figure, caption)
