@@ -1,8 +1,11 @@
 """The analyses that a study can name with `method`."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
+from varimap.errors import InputError, under
 from varimap.registry import Registry
+from varimap.study.fields import validated
 
 if TYPE_CHECKING:
     from varimap.analyses.base import Analysis
@@ -16,3 +19,11 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "variability_map": "varimap.analyses.variability_map:VariabilityMap",
     },
 )
+
+
+def find_analysis(settings: Mapping[str, Any]) -> "Analysis":
+    if "method" not in settings:
+        raise InputError(f"this key is required; choose from {', '.join(ANALYSES)}", key="method")
+    with under("method"):
+        method = ANALYSES[str(settings["method"])]
+    return validated(method, settings)

@@ -8,10 +8,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     ValidationError,
     WithJsonSchema,
     model_validator,
 )
+from pydantic_core import CoreSchema
 
 from varimap.errors import InputError, unknown
 from varimap.study.units import amount
@@ -40,6 +42,18 @@ class Section(BaseModel):
     def long_form(cls, short: Any) -> Any:
         """The mapping that a bare value stands for."""
         return short
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        schema = handler(core_schema)
+        if (
+            cls.long_form("") != ""
+        ):  # it has a short form, to which the long one's keys do not apply
+            scalars = ["string", "number", "boolean", "array"]
+            handler.resolve_ref_schema(schema)["type"] = ["object", *scalars]
+        return schema
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -1,0 +1,122 @@
+"""Reads a study file, and the templates that it names."""
+
+import codecs
+import re
+from collections.abc import Hashable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel
+
+from varimap.errors import InputError, under
+from varimap.study.experiment import MeasuredExperiment
+from varimap.study.fields import validated
+from varimap.study.model import Study
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's scalars: `no`, `on`, `1:30`, `007` and dates stay text, and 1e3 is a number."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise yaml.MarkedYAMLError(problem="expected a key", problem_mark=key.start_mark)
+            if key.value in seen:
+                problem = f"the key '{key.value}' is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+            if key.value != "<<":
+                key.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(?:0|[1-9][0-9_]*)",
+    "float": r"[-+]?(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+def parse_yaml(text: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = (text.split("\n") + [""])[number]
+        hint = ""
+        if "\t" in line:
+            hint = "; indent with spaces, not tabs"
+        elif "escape" in (error.problem or "") or re.search(r":\s+\{\w+\}|: .*: ", line):
+            hint = "; put single quotes round a command or a pattern"
+        raise InputError(f"{error.problem}{hint}", key=f"line {number + 1}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"this is not YAML: {str(error).splitlines()[0]}") from None
+
+
+def read_text(path: Path) -> str:
+    """A text file with Unix line ends, whichever way an editor saved it."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError(error.strerror or "cannot be read", file=path) from None
+    utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = raw.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError("this is not a text file", file=path)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class StudyFile(BaseModel):
+    """A study's text and its templates' text, so that edits never reach a run in progress."""
+
+    path: Path
+    text: str
+    templates: dict[str, str] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> "StudyFile":
+        source = cls(path=path.absolute(), text=read_text(path))
+        for name, experiment in source.study.experiments.items():
+            if isinstance(experiment, MeasuredExperiment):
+                with under(f"experiments.{name}.files", file=source.shown):
+                    for template in experiment.files:
+                        source.templates[template] = read_text(source.folder / template)
+        return source
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def shown(self) -> Path:
+        """The path as messages give it."""
+        here = Path.cwd()
+        return self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+
+    @cached_property
+    def written(self) -> dict[str, Any]:
+        """The study as plain data."""
+        with under(file=self.shown):
+            written = parse_yaml(self.text)
+            if not isinstance(written, dict):
+                raise InputError("a study is a YAML mapping with `name` and `experiments`")
+        if isinstance(written.get("name"), int):
+            written["name"] = str(written["name"])
+        return written
+
+    @cached_property
+    def study(self) -> Study:
+        written = self.written
+        with under(file=self.shown):
+            return validated(Study, written)

@@ -1,0 +1,42 @@
+"""Where a program's metric is found."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from varimap.errors import InputError
+from varimap.study.fields import Metric
+
+
+class MetricSource(Metric):
+    """A number in a run's output. Bare text is short for `pattern`."""
+
+    pattern: str | None = None
+    """A regular expression with one group round the number. `^` and `$` match at each line."""
+    path: str | None = Field(None, alias="json")
+    """The way to the number in JSON, such as `jobs.0.write.bw`."""
+    file: str | None = None
+    """Look in this file, which the run writes, and not in its output. The journal keeps it."""
+    match: Literal["last", "first", "min", "max", "mean", "median", "sum"] = "last"
+    """What counts when the number is there several times."""
+
+    @classmethod
+    def long_form(cls, short: Any) -> Any:
+        return {"pattern": short} if isinstance(short, str) else short
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.pattern is None) == (self.path is None):
+            raise InputError("give either `pattern` or `json`")
+        if self.pattern is not None:
+            try:
+                groups = re.compile(self.pattern).groups
+            except re.error as error:
+                raise InputError(f"'{self.pattern}' is not a valid pattern: {error}") from None
+            if groups != 1:
+                raise InputError(
+                    f"'{self.pattern}' has {groups} groups; put one pair of brackets round the "
+                    "number, and write any other as (?:...)"
+                )
+        return self
