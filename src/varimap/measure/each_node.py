@@ -1,0 +1,142 @@
+"""Performs each run on every node of the allocation at once.
+
+An agent on each node (this module, run as a program) takes orders as JSON lines and times the
+command itself, so that no launch time is measured.
+"""
+
+import contextlib
+import json
+import os
+import select
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+
+from varimap.measure import scheduler
+from varimap.measure.batch import Procedure, Task
+from varimap.measure.journal import Record
+from varimap.measure.performer import Performer
+from varimap.measure.process import Supervisor
+
+REACH_SECONDS = 60.0
+_REPLY = b"varimap-reply "
+
+
+class _Agent:
+    def __init__(self, node: str, env: Mapping[str, str], *, remote: bool) -> None:
+        self.node, self.lost = node, ""
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the agent)
+        self._unread = b""
+        command = [sys.executable, "-m", __spec__.name]
+        if remote and "SLURM_JOB_ID" in env:
+            step = ["--nodes=1", "--ntasks=1", "--ntasks-per-node=1", f"--nodelist={node}"]
+            # With --overlap and no --cpus-per-task the step has all of the job's cores there.
+            command = ["srun", *step, "--overlap", "--mpi=none", "--cpu-bind=none", *command]
+        elif remote:
+            command = ["mpiexec", "-n", "1", "-host", node, *command]
+        self._process = subprocess.Popen(
+            command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
+        )
+
+    def send(self, order: object) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):  # `receive` tells of it
+            self._process.stdin.write(json.dumps(order, default=vars).encode() + b"\n")
+            self._process.stdin.flush()
+
+    def receive(self, deadline: float | None, supervisor: Supervisor) -> Record | None:
+        assert self._process.stdout
+        descriptor = self._process.stdout.fileno()
+        poller = select.poll()
+        poller.register(descriptor, select.POLLIN)
+        while not self.lost:
+            line, ended, rest = self._unread.partition(b"\n")
+            if ended:
+                self._unread = rest
+                if _REPLY in line:
+                    reply: Record = json.loads(line.partition(_REPLY)[2])
+                    return reply
+            elif poller.poll(200):
+                chunk = os.read(descriptor, 2**20)
+                self._unread += chunk
+                self.lost = "" if chunk else self._last_words()
+            elif supervisor.interrupted or (deadline is not None and time.monotonic() > deadline):
+                self.lost = "no answer"
+                self._process.terminate()
+        return None
+
+    def _last_words(self) -> str:
+        self._errors.seek(0)
+        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        return lines[-1][:200] if lines else "its agent ended"
+
+    def close(self) -> None:
+        try:
+            self._process.communicate(timeout=1 if self.lost else REACH_SECONDS)
+        except (subprocess.TimeoutExpired, OSError):
+            self._process.kill()
+        self._errors.close()
+
+
+class EachNode:
+    """Stands in for `Performer`, and gives a record for each node."""
+
+    def __init__(
+        self, procedure: Procedure, supervisor: Supervisor, env: Mapping[str, str]
+    ) -> None:
+        self.procedure, self.supervisor = procedure, supervisor
+        allocated = scheduler.allocated_nodes(env)
+        nodes = allocated or [scheduler.this_node(env)]
+        self._agents = [_Agent(node, env, remote=bool(allocated)) for node in nodes]
+        deadline = time.monotonic() + REACH_SECONDS
+        for agent in self._agents:
+            agent.send(procedure)
+        for agent in self._agents:
+            agent.receive(deadline, supervisor)
+
+    def perform(
+        self, task: Task, variables: dict[str, str], seconds_left: float | None
+    ) -> list[Record]:
+        started = time.time()
+        for number, agent in enumerate(self._agents, start=1):
+            run = {"VARIMAP_RUN": f"{variables['VARIMAP_RUN']}.{number}"}
+            agent.send([task, variables | run, seconds_left])
+        steps = 2 + 3 * (self.procedure.warmup + 1)  # each command that `timeout` bounds
+        limits = [seconds_left, self.procedure.timeout and steps * self.procedure.timeout]
+        limit = min((limit for limit in limits if limit is not None), default=None)
+        deadline = None if limit is None else time.monotonic() + limit + REACH_SECONDS
+        records = []
+        for number, agent in enumerate(self._agents, start=1):
+            record = agent.receive(deadline, self.supervisor) or {
+                "status": "failed",
+                "reason": f"node not reached: {agent.lost}",
+                "started": started,
+            }
+            run_id = f"{variables['VARIMAP_RUN']}.{number}"
+            records.append(record | {"run": run_id, "node": agent.node, "host": agent.node})
+        return records
+
+    def close(self) -> None:
+        for agent in self._agents:
+            agent.close()
+
+
+def _serve() -> None:
+    def reply(answer: object) -> None:
+        print(_REPLY.decode() + json.dumps(answer), flush=True)
+
+    with Supervisor() as supervisor:
+        performer = Performer(Procedure(**json.loads(sys.stdin.readline())), supervisor)
+        with contextlib.closing(performer):
+            reply({})
+            for line in sys.stdin:
+                task, variables, seconds_left = json.loads(line)
+                reply(performer.perform(Task(**task), variables, seconds_left)[0])
+                if supervisor.interrupted:
+                    break
+
+
+if __name__ == "__main__":
+    _serve()

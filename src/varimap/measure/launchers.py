@@ -1,0 +1,105 @@
+"""From `nodes`, `ranks`, `ranks_per_node` and `threads` to an allocation and a launch line."""
+
+import math
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from varimap.errors import InputError
+
+LAYOUT_NAMES = ("nodes", "ranks", "ranks_per_node", "threads")
+
+
+class Shape(NamedTuple):
+    """What a run needs of an allocation. None leaves the choice to the scheduler."""
+
+    nodes: int | None = 1
+    ranks: int = 1
+    ranks_per_node: int | None = None
+    threads: int | None = None
+
+    def __str__(self) -> str:
+        parts = {"node": self.nodes, "rank": self.ranks, "thread": self.threads}
+        return ", ".join(f"{n} {word}{'s' * (n > 1)}" for word, n in parts.items() if n)
+
+
+def shape_of(values: Mapping[str, object], *, mpi: bool) -> Shape:
+    """Any two of nodes, ranks and ranks per node give the third."""
+    nodes, ranks, per_node = (_count(values, name) for name in LAYOUT_NAMES[:3])
+    threads = _count(values, "threads") if mpi else None
+    if nodes and ranks:
+        if ranks < nodes or (per_node and math.ceil(ranks / per_node) != nodes):
+            spread = f" at {per_node} a node" if per_node else ""
+            raise InputError(
+                f"{ranks} ranks{spread} do not fill {nodes} nodes; exclude this with `where`"
+            )
+        return Shape(nodes, ranks, per_node or math.ceil(ranks / nodes), threads)
+    if ranks:
+        nodes = math.ceil(ranks / per_node) if per_node else None
+        return Shape(nodes, ranks, per_node and min(per_node, ranks), threads)
+    nodes, per_node = nodes or 1, per_node or 1
+    return Shape(nodes, nodes * per_node, per_node, threads)
+
+
+def _count(values: Mapping[str, object], name: str) -> int | None:
+    value = values.get(name)
+    if value is not None and (type(value) is not int or value < 1):
+        raise InputError(f"`{name}` sets the allocation, so it must be 1 or more, not {value!r}")
+    return value
+
+
+def srun(shape: Shape) -> list[str]:
+    # Always with --ntasks: a bare srun takes its count from the allocation, whatever was meant.
+    flags = {
+        "nodes": shape.nodes,
+        "ntasks": shape.ranks,
+        "ntasks-per-node": shape.ranks_per_node,
+        "cpus-per-task": shape.threads,
+    }
+    return ["srun", *(f"--{flag}={n}" for flag, n in flags.items() if n), "--kill-on-bad-exit=1"]
+
+
+def mpiexec(shape: Shape, *, placement: bool, open_mpi: bool) -> list[str]:
+    words = ["mpiexec", "-n", str(shape.ranks)]
+    per_node = shape.ranks_per_node if placement else None
+    if open_mpi and (per_node or shape.threads):
+        # Unless told of the threads, Open MPI binds all of a rank's to one core.
+        where = f"ppr:{per_node}:node" if per_node else "slot"
+        return [*words, "--map-by", where + (f":PE={shape.threads}" if shape.threads else "")]
+    return [*words, "-ppn", str(per_node)] if per_node else words
+
+
+def job_resources(shape: Shape) -> dict[str, int | str | None]:
+    """The Snakemake resources that ask for this shape."""
+    # Without an `mpi` resource the Slurm plugin wraps the runner in `srun -n1`, where its own
+    # srun hangs. With a true one it refuses a single task. An empty one does neither.
+    per_node = shape.ranks_per_node if shape.nodes and (shape.ranks_per_node or 1) > 1 else None
+    return {
+        "mpi": "srun" if shape.ranks > 1 and shape.ranks_per_node != 1 else "",
+        "nodes": shape.nodes,
+        "tasks": None if per_node else shape.ranks,
+        "tasks_per_node": per_node,
+        "cpus_per_task": shape.threads or 1,
+    }
+
+
+_SBATCH_FLAGS = {
+    "slurm_account": "account",
+    "slurm_partition": "partition",
+    "runtime": "time",
+    "nodes": "nodes",
+    "tasks": "ntasks",
+    "tasks_per_node": "ntasks-per-node",
+    "cpus_per_task": "cpus-per-task",
+    "mem_mb": "mem",
+    "mem_mb_per_cpu": "mem-per-cpu",
+    **{name: name for name in ("constraint", "qos", "gres")},
+    "gpu": "gpus",
+}
+
+
+def submit_line(shape: Shape, resources: Mapping[str, str]) -> list[str]:
+    """What the Slurm plugin will ask for, less its job name and log file."""
+    asked = {**job_resources(shape), **resources}
+    flags = [f"--{flag}={asked[name]}" for name, flag in _SBATCH_FLAGS.items() if asked.get(name)]
+    return ["sbatch", *flags, *shlex.split(resources.get("slurm_extra", "").strip("'"))]

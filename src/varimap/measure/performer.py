@@ -1,0 +1,191 @@
+"""Performs a run on this node: set-up, warm-up, the timed command, and its files."""
+
+import base64
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from varimap.measure import scheduler
+from varimap.measure.batch import Procedure, Task
+from varimap.measure.environment import Environments, with_variables
+from varimap.measure.journal import Record
+from varimap.measure.process import OUTPUT_LIMIT, Outcome, Supervisor
+from varimap.measure.provenance import Checksums
+
+_FAILED_FOLDERS_KEPT = 3
+
+
+class Performer:
+    """Remembers which configuration is set up, so that a change of configuration tears it down."""
+
+    def __init__(self, procedure: Procedure, supervisor: Supervisor) -> None:
+        self.procedure, self.supervisor = procedure, supervisor
+        self.environments = Environments(Path(procedure.work_folder), mpi=procedure.mpi)
+        self._checksums = Checksums()
+        self._current: tuple[Task, dict[str, str]] | None = None
+        self._warm: set[str] = set()
+        self._failed_folders = 0
+        self._deadline: float | None = None
+        self._complaints: list[str] = []
+
+    def perform(
+        self, task: Task, variables: dict[str, str], seconds_left: float | None
+    ) -> list[Record]:
+        """One try at a run. `variables` name the run to its commands."""
+        self._deadline = None if seconds_left is None else time.monotonic() + seconds_left
+        env = with_variables(self.environments(task.modules), task.env)
+        record = self._take_turn(task, env) or self._run(task, env | variables)
+        record["host"] = scheduler.this_node(env)
+        record["programs"] = self._checksums(task.programs, env.get("PATH", os.defpath))
+        if task.modules:
+            record["modules"] = env.get("LOADEDMODULES", "")
+        if self._complaints:
+            record["complaints"], self._complaints = self._complaints, []
+        return [record]
+
+    def close(self) -> None:
+        """Tear down whatever is set up."""
+        if self._current is not None:
+            (task, env), self._current = self._current, None
+            self._clean_up("teardown", task, env, self.procedure.study_folder)
+
+    def _take_turn(self, task: Task, env: dict[str, str]) -> Record | None:
+        """Set up and warm up where that is due. Gives the record of a failure."""
+        if self._current is not None and self._current[0].configuration == task.configuration:
+            return None
+        self.close()
+        self._current = (task, env)
+        failure = self._hook("setup", task, env, self.procedure.study_folder)
+        due = "setup" in task.hooks or task.configuration not in self._warm
+        for _ in range(self.procedure.warmup if due and not failure else 0):
+            record = self._run(task, env | {"VARIMAP_RUN": f"warmup-{os.urandom(6).hex()}"})
+            if record["status"] != "ok":
+                failure = record | {"reason": f"warm-up: {record['reason']}", "seconds": None}
+                break
+        if failure:
+            self.close()
+        else:
+            self._warm.add(task.configuration)
+        return failure
+
+    def _run(self, task: Task, env: dict[str, str]) -> Record:
+        record: Record = {}
+        with self._folder(task, env["VARIMAP_RUN"], record) as cwd:
+            if failure := self._hook("before_run", task, env, cwd):
+                record |= failure
+            else:
+                before = {name: _backdated(Path(cwd, name)) for name in task.keep}
+                outcome = self.supervisor.run(task.command, env, cwd, self._limit())
+                record |= self._described(outcome)
+                if task.keep:
+                    record |= _kept_files(Path(cwd), before, record["status"])
+            self._clean_up("after_run", task, env, cwd)
+        return record
+
+    @contextmanager
+    def _folder(self, task: Task, run: str, record: Record) -> Iterator[str]:
+        if not self.procedure.fresh_folder:
+            yield self.procedure.study_folder
+            return
+        folder = Path(self.procedure.work_folder, run)
+        folder.mkdir(parents=True)
+        for name, text in task.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+            (folder / name).chmod(0o755 if text.startswith("#!") else 0o644)
+        yield str(folder)
+        if record["status"] == "failed" and self._failed_folders < _FAILED_FOLDERS_KEPT:
+            self._failed_folders += 1
+            record["folder"] = str(folder)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _limit(self) -> float | None:
+        left = None if self._deadline is None else self._deadline - time.monotonic()
+        return min((n for n in (left, self.procedure.timeout) if n is not None), default=None)
+
+    def _hook(self, name: str, task: Task, env: dict[str, str], cwd: str) -> Record | None:
+        if name not in task.hooks:
+            return None
+        record = self._described(
+            self.supervisor.run_hook(task.hooks[name], env, cwd, self._limit())
+        )
+        if record["status"] == "ok":
+            return None
+        return record | {"reason": f"{name}: {record['reason']}", "seconds": None}
+
+    def _clean_up(self, name: str, task: Task, env: dict[str, str], cwd: str) -> None:
+        """The run before it stands, but the user must hear that the next may be affected."""
+        if name in task.hooks:
+            outcome = self.supervisor.run_hook(task.hooks[name], env, cwd, self.procedure.timeout)
+            if outcome.exit:
+                self._complaints.append(f"{name}: {self._described(outcome)['reason']}")
+
+    def _described(self, outcome: Outcome) -> Record:
+        timeout = self.procedure.timeout
+        if outcome.ending == "interrupted":
+            status, reason = "interrupted", "the job was stopped"
+        elif outcome.ending == "timeout" and (timeout is None or outcome.seconds < timeout * 0.999):
+            status, reason = "out_of_time", "the job reached its time limit"
+        elif outcome.ending == "timeout":
+            status, reason = "timeout", f"still running after the timeout of {timeout:g} s"
+        elif outcome.ending == "flooded":
+            status, reason = "failed", f"printed over {OUTPUT_LIMIT >> 20} MiB; send it to a file"
+        else:
+            status, reason = ("failed", _exit_reason(outcome)) if outcome.exit else ("ok", "")
+        return {
+            "status": status,
+            "reason": reason,
+            "exit": outcome.exit,
+            "started": outcome.started,
+            "seconds": outcome.seconds,
+            "stdout": outcome.stdout,
+            "stderr": outcome.stderr,
+        }
+
+
+def _exit_reason(outcome: Outcome) -> str:
+    how = f"exit status {outcome.exit}"
+    with suppress(ValueError):
+        how = f"killed by {signal.Signals(-outcome.exit).name}"
+    lines = (outcome.stderr.strip() or outcome.stdout.strip())[-4000:].splitlines()
+    # A launcher's own last words only repeat that a rank failed.
+    own = [line for line in lines if line.strip(" -=") and not line.startswith("srun:")] or lines
+    return f"{how}: {own[-1].strip():.200}" if own else how
+
+
+def _backdated(path: Path) -> int | None:
+    """Mark a file that an earlier run left, as two quick runs can share a time stamp."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(path, (status.st_atime, min(status.st_mtime, time.time() - 10)))
+    return path.stat().st_mtime_ns
+
+
+def _kept_files(folder: Path, before: dict[str, int | None], status: str) -> Record:
+    kept: Record = {"files": {}}
+    for name, stamp in before.items():
+        with suppress(OSError):
+            written = (folder / name).stat()
+            if written.st_mtime_ns == stamp:
+                continue
+            if written.st_size > OUTPUT_LIMIT:
+                if status == "ok":
+                    kept |= {
+                        "status": "failed",
+                        "reason": f"{name} is over {OUTPUT_LIMIT >> 20} MiB",
+                    }
+                continue
+            raw = (folder / name).read_bytes()
+            try:
+                kept["files"][name] = raw.decode("utf-8")
+            except UnicodeDecodeError:
+                kept["files"][name] = {"base64": base64.b64encode(raw).decode("ascii")}
+    return kept

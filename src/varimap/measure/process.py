@@ -1,0 +1,205 @@
+"""Runs one shell command: times it, keeps its output, and leaves none of its processes behind."""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType
+from typing import Literal, Self
+
+OUTPUT_LIMIT = 64 * 2**20
+_KEPT_PAST_LIMIT = 2**20
+_GRACE_SECONDS = 3.0
+
+# Outlives a runner that gets SIGKILL, and ends its command, which would overlap the next one.
+_WATCHDOG = """while read -r line; do group=$line; done
+[ -z "$group" ] || { kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"; }"""
+
+Ending = Literal["exited", "timeout", "flooded", "interrupted"]
+
+
+@dataclass
+class Outcome:
+    ending: Ending
+    exit: int
+    started: float
+    seconds: float
+    stdout: str
+    stderr: str
+
+
+def decoded(raw: bytes | bytearray) -> str:
+    """Text from which the exact bytes can be had again."""
+    return raw.decode("utf-8", errors="surrogateescape")
+
+
+class Supervisor:
+    """Takes over this process's signals while it is open, and runs commands one at a time."""
+
+    def __init__(self) -> None:
+        self.interrupted = False
+
+    def __enter__(self) -> Self:
+        # Signals wake `poll` through this pipe, so an exit is seen at once and without spinning.
+        self._woken, self._wake = os.pipe()
+        os.set_blocking(self._wake, False)
+        signal.set_wakeup_fd(self._wake, warn_on_full_buffer=False)
+        self._handlers = {signal.SIGCHLD: signal.signal(signal.SIGCHLD, lambda *_: None)}
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                self._handlers[number] = signal.signal(number, self._interrupt)
+        watched, self._watchdog_input = os.pipe()
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHDOG],
+            stdin=watched,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        os.close(watched)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        signal.set_wakeup_fd(-1)
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        for descriptor in (self._woken, self._wake, self._watchdog_input):
+            os.close(descriptor)
+        self._watchdog.wait()
+
+    def _interrupt(self, _number: int, _frame: FrameType | None) -> None:
+        self.interrupted = True
+
+    def _watch(self, group: object) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._watchdog_input, f"{group}\n".encode())
+
+    def run(self, command: str, env: Mapping[str, str], cwd: str, limit: float | None) -> Outcome:
+        """A timed command. Whatever it leaves running in the background is ended."""
+        (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+        captured = {out: bytearray(), err: bytearray()}
+        try:
+            started, begun = time.time(), time.perf_counter()
+            try:
+                child = self._start(command, env, cwd, out_end, err_end)
+            finally:
+                os.close(out_end)
+                os.close(err_end)
+            ending = self._wait(child, captured, limit, interruptible=True)
+            seconds = time.perf_counter() - begun
+            if ending != "exited":
+                _end_tree(child)
+            _signal(-child.pid, signal.SIGKILL)
+            self._watch("")
+            for descriptor, text in captured.items():
+                _drain(descriptor, text)
+                if len(text) > OUTPUT_LIMIT:
+                    ending, text[_KEPT_PAST_LIMIT:-_KEPT_PAST_LIMIT] = "flooded", b"\n[...]\n"
+        finally:
+            os.close(out)
+            os.close(err)
+        return Outcome(ending, child.returncode, started, seconds, *map(decoded, captured.values()))
+
+    def run_hook(
+        self, command: str, env: Mapping[str, str], cwd: str, limit: float | None
+    ) -> Outcome:
+        """A set-up or tear-down command. It may leave a daemon running, so it gets no pipes."""
+        with tempfile.TemporaryFile() as output:
+            # A tear-down still runs after Ctrl-C: it puts the machine back as it was.
+            interruptible, started = not self.interrupted, time.time()
+            child = self._start(command, env, cwd, output.fileno(), output.fileno())
+            ending = self._wait(child, {}, limit, interruptible=interruptible)
+            if ending != "exited":
+                _end_tree(child)
+            self._watch("")
+            size = os.fstat(output.fileno()).st_size
+            tail = os.pread(output.fileno(), _KEPT_PAST_LIMIT, max(0, size - _KEPT_PAST_LIMIT))
+        return Outcome(ending, child.returncode, started, time.time() - started, "", decoded(tail))
+
+    def _start(
+        self, command: str, env: Mapping[str, str], cwd: str, stdout: int, stderr: int
+    ) -> "subprocess.Popen[bytes]":
+        child = subprocess.Popen(
+            ["/bin/sh", "-c", command],
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            env=env,
+            cwd=cwd,
+            start_new_session=True,
+        )
+        self._watch(child.pid)
+        return child
+
+    def _wait(
+        self,
+        child: "subprocess.Popen[bytes]",
+        captured: dict[int, bytearray],
+        limit: float | None,
+        *,
+        interruptible: bool,
+    ) -> Ending:
+        deadline = time.monotonic() + (float("inf") if limit is None else limit)
+        poller = select.poll()
+        for descriptor in (self._woken, *captured):
+            poller.register(descriptor, select.POLLIN)
+        while child.poll() is None:
+            if self.interrupted and interruptible:
+                return "interrupted"
+            if (left := deadline - time.monotonic()) <= 0:
+                return "timeout"
+            for descriptor, _ in poller.poll(min(left, 60) * 1000):
+                chunk = os.read(descriptor, 65536)
+                if not chunk:
+                    poller.unregister(descriptor)
+                elif descriptor in captured:
+                    captured[descriptor] += chunk
+                    if len(captured[descriptor]) > OUTPUT_LIMIT:
+                        return "flooded"
+        return "exited"
+
+
+def _drain(descriptor: int, text: bytearray) -> None:
+    os.set_blocking(descriptor, False)
+    with contextlib.suppress(BlockingIOError):
+        while len(text) <= OUTPUT_LIMIT and (chunk := os.read(descriptor, 65536)):
+            text += chunk
+
+
+def _signal(target: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(target, number)
+
+
+def _end_tree(child: "subprocess.Popen[bytes]") -> None:
+    """SIGTERM first, which srun and mpiexec pass on to their ranks; then SIGKILL."""
+    targets = [-child.pid, *_descendants(child.pid)]
+    for target in targets:
+        _signal(target, signal.SIGTERM)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while (child.poll() is None or _descendants(child.pid)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for target in [*targets, *_descendants(child.pid)]:
+        _signal(target, signal.SIGKILL)
+    child.wait()
+
+
+def _descendants(leader: int) -> set[int]:
+    """The living members of a session and their children, in whatever group or session."""
+    parents, found = {}, set()
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError, ValueError):
+            state, parent, _, session = path.read_bytes().rpartition(b")")[2].split()[:4]
+            if state != b"Z":
+                parents[int(path.parent.name)] = int(parent)
+                if int(session) == leader:
+                    found.add(int(path.parent.name))
+    while children := {pid for pid, parent in parents.items() if parent in found} - found:
+        found |= children
+    return found

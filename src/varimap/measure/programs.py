@@ -1,0 +1,69 @@
+"""Finds the programs that a shell command starts."""
+
+import os
+import re
+import shlex
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+_WORD = re.compile(
+    r"""(?P<comment>(?<!\S)\#[^\n]*)|(?P<redirect>\d*[<>]+&?\s*)?"""
+    r"""(?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\s;&|()<>'"\\])+)|(?P<end>[;&|()\n])""",
+    re.DOTALL,
+)
+_INTERPRETER = re.compile(r"(python|pypy|perl|ruby|julia|node|Rscript|(ba|da|z|k)?sh)[\d.]*")
+_PREFIXES = {"exec", "time", "command", "!", "{"}
+_SHELL_WORDS = {
+    *("for", "while", "until", "if", "case", "cd", ".", ":", "set", "unset", "export", "exit"),
+    *("eval", "trap", "ulimit", "umask", "read", "wait", "echo", "printf", "test", "[", "true"),
+    *("false", "kill", "pwd", "type", "alias", "hash", "readonly", "times"),
+}
+
+
+def _words(command: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Each argument with its text, or '' where only the shell can tell. None come after `<<`."""
+    for found in _WORD.finditer(command):
+        if "<<" in (found["redirect"] or ""):
+            return
+        if found["end"]:
+            yield found, ""
+        elif found["word"] and not found["redirect"]:
+            plain = not re.search(r"[$`*?~]", found["word"])
+            yield found, shlex.split(found["word"])[0] if plain else ""
+
+
+def first_program(command: str) -> str | None:
+    """What the command starts with, if that is surely a program."""
+    for found, word in _words(command.strip()):
+        if word in _PREFIXES or re.match(r"\w+=", found[0]):
+            if "PATH=" in found[0] or "$" in found[0] or "`" in found[0]:
+                return None
+            continue
+        defines_function = command.strip()[found.end() :].lstrip().startswith("(")
+        return (
+            None if not word or word in _SHELL_WORDS or word[0] == "-" or defines_function else word
+        )
+    return None
+
+
+def local_programs(
+    command: str, folder: Path, own_files: Collection[str]
+) -> Iterator[tuple[re.Match[str], Path]]:
+    """The words that name a program or a script in `folder`, or by an absolute path."""
+    script_due, starts = False, True
+    for found, word in _words(command):
+        name = os.path.normpath(word)
+        if word and name not in own_files and len(word) < 250 and os.path.isfile(folder / word):  # noqa: PTH113
+            executable = "/" in word and os.access(folder / word, os.X_OK)
+            if script_due or executable or (starts and "/" in word):
+                yield found, Path(os.path.normpath(folder / word))
+        starts = bool(found["end"])
+        if not word.startswith("-"):
+            script_due = word == "." or bool(_INTERPRETER.fullmatch(word.rpartition("/")[2]))
+
+
+def anchored(command: str, folder: Path, own_files: Collection[str]) -> str:
+    """The command with those programs' paths made absolute, so that it can start elsewhere."""
+    for found, path in reversed(list(local_programs(command, folder, own_files))):
+        command = command[: found.start()] + shlex.quote(str(path)) + command[found.end() :]
+    return command

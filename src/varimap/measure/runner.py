@@ -1,0 +1,190 @@
+"""Runs one batch: `python -m varimap.measure.runner BATCH RECEIPT`.
+
+It imports only the standard library, so that it starts at once and stays small beside the
+benchmark.
+"""
+
+import contextlib
+import os
+import secrets
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from varimap.errors import InputError
+from varimap.measure import journal, owner, provenance, scheduler
+from varimap.measure.batch import Batch, Receipt, Task
+from varimap.measure.each_node import EachNode
+from varimap.measure.early_stop import EarlyStop
+from varimap.measure.environment import Environments, user_environment, with_variables
+from varimap.measure.journal import JournalFull, Record
+from varimap.measure.performer import Performer
+from varimap.measure.presence import Presence
+from varimap.measure.process import Supervisor
+
+# Held back, so that the run in hand can still be recorded when the disk fills up.
+_RESERVE_BYTES = 256 * 1024
+
+
+class Stopped(Exception):
+    """The batch ends here, without a receipt."""
+
+
+class Runner:
+    def __init__(self, batch: Batch, supervisor: Supervisor) -> None:
+        self.batch, self.supervisor = batch, supervisor
+        self.id = secrets.token_hex(5)
+        self.env = user_environment()
+        self.folder = Path(batch.journal)
+        self._owner = owner.owner_file(self.folder, batch.header["invocation"])
+        self._tries = self._recorded = 0
+        self._longest: dict[str, float] = {}
+        self._longest_of_all = 0.0
+        limit = scheduler.seconds_left(self.env) or batch.time_limit
+        self._deadline = limit and time.monotonic() + scheduler.usable_seconds(limit)
+
+    def run(self) -> Receipt:
+        with contextlib.ExitStack() as stack:
+            # Announced before the owner is checked, so that a new driver cannot miss this runner.
+            presence = Presence(owner.runner_file(self.folder, self.id))
+            stack.callback(presence.leave)
+            self._check_may_go_on()
+            if Path(self.batch.halt_file).exists():
+                return Receipt("halted", 0)
+            reserve = presence.path.with_suffix(".reserve")
+            stack.callback(reserve.unlink, missing_ok=True)
+            with contextlib.suppress(OSError):
+                reserve.write_bytes(os.urandom(_RESERVE_BYTES))
+            writer = journal.Writer(self.folder, self._header(), lambda: reserve.write_bytes(b""))
+            stack.callback(writer.close)
+            procedure = self.batch.procedure
+            performer = (
+                EachNode(procedure, self.supervisor, self.env)
+                if self.batch.each_node
+                else Performer(procedure, self.supervisor)
+            )
+            stack.callback(performer.close)
+            return self._run_slots(performer, writer)
+
+    def _run_slots(self, performer: Performer | EachNode, writer: journal.Writer) -> Receipt:
+        early_stop = EarlyStop(self.batch.tasks, proven=self.batch.proven)
+        for task, replicate in self._open_slots():
+            for retries_left in reversed(range(self.batch.retries + 1)):
+                self._check_may_go_on()
+                if not self._fits(task):
+                    return Receipt("out_of_time", self._recorded)
+                records = self._try(performer, task, replicate)
+                statuses = {record["status"] for record in records}
+                if retries_left and statuses != {"ok"}:
+                    records = [record | {"retried": record["status"] != "ok"} for record in records]
+                writer.append(records)
+                if "interrupted" in statuses:
+                    raise Stopped("the job was stopped")
+                if "out_of_time" in statuses:
+                    return Receipt("out_of_time", self._recorded)
+                if statuses == {"ok"}:
+                    break
+            self._recorded += 1
+            if cause := early_stop.verdict(task, records):
+                Path(self.batch.halt_file).write_text(cause, encoding="utf-8", errors="replace")
+                return Receipt("halted", self._recorded)
+        return Receipt("done", self._recorded)
+
+    def _try(self, performer: Performer | EachNode, task: Task, replicate: int) -> list[Record]:
+        self._tries += 1
+        header, begun = self.batch.header, time.monotonic()
+        slot = {
+            "run": f"{self.id}-{self._tries}",
+            "block": self.batch.block,
+            "replicate": replicate,
+        }
+        variables = {f"VARIMAP_{name.upper()}": str(value) for name, value in slot.items()}
+        left = self._deadline - begun if self._deadline else None
+        records = performer.perform(task, variables, left)
+        elapsed = time.monotonic() - begun
+        self._longest[task.configuration] = max(elapsed, self._longest.get(task.configuration, 0))
+        self._longest_of_all = max(elapsed, self._longest_of_all)
+        failures = [record for record in records if record["status"] == "failed"]
+        if failures and self._was_stopped(failures):
+            for record in failures:
+                record["status"] = "interrupted"
+        for record in records:
+            # With a whole job to itself it did not finish, so no later job would do better.
+            if record["status"] == "out_of_time" and self.batch.own_job and self._tries == 1:
+                record |= {"status": "timeout", "reason": "it does not fit the job's time limit"}
+        shared = {name: header[name] for name in ("experiment", "system", "campaign")}
+        shared |= {"configuration": task.configuration, "factors": task.factors}
+        shared |= {"command": task.command, "elapsed": round(elapsed, 6)}
+        return [slot | shared | record for record in records]
+
+    def _was_stopped(self, failures: list[Record]) -> bool:
+        """Whether the run failed because its job is ending. The run often hears that first."""
+        exits = [record.get("exit", -1) for record in failures]
+        if not self.supervisor.interrupted and any(code < 0 or code > 128 for code in exits):
+            time.sleep(0.2)
+        return self.supervisor.interrupted or scheduler.job_is_ending(self.env)
+
+    def _check_may_go_on(self) -> None:
+        if self.supervisor.interrupted:
+            raise Stopped("the job was stopped")
+        try:
+            # Opened, since NFS may answer a stat from its cache.
+            os.close(os.open(self._owner, os.O_RDONLY))
+        except OSError:
+            raise Stopped("the invocation that planned this job has ended") from None
+
+    def _fits(self, task: Task) -> bool:
+        if not self._deadline or (self.batch.own_job and self._tries == 0):
+            return True
+        known = self._longest.get(task.configuration) or task.expected_seconds
+        return time.monotonic() + 1.2 * (known or self._longest_of_all) < self._deadline
+
+    def _open_slots(self) -> Iterator[tuple[Task, int]]:
+        done = self._already_recorded()
+        for replicate, order in self.batch.passes:
+            for index in order:
+                task = self.batch.tasks[index]
+                if (task.configuration, replicate) not in done:
+                    yield task, replicate
+                else:
+                    self._recorded += 1
+
+    def _already_recorded(self) -> set[tuple[str, int]]:
+        """What an earlier try at this same job finished."""
+        done = set()
+        for path in journal.files(self.folder, self.batch.header["recipe"]):
+            records = journal.read(path)
+            first = next(records, None)
+            if isinstance(first, dict) and first.get("batch") == self.batch.header["batch"]:
+                done |= {
+                    (record["configuration"], record["replicate"])
+                    for record in records
+                    if isinstance(record, dict) and journal.fills_slot(record)
+                }
+        return done
+
+    def _header(self) -> Record:
+        procedure, task = self.batch.procedure, self.batch.tasks[0]
+        env = Environments(Path(procedure.work_folder), mpi=procedure.mpi)(task.modules)
+        facts = provenance.machine(self.env)
+        facts |= provenance.answers(
+            task.provenance, with_variables(env, task.env), procedure.study_folder
+        )
+        for image in {task.image for task in self.batch.tasks if task.image}:
+            facts[f"image {Path(image).name}"] = f"sha256:{provenance.sha256(image)}"
+        return self.batch.header | {"id": self.id, "started": time.time(), "provenance": facts}
+
+
+def main(batch_path: str, receipt_path: str) -> int:
+    try:
+        with Supervisor() as supervisor:
+            Runner(Batch.load(Path(batch_path)), supervisor).run().save(Path(receipt_path))
+    except (Stopped, JournalFull, InputError, OSError) as cause:
+        print(f"varimap: {cause}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,62 @@
+"""What a running job can learn about its allocation."""
+
+import re
+import socket
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+Env = Mapping[str, str]
+
+
+def ask(command: list[str], env: Env) -> str:
+    """A scheduler command's answer, or nothing if it gives none."""
+    try:
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.strip() if done.returncode == 0 else ""
+
+
+def job_id(env: Env) -> str:
+    return env.get("SLURM_JOB_ID") or env.get("PBS_JOBID") or env.get("LSB_JOBID") or ""
+
+
+def this_node(env: Env) -> str:
+    return env.get("SLURMD_NODENAME") or socket.gethostname()
+
+
+def _of_slurm_job(field: str, env: Env) -> str:
+    job = env.get("SLURM_JOB_ID")
+    return ask(["squeue", "--noheader", f"--jobs={job}", f"--format={field}"], env) if job else ""
+
+
+def allocated_nodes(env: Env) -> list[str]:
+    """The allocation's nodes; none outside one."""
+    if "SLURM_JOB_ID" in env:
+        listed = env.get("SLURM_JOB_NODELIST") or _of_slurm_job("%N", env)
+        names = ask(["scontrol", "show", "hostnames", listed], env).split() if listed else []
+    elif "PBS_NODEFILE" in env:
+        names = Path(env["PBS_NODEFILE"]).read_text().split()
+    else:
+        names = env.get("LSB_MCPU_HOSTS", "").split()[::2]
+    return list(dict.fromkeys(names))
+
+
+def seconds_left(env: Env) -> float | None:
+    """Until Slurm ends this job, if it has a limit."""
+    left = re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)", _of_slurm_job("%L", env))
+    if not left:
+        return None
+    days, hours, minutes, seconds = (int(part or 0) for part in left.groups())
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def job_is_ending(env: Env) -> bool:
+    """Whether Slurm is taking the job down: cancelled, pre-empted, out of time or short of a node."""
+    return _of_slurm_job("%T", env) not in ("", "RUNNING")
+
+
+def usable_seconds(limit: float) -> float:
+    """A time limit less what a job needs to start and to end in good order."""
+    return limit - min(max(15.0, 0.03 * limit), 300.0, limit / 2)

@@ -1,0 +1,47 @@
+"""Where a study runs. The study says what to measure; a profile says this."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import BaseModel
+
+from varimap.measure import scheduler
+
+
+class Site(BaseModel):
+    system: str = "local"
+    """The machine's name in the journal."""
+    submits: Literal["slurm", "other"] | None = None
+    """The scheduler that batches are submitted to. None runs them where the driver is."""
+    allocation: list[str] = []
+    """The nodes of the allocation that the driver is in, if it runs batches itself."""
+    variables: dict[str, str] = {}
+    """Values for `{name}` that differ between systems. Recorded, but no part of a run's identity."""
+    launcher: str | None = None
+    time_limit: float | None = None
+    """Of one submitted job, in seconds."""
+    resources: dict[str, str] = {}
+    """The profile's Snakemake resources for measuring jobs."""
+
+    @property
+    def uses_srun(self) -> bool:
+        return self.submits == "slurm" or (bool(self.allocation) and "SLURM_JOB_ID" in os.environ)
+
+    @property
+    def one_machine(self) -> bool:
+        return not self.submits and not self.allocation
+
+
+def default_system(env: Mapping[str, str], *, on_slurm: bool) -> str:
+    """Slurm's name for the cluster, or `local`."""
+    if name := env.get("SLURM_CLUSTER_NAME"):
+        return name
+    if on_slurm and shutil.which("scontrol"):
+        configuration = scheduler.ask(["scontrol", "show", "config"], env)
+        if found := re.search(r"^ClusterName\s*=\s*(\S+)", configuration, re.MULTILINE):
+            return found[1]
+        return ""
+    return "local"

@@ -1,0 +1,292 @@
+"""An experiment's commands and files, filled in for one configuration at a time."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from varimap.benchmarks.base import Benchmark
+from varimap.benchmarks.registry import find_benchmark
+from varimap.errors import InputError, under, unknown
+from varimap.measure import identity, launchers, programs
+from varimap.measure.batch import Procedure, Task
+from varimap.measure.environment import Environments
+from varimap.measure.launchers import LAYOUT_NAMES, Shape
+from varimap.measure.site import Site
+from varimap.study.experiment import MeasuredExperiment
+from varimap.study.expressions import Expression
+from varimap.study.fields import validated
+from varimap.study.loading import StudyFile
+from varimap.study.templates import Language, Template, Verbatim, as_text
+from varimap.study.units import Value
+
+HOOKS = ("setup", "teardown", "before_run", "after_run")
+Factors = Mapping[str, Value]
+
+
+class Workload:
+    """Checks the experiment's names and expressions as it is made."""
+
+    def __init__(
+        self,
+        experiment: MeasuredExperiment,
+        factors: Sequence[str],
+        source: StudyFile,
+        site: Site,
+        scratch: Path,
+    ) -> None:
+        self.experiment, self.factors, self.site = experiment, list(factors), site
+        self.folder, self.scratch = source.folder, scratch
+        self.definition = identity.definition(experiment, source.templates)
+        self.recipe = identity.recipe_id(self.definition)
+        self.options: dict[str, Any] = identity.canonical_options(experiment.options)
+        with under("benchmark"):
+            name = experiment.benchmark
+            self.benchmark = find_benchmark(name, self.folder) if name else None
+        self.derived = derivations(experiment, self.factors)
+        self._known = ["study_dir", *site.variables, *self.options, *self.factors, *self.derived]
+        self.mpi = (
+            self.benchmark.mpi if self.benchmark else "{launcher}" in (experiment.command or "")
+        )
+        if self.mpi:
+            self._known += LAYOUT_NAMES
+        self.templates: dict[str, Template] = {}
+        self._read_templates(source)
+        self.environments = Environments(scratch / "work", mpi=self.mpi)
+        self._is_open_mpi = cache(self._ask_open_mpi)
+
+    def _read_templates(self, source: StudyFile) -> None:
+        experiment = self.experiment
+        texts: dict[str, tuple[object, Language]] = {
+            key: (getattr(experiment, key), "shell")
+            for key in ("command", "build", *HOOKS, "launcher_args")
+        }
+        texts["launcher"] = (
+            (experiment.launcher or self.site.launcher, "shell") if self.mpi else (None, "shell")
+        )
+        texts |= {f"env.{name}": (as_text(v), "environment") for name, v in experiment.env.items()}
+        texts |= {f"modules.{n}": (v, "text") for n, v in enumerate(experiment.modules, start=1)}
+        texts |= {f"files.{name}": (source.templates[name], "text") for name in experiment.files}
+        texts |= {
+            f"metrics.{name}.file": (m.file, "text") for name, m in experiment.metrics.items()
+        }
+        texts |= {f"options.{name}": (v, "text") for name, v in self.options.items()}
+        if experiment.container:
+            texts["container.image"] = (experiment.container.image, "text")
+            texts["container.args"] = (experiment.container.args, "shell")
+        for key, (text, language) in texts.items():
+            launches = key in ("command", *HOOKS) and self.mpi
+            if isinstance(text, str):
+                with under(key):
+                    known = [*self._known, "launcher"] if launches else self._known
+                    self.templates[key] = Template(text, known, language)
+
+    @property
+    def procedure(self) -> Procedure:
+        experiment = self.experiment
+        return Procedure(
+            study_folder=str(self.folder),
+            work_folder=str(self.scratch / "work"),
+            fresh_folder=bool(experiment.files or (self.benchmark and self.benchmark.fresh_folder)),
+            mpi=self.mpi,
+            warmup=experiment.warmup,
+            timeout=experiment.timeout,
+        )
+
+    def values(self, factors: Factors) -> dict[str, Any]:
+        """Everything that a placeholder can name."""
+        values = {"study_dir": str(self.folder), **self.site.variables, **self.options, **factors}
+        for name, expression in self.derived.items():
+            with under(f"derived.{name}"):
+                values[name] = expression(values)
+        for name in self.options:
+            if template := self.templates.get(f"options.{name}"):
+                values[name] = template.fill(values)
+        return values
+
+    def shape(self, values: Mapping[str, Any]) -> Shape:
+        shape = launchers.shape_of(values, mpi=self.mpi)
+        if self.experiment.each_node and "nodes" not in values:
+            nodes = int(self.site.resources.get("nodes", 1))
+            return Shape(nodes, nodes, 1)
+        return shape
+
+    def adapter(self, values: Mapping[str, Any]) -> Benchmark:
+        """The benchmark at these settings."""
+        assert self.benchmark
+        own = [*self.options, *self.factors, *self.derived]
+        settings = {name: values[name] for name in own if self.is_setting(name)}
+        try:
+            return validated(self.benchmark, settings)
+        except InputError as error:
+            name = error.key.partition(".")[0]
+            section = "factors" if name in self.factors else "options"
+            raise InputError(error.cause, key=f"{section}.{error.key}" if name else "") from None
+
+    def is_setting(self, name: str) -> bool:
+        """Whether the benchmark takes this name. One that takes any flag gets those unused elsewhere."""
+        if self.benchmark is None:
+            return False
+        if name in self.benchmark.model_fields:
+            return True
+        return self.benchmark.model_config.get("extra") == "allow" and name not in self.used_names()
+
+    def used_names(self, *, without: str = "") -> set[str]:
+        """The names that reach a run other than as a benchmark's setting."""
+        used = set(LAYOUT_NAMES if self.mpi else LAYOUT_NAMES[:3])
+        used = used.union(*(t.names for key, t in self.templates.items() if key != without))
+        for name, expression in reversed(self.derived.items()):
+            if name in used or (self.benchmark and name in self.benchmark.model_fields):
+                used.update(expression.names)
+        return used
+
+    def fill(self, key: str, values: Mapping[str, Any]) -> str:
+        return self.templates[key].fill(values) if key in self.templates else ""
+
+    def modules(self, values: Mapping[str, Any]) -> list[str]:
+        names = (self.fill(key, values) for key in self.templates if key.startswith("modules."))
+        return [name for name in names if name]
+
+    def launch_values(self, factors: Factors) -> dict[str, Any]:
+        """`values`, with the counts that follow from the others and the launcher's line."""
+        values = self.values(factors)
+        if self.mpi:
+            shape = self.shape(values)
+            counts = (shape.nodes or 1, shape.ranks, shape.ranks_per_node or shape.ranks)
+            values = dict(zip(LAYOUT_NAMES, (*counts, 1), strict=True)) | values
+            line = self._launcher(shape, values), self.fill("launcher_args", values)
+            values["launcher"] = Verbatim(" ".join(filter(None, line)))
+        return values
+
+    def _launcher(self, shape: Shape, values: Mapping[str, Any]) -> str:
+        if "launcher" in self.templates:
+            return self.fill("launcher", values)
+        if self.site.uses_srun:
+            return " ".join(launchers.srun(shape))
+        placement = not self.site.one_machine
+        needed = placement or shape.threads is not None
+        open_mpi = needed and self._is_open_mpi(tuple(self.modules(values)))
+        return " ".join(launchers.mpiexec(shape, placement=placement, open_mpi=open_mpi))
+
+    def _ask_open_mpi(self, modules: tuple[str, ...]) -> bool:
+        env = self.environments(modules)
+        answer = subprocess.run("mpiexec --version", shell=True, env=env, capture_output=True)
+        return b"open" in answer.stdout.lower().partition(b"\n")[0]
+
+    def probe_path(self, modules: Sequence[str]) -> Path:
+        """Where the probe is compiled to: apart for each system and set of modules."""
+        assert self.benchmark and self.benchmark.probe
+        toolchain = identity.recipe_id({"system": self.site.system, "modules": list(modules)})
+        return self.scratch / "probes" / toolchain / self.benchmark.probe
+
+    def image(self, values: Mapping[str, Any]) -> Path | None:
+        return (
+            self.folder / self.fill("container.image", values)
+            if self.experiment.container
+            else None
+        )
+
+    def bare_command(self, values: Mapping[str, Any]) -> str:
+        """The command without its launcher or container."""
+        if self.benchmark is None:
+            return self.fill("command", {**values, "launcher": Verbatim()}).strip()
+        command = self.adapter(values).command()
+        line = command if isinstance(command, str) else shlex.join(map(as_text, command))
+        if probe := self.benchmark.probe:
+            inside = self.experiment.container
+            path = f"varimap-{probe}" if inside else str(self.probe_path(self.modules(values)))
+            line = " ".join([shlex.quote(path), *line.split(maxsplit=1)[1:]])
+        return line
+
+    def _command(self, values: Mapping[str, Any], bare: str, own_files: Sequence[str]) -> str:
+        def placed(command: str) -> str:
+            fresh = self.procedure.fresh_folder
+            return programs.anchored(command, self.folder, own_files) if fresh else command
+
+        entry = ""
+        if image := self.image(values):
+            words = ["apptainer exec", self.fill("container.args", values), shlex.quote(str(image))]
+            entry = " ".join(filter(None, words))
+        if not self.mpi:
+            return f"{entry} /bin/sh -c {shlex.quote(placed(bare))}" if entry else placed(bare)
+        # The launcher stands outside: inside, N ranks would start as N lone copies.
+        launcher = Verbatim(f"{values['launcher']} {entry}".strip())
+        if self.benchmark:
+            return f"{launcher} {placed(bare)}"
+        return placed(self.fill("command", {**values, "launcher": launcher}).strip())
+
+    def task(self, factors: Factors) -> Task:
+        values = self.launch_values(factors)
+        adapter = self.adapter(values) if self.benchmark else None
+        files = {
+            _name_in_run(name): self.fill(f"files.{name}", values) for name in self.experiment.files
+        }
+        keep = sorted(
+            {self.fill(f"metrics.{name}.file", values) for name in self.experiment.metrics} - {""}
+        )
+        own_files = [*files, *keep]
+        bare = self.bare_command(values)
+        hooks = {hook: self.fill(hook, values) for hook in HOOKS if hook in self.templates}
+        for hook in (
+            hooks.keys() & {"before_run", "after_run"} if self.procedure.fresh_folder else ()
+        ):
+            hooks[hook] = programs.anchored(hooks[hook], self.folder, own_files)
+        for hook, own in (adapter.hooks() if adapter else {}).items():
+            # The user's goes first. Cleaning up follows it even if it fails.
+            joint = "&&" if hook == "before_run" else "|| failed=$?;"
+            joined = f"({hooks.get(hook)}\n) {joint} ({own}) && exit ${{failed:-0}}"
+            hooks[hook] = joined if hook in hooks else own
+        threads = self.shape(self.values(factors)).threads
+        env = {"OMP_NUM_THREADS": str(threads)} if threads else {}
+        env |= {
+            k: v.replace("$", "$$") for k, v in (adapter.environment() if adapter else {}).items()
+        }
+        env |= {name: self.fill(f"env.{name}", values) for name in self.experiment.env}
+        found = [str(path) for _, path in programs.local_programs(bare, self.folder, own_files)]
+        first = programs.first_program(bare)
+        if image := self.image(values):
+            found.append(str(image))
+        elif first and "/" not in first:
+            found.append(first)
+        return Task(
+            configuration=identity.configuration_id(self.recipe, factors),
+            factors=dict(factors),
+            command=self._command(values, bare, own_files),
+            hooks=hooks,
+            env=env,
+            modules=self.modules(values),
+            files=files,
+            keep=keep,
+            programs=found,
+            image=str(image) if image else None,
+            provenance=dict(adapter.provenance()) if adapter and not image else {},
+        )
+
+    def check_settings(self) -> None:
+        """A benchmark's option or factor that nothing takes is a slip, not a setting."""
+        if self.benchmark is None:
+            return
+        used = self.used_names()
+        for section, names in (("options", self.options), ("factors", self.factors)):
+            for name in names:
+                if name not in used and not self.is_setting(name):
+                    known = [*self.benchmark.model_fields, *(LAYOUT_NAMES if self.mpi else ())]
+                    raise InputError(unknown("setting", name, known), key=f"{section}.{name}")
+
+
+def derivations(experiment: MeasuredExperiment, factors: Sequence[str]) -> dict[str, Expression]:
+    """The `derived` expressions. Each may name the options, the factors and those before it."""
+    derived: dict[str, Expression] = {}
+    for name, text in experiment.derived.items():
+        with under(f"derived.{name}"):
+            derived[name] = Expression(text, [*experiment.options, *factors, *derived])
+    return derived
+
+
+def _name_in_run(template: str) -> str:
+    """A template keeps its path below the study's folder, and otherwise only its name."""
+    name = os.path.normpath(template)
+    return Path(name).name if name.startswith(("/", "../")) else name
