@@ -1,0 +1,112 @@
+"""The runs table of a measured experiment: one good record for each slot."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from varimap.errors import InputError
+from varimap.measure.workload import Workload
+from varimap.study.units import to_base
+from varimap.tables.ledger import SLOT, Ledger
+from varimap.tables.parsing import declared_metrics
+from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout, Runs, with_fixed_columns
+
+_OTHER_NAMES = {
+    "block": "block_size",
+    "host": "target_host",
+    "run": "run_kind",
+    "seconds": "duration",
+    "system": "target_system",
+}
+
+
+def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
+    """The table's columns, known before anything runs."""
+    experiment, benchmark = workload.experiment, workload.benchmark
+    reserved = [*FIXED_COLUMNS, *(["node"] if experiment.each_node else [])]
+    for section, names in (("factors", factors), ("metrics", experiment.metrics)):
+        for name in names:
+            if name in reserved:
+                other = _OTHER_NAMES.get(name, f"my_{name}")
+                cause = f"every run has a column '{name}' already; choose a name such as '{other}'"
+                raise InputError(cause, key=f"{section}.{name}")
+    columns = {}
+    for name, factor in factors.items():
+        unit = benchmark.units.get(name, "") if benchmark and not factor.categorical else ""
+        columns[name] = factor.model_copy(update={"unit": factor.unit or unit})
+    for name, key_unit in (benchmark.keys if benchmark else {}).items():
+        key = Factor(unit=to_base(key_unit or "")[0], categorical=key_unit is None)
+        columns.setdefault(name, key)
+    if experiment.each_node:
+        columns["node"] = Factor(categorical=True)
+    synthetic = bool(benchmark and benchmark.synthetic)
+    return Layout(factors=columns, metrics=declared_metrics(workload), synthetic=synthetic)
+
+
+def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
+    """For each slot its first good run, or else its last failure."""
+    rows = rows[rows[".fills_slot"]]
+    slot = [*SLOT, ".node"]
+    contested = rows.duplicated(slot, keep=False)
+    if not contested.any():
+        return rows.sort_values("started", kind="stable")
+    tries = rows[contested].drop_duplicates("run")
+    bad = tries["status"] != "ok"
+    preference = pd.DataFrame(
+        {
+            "bad": bad,
+            "renamed": tries[".experiment"] != experiment,
+            "order": tries["started"].mask(bad, -tries["started"]),
+        }
+    )
+    best = tries.loc[preference.sort_values(list(preference)).index].drop_duplicates(slot)
+    # A run is matched with its file, as a copied file holds the same runs again.
+    kept = pd.MultiIndex.from_frame(rows[["run", ".file"]]).isin(
+        pd.MultiIndex.from_frame(best[["run", ".file"]])
+    )
+    return rows[~contested | kept].sort_values("started", kind="stable")
+
+
+def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layout) -> Runs:
+    """`configurations` has the design's factors, indexed by configuration id."""
+    frame = chosen.reset_index(drop=True)
+    factors = configurations.reindex(frame[".configuration"]).reset_index(drop=True)
+    for name in factors:
+        # Where the tool reports a factor as one of its keys, what it reports stands.
+        frame[name] = frame[name].fillna(factors[name]) if name in frame else factors[name]
+    if (frame[".node"] != "").any():
+        frame["node"] = frame[".node"]
+    frame["started"] = pd.to_datetime((frame["started"] * 1e6).round(), unit="us", utc=True)
+    frame = frame.drop(columns=[name for name in frame if str(name).startswith(".")])
+    if layout.synthetic:
+        frame["synthetic"] = True
+    good = frame[frame["status"] == "ok"]
+    # A benchmark declares all that it can report; keep what these settings made it report.
+    reported = {
+        name: column
+        for name, column in layout.factors.items()
+        if name in configurations or (name in good and good[name].notna().any())
+    }
+    layout = layout.model_copy(update={"factors": reported})
+    frame = with_fixed_columns(frame, layout).astype(dict.fromkeys(layout.metrics, "float64"))
+    for name in reported.keys() - set(configurations.columns):
+        column = frame[name]
+        if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
+            frame[name] = column.astype("Int64" if column.hasnans else "int64")
+    return Runs(frame, layout)
+
+
+def provenance(ledger: Ledger, chosen: pd.DataFrame) -> list[dict[str, str]]:
+    """What each job that gave a row recorded about itself. Its runs' ids start with its `id`."""
+    seen = chosen.drop_duplicates([".file", ".modules", ".programs"]).groupby(".file")
+    jobs = []
+    for name, rows in seen:
+        header = ledger.files[str(name)]["header"] or {}
+        job = {key: header[key] for key in ("id", "system", "campaign") if key in header}
+        job["started"] = f"{pd.Timestamp(rows['started'].min(), unit='s'):%Y-%m-%d %H:%M:%S} UTC"
+        job |= header.get("provenance", {})
+        job |= {f"variable {key}": value for key, value in header.get("variables", {}).items()}
+        for column in ("modules", "programs"):
+            job[column] = ", ".join(rows[f".{column}"].dropna().unique()[:20])
+        jobs.append({key: value for key, value in job.items() if value})
+    return sorted(jobs, key=lambda job: job["started"])

@@ -1,0 +1,99 @@
+"""From a run's record to its results. This comes late, so that a mended pattern costs no runs."""
+
+import base64
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from varimap.benchmarks.base import Benchmark
+from varimap.benchmarks.command import extract
+from varimap.measure.journal import Record
+from varimap.measure.launchers import LAYOUT_NAMES
+from varimap.measure.workload import Workload
+from varimap.study.fields import Metric
+from varimap.study.units import to_base
+from varimap.tables.runs import FIXED_COLUMNS
+
+ACTUAL = "actual_"
+"""Starts the name of a column that holds a setting as it took effect."""
+
+
+def declared_metrics(workload: Workload) -> dict[str, Metric]:
+    """The experiment's metrics in base units, the main one first."""
+    own = workload.benchmark.declared_metrics() if workload.benchmark else {}
+    metrics = {
+        name: Metric(unit=to_base(metric.unit)[0], better=metric.better)
+        for name, metric in (own | dict(workload.experiment.metrics)).items()
+    }
+    return metrics | {"seconds": Metric(unit="s", better="lower")}
+
+
+class Parser:
+    def __init__(self, workload: Workload) -> None:
+        self.workload, self.benchmark = workload, workload.benchmark
+        declared = self.benchmark.declared_metrics() if self.benchmark else {}
+        self._scales = {name: to_base(metric.unit)[1] for name, metric in declared.items()}
+        self._settings = {*workload.factors, *workload.options, *workload.derived, *LAYOUT_NAMES}
+        self._settings |= FIXED_COLUMNS.keys()
+        self._configurations: dict[str, tuple[dict[str, Any], Benchmark | None]] = {}
+
+    def __call__(self, record: Record) -> list[dict[str, Any]]:
+        """A row for each result. Raises `ValueError` if the output is incomplete."""
+        if record["configuration"] not in self._configurations:
+            values = self.workload.values(record["factors"])
+            adapter = self.workload.adapter(values) if self.benchmark else None
+            self._configurations[record["configuration"]] = values, adapter
+        values, adapter = self._configurations[record["configuration"]]
+        found = {}
+        for name, source in self.workload.experiment.metrics.items():
+            texts = [record["stdout"], record["stderr"]]
+            if source.file:
+                texts = [_kept_file(record, self.workload.fill(f"metrics.{name}.file", values))]
+            try:
+                found[name] = extract(source, texts)
+            except ValueError as error:
+                raise ValueError(f"{name}: {error}") from None
+        if adapter is None:
+            return [found]
+        return [self._row(result) | found for result in _results(adapter, record["stdout"])]
+
+    def _row(self, result: Mapping[str, Any]) -> dict[str, Any]:
+        assert self.benchmark
+        row: dict[str, Any] = {}
+        for name, value in result.items():
+            if value is None:
+                continue
+            if name in self._scales:
+                row[name] = float(value) * self._scales[name]
+            elif name in self.benchmark.keys:
+                size = to_base(self.benchmark.keys[name] or "")[1]
+                row[name] = value if size == 1 else value * size
+            else:
+                plain = value if isinstance(value, bool | int | float | str) else json.dumps(value)
+                row[ACTUAL + name if name in self._settings else name] = plain
+        if self._scales and not any(math.isfinite(row.get(n, math.nan)) for n in self._scales):
+            raise ValueError(f"the output has no {next(iter(self._scales))}")
+        return row
+
+
+def _results(adapter: Benchmark, output: str) -> list[Mapping[str, Any]]:
+    try:
+        parsed = adapter.parse(output)
+        results = [parsed] if isinstance(parsed, Mapping) else list(parsed)
+    except ValueError:
+        raise
+    except Exception as error:  # a user's parser may trip over one run's output in any way
+        raise ValueError(f"the parser failed: {type(error).__name__}: {error}") from None
+    if not results:
+        raise ValueError("the output has no results")
+    return results
+
+
+def _kept_file(record: Record, name: str) -> str:
+    kept = record.get("files", {}).get(name)
+    if kept is None:
+        raise ValueError(f"the run did not write {name}, or it was not kept when the run was made")
+    if isinstance(kept, str):
+        return kept
+    return base64.b64decode(kept["base64"]).decode(errors="replace")
