@@ -1,0 +1,22 @@
+"""The designs that a study can name with `kind`."""
+
+from varimap.design.base import Design
+from varimap.registry import Registry
+from varimap.study.experiment import DesignChoice
+from varimap.study.fields import validated
+
+DESIGNS: Registry[Design] = Registry(
+    "design",
+    {
+        "factorial": "varimap.design.factorial:Factorial",
+        "fractional": "varimap.design.fractional:Fractional",
+        "semi_random": "varimap.design.semi_random:SemiRandom",
+        "latin_hypercube": "varimap.design.space_filling:LatinHypercube",
+        "sobol": "varimap.design.space_filling:Sobol",
+        "list": "varimap.design.listed:Listed",
+    },
+)
+
+
+def find_design(choice: DesignChoice) -> Design:
+    return validated(DESIGNS[choice.kind], choice.model_dump())
