@@ -1,0 +1,7 @@
+# Read for every run, and it wins over --profile. So it holds nothing that a cluster profile sets.
+cores: all
+keep-going: true
+rerun-incomplete: true
+scheduler: greedy
+# The journal's owner file keeps a second driver out. Unlike a lock, it knows when the first is dead.
+nolock: true

@@ -1,0 +1,3 @@
+from varimap.cli.app import main
+
+main()

@@ -1,0 +1,72 @@
+"""`varimap status`: progress, failures and time left, read from the journal."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from varimap.cli.options import CampaignOption, StudyArgument, counted, looking_request
+from varimap.cli.plan import expected_time
+
+if TYPE_CHECKING:
+    from varimap.pipeline.measured import Measured
+
+_REASONS_SHOWN = 5
+
+
+def status(context: typer.Context, study: StudyArgument, campaign: CampaignOption = None) -> None:
+    """Print a study's progress, its failures and the time left. Safe while it runs."""
+    from varimap.errors import under
+    from varimap.measure import journal, owner
+    from varimap.pipeline.driver import new_session
+    from varimap.pipeline.measured import Measured
+    from varimap.study.experiment import MeasuredExperiment
+
+    request = looking_request(study, context.args, campaign)
+    session = new_session(study, request)
+    folder = session.paths.journal
+    systems = list(dict.fromkeys(header["system"] for header in reversed(journal.headers(folder))))
+    if systems and not context.args and request.site.system not in systems:
+        # Asked on a login node, without the profile that the study runs with.
+        request.site.system = systems[0]
+        session = new_session(study, request)
+    driver, runners = owner.live_driver(folder), owner.live_runners(folder)
+    state = f"running (process {driver['pid']} on {driver['host']})" if driver else "not running"
+    if runners and not driver:
+        state = f"its driver is gone, but {counted(len(runners), 'job')} still measuring"
+    print(f"{session.name}: system {request.site.system}, campaign {session.campaign}, {state}")
+    for name, experiment in session.source.study.experiments.items():
+        with under(f"experiments.{name}", file=session.source.shown):
+            measured = isinstance(experiment, MeasuredExperiment)
+            lines = list(_described(Measured(session, name))) if measured else ["imported"]
+        print(f"{name}: " + "\n  ".join(lines))
+    if others := [system for system in systems if system != request.site.system]:
+        print(f"The journal also has runs from {', '.join(others)}.")
+    if session.paths.report.exists():
+        print(f"Last report: {session.paths.report}")
+
+
+def _described(measured: "Measured") -> Iterator[str]:
+    from varimap.pipeline.session import JobOutline
+    from varimap.tables.cautions import damage
+
+    current, jobs = measured.current, [JobOutline.of(job) for job in measured.jobs()]
+    done = len(current.drop_duplicates([".configuration", "block", "replicate"]))
+    total, counts = done + sum(job.runs for job in jobs), current["status"].value_counts()
+    outcomes = ", ".join(f"{counts.get(each, 0):,} {each}" for each in ("ok", "failed", "timeout"))
+    yield f"{done:,} of {counted(total, 'run')} done ({100 * done // total}%): {outcomes}"
+    if jobs:
+        yield f"time left: {expected_time(jobs)}"
+    failed = current[current["status"] != "ok"]
+    for reason, count in failed["reason"].value_counts().head(_REASONS_SHOWN).items():
+        first = failed[failed["reason"] == reason].iloc[0]
+        output = (
+            measured.session.paths.runs(measured.name).parent / "failed" / f"{first['run']}.txt"
+        )
+        place = (
+            output
+            if output.exists()
+            else f"run {first['run']} in {measured.session.paths.journal / first['.file']}"
+        )
+        yield f"{count:,} x {reason}\n    see {place}"
+    yield from damage(measured.ledger)

@@ -1,0 +1,125 @@
+"""Checks a whole study before anything runs, and outlines it for the rules."""
+
+from collections.abc import Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from varimap.analyses.registry import ANALYSES, find_analysis
+from varimap.errors import InputError, under, unknown
+from varimap.measure import preflight
+from varimap.pipeline.measured import Measured
+from varimap.pipeline.session import (
+    AnalysisOutline,
+    ExperimentOutline,
+    JobOutline,
+    Outline,
+    Session,
+)
+from varimap.study.imports import ImportedExperiment
+from varimap.tables.importing import import_experiment
+from varimap.tables.runs import Layout
+
+MOST_RUNS = 100_000_000
+
+
+class Checker:
+    def __init__(self, session: Session) -> None:
+        self.session, self.source = session, session.source
+        self._measured: dict[str, Measured] = {}
+        self.layouts: dict[str, Layout] = {}
+
+    def measured(self, name: str) -> Measured:
+        if name not in self._measured:
+            self._measured[name] = Measured(self.session, name)
+        return self._measured[name]
+
+    def outline(self, key: str, digests: Mapping[str, str]) -> Outline:
+        outline = Outline(key=key)
+        for name, experiment in self.source.study.experiments.items():
+            with under(f"experiments.{name}", file=self.source.shown):
+                outline.experiments[name] = entry = ExperimentOutline(digest=digests[name])
+                if isinstance(experiment, ImportedExperiment):
+                    self.layouts[name] = import_experiment(experiment, self.source.folder).layout
+                    continue
+                self.layouts[name] = _checked(self.measured(name))
+                workload = self.measured(name).workload
+                entry.recipe = workload.recipe
+                entry.builds = bool(
+                    experiment.build or (workload.benchmark and workload.benchmark.probe)
+                )
+        written = self.source.study.analyses
+        wanted = default_analyses(self.layouts) if written is None else written
+        for name, settings in wanted.items():
+            with under(f"analyses.{name}", file=self.source.shown):
+                outline.analyses[name] = _outlined(settings, self.layouts, list(wanted))
+        try:
+            TopologicalSorter({n: each.upstream for n, each in outline.analyses.items()}).prepare()
+        except CycleError as cycle:
+            cause = f"{' and '.join(cycle.args[1][1:])} wait for their own results"
+            raise InputError(cause, key="analyses", file=self.source.shown) from None
+        return outline
+
+    def pending(self, name: str) -> list[JobOutline]:
+        with under(f"experiments.{name}", file=self.source.shown):
+            return [JobOutline.of(job) for job in self.measured(name).jobs()]
+
+    def check_machine(self, name: str, pending: list[JobOutline]) -> None:
+        """Only where runs are due: a journal can be analysed on a machine without its programs."""
+        if pending:
+            with under(f"experiments.{name}", file=self.source.shown):
+                measured = self.measured(name)
+                preflight.check_machine(measured.workload, measured.configurations.values())
+
+
+def _checked(measured: Measured) -> Layout:
+    workload = measured.workload
+    preflight.check_definition(workload)
+    layout = measured.layout
+    if layout.configurations * layout.runs > MOST_RUNS:
+        cause = (
+            f"that makes {layout.configurations * layout.runs:,} runs; the limit is {MOST_RUNS:,}"
+        )
+        raise InputError(cause, key="repeat")
+    for factors in measured.configurations.values():
+        values = workload.values(factors)
+        workload.shape(values)
+        if workload.benchmark:
+            workload.adapter(values)
+    workload.task(next(iter(measured.configurations.values())))
+    return layout
+
+
+def _outlined(
+    settings: dict[str, Any], layouts: Mapping[str, Layout], analyses: list[str]
+) -> AnalysisOutline:
+    if len(layouts) == 1:
+        settings = {"experiment": next(iter(layouts)), **settings}
+    analysis = find_analysis(settings)
+    for role, name in analysis.experiments().items():
+        if not name:
+            raise InputError(f"this key is required; choose from {', '.join(layouts)}", key=role)
+        if name not in layouts:
+            raise InputError(unknown("experiment", name, layouts), key=role)
+    for name in analysis.upstream():
+        if name not in analyses:
+            raise InputError(unknown("analysis", name, analyses))
+    analysis.check(layouts)
+    return AnalysisOutline(
+        settings=settings,
+        experiments=list(dict.fromkeys(analysis.experiments().values())),
+        upstream=analysis.upstream(),
+        parts=analysis.parts(layouts),
+        cross_validates=analysis.cross_validates,
+    )
+
+
+def default_analyses(layouts: Mapping[str, Layout]) -> dict[str, dict[str, Any]]:
+    analyses = {}
+    for experiment, layout in layouts.items():
+        for method in ANALYSES:
+            for suffix, settings in ANALYSES[method].defaults(layout).items():
+                name = f"{experiment}-{suffix}"
+                while name in layouts:
+                    name += "_"
+                analyses[name] = {"method": method, "experiment": experiment, **settings}
+    return analyses

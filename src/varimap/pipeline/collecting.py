@@ -1,0 +1,66 @@
+"""The step that makes an experiment's runs table."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from varimap.pipeline.measured import Measured
+from varimap.pipeline.session import Session
+from varimap.pipeline.staleness import Collected, fingerprint
+from varimap.pipeline.verdict import halts
+from varimap.study.imports import ImportedExperiment
+from varimap.tables import cautions
+from varimap.tables.failures import write_failures
+from varimap.tables.importing import import_experiment
+from varimap.tables.measured import provenance, runs_table
+
+
+def collect(session: Session, name: str) -> None:
+    # Taken first: a run that is recorded meanwhile then makes the table stale, as it should.
+    collected = Collected(fingerprint=fingerprint(session, name))
+    experiment, path = session.source.study.experiments[name], session.paths.runs(name)
+    if isinstance(experiment, ImportedExperiment):
+        table = import_experiment(experiment, session.source.folder)
+        table.save(path)
+        (path.parent / "provenance.json").unlink(missing_ok=True)
+    else:
+        _collect_measured(Measured(session, name), collected)
+    session.paths.step(name, "collected.json").write_text(
+        collected.model_dump_json(), encoding="utf-8"
+    )
+
+
+def _collect_measured(measured: Measured, collected: Collected) -> None:
+    session, chosen, ledger = measured.session, measured.chosen, measured.ledger
+    path, current = session.paths.runs(measured.name), measured.current
+    collected.runs = len(current)
+    collected.missing = sum(map(len, measured.missing.values()))
+    collected.failures = dict(
+        Counter(current.loc[current["status"] != "ok", "reason"]).most_common()
+    )
+    collected.damage = list(cautions.damage(ledger))
+    warnings = [
+        *collected.damage,
+        *(f"Measuring stopped early: {cause}." for cause in halts(session, measured.name)),
+        *cautions.cautions(measured.workload, measured.configurations, ledger, chosen),
+    ]
+    if collected.missing and (session.request.measure or len(current)):
+        warnings.append(f"{collected.missing:,} planned runs have not been made yet.")
+    layout = measured.layout.model_copy(
+        update={"warnings": warnings, "notes": list(_notes(measured))}
+    )
+    runs_table(chosen, measured.columns[0], layout).save(path)
+    (path.parent / "provenance.json").write_text(json.dumps(provenance(ledger, chosen), indent=1))
+    write_failures(chosen, session.paths.journal, path.parent / "failed")
+
+
+def _notes(measured: Measured) -> Iterator[str]:
+    rows, chosen = measured.ledger.rows, measured.chosen
+    designed = rows[".configuration"].isin(measured.columns[0].index)
+    if outside := rows.loc[~designed & rows[".fills_slot"], "run"].nunique():
+        yield f"The journal also keeps {outside:,} runs of configurations that are no longer in the design."
+    spare = rows[
+        designed & rows["status"].isin(["failed", "timeout"]) & ~rows["run"].isin(chosen["run"])
+    ]
+    if len(spare):
+        yield f"{spare['run'].nunique():,} tries failed and were made again; the journal keeps them."

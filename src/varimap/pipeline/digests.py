@@ -1,0 +1,73 @@
+"""Digests of what results depend on. Snakemake sees neither the journal nor an imported module."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+from varimap.benchmarks.registry import adapter_file
+from varimap.design.registry import find_design
+from varimap.errors import under
+from varimap.study.experiment import MeasuredExperiment
+from varimap.study.loading import StudyFile
+from varimap.tables.importing import source_files
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:20]
+
+
+@cache
+def _layer(name: str) -> str:
+    paths = sorted(
+        p for p in (_PACKAGE / name).rglob("*.*") if p.suffix in (".py", ".html", ".css", ".j2")
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+def library(*layers: str) -> list[str]:
+    return [_layer(name) for name in layers]
+
+
+def adapter_text(experiment: MeasuredExperiment, folder: Path) -> str:
+    path = adapter_file(experiment.benchmark or "", folder)
+    return path.read_text(errors="replace") if path and path.is_file() else ""
+
+
+def experiment_digest(source: StudyFile, name: str) -> str:
+    study, experiment = source.study, source.study.experiments[name]
+    parts: list[object] = [source.written["experiments"][name]]
+    parts += library("study", "benchmarks", "measure", "tables", "design", "pipeline")
+    if isinstance(experiment, MeasuredExperiment):
+        parts += [study.seed, [source.templates[file] for file in experiment.files]]
+        parts += [adapter_text(experiment, source.folder), rivals(source, name)]
+        with under("design"):
+            tables = find_design(experiment.design).tables()
+    else:
+        tables = [experiment]
+    with under("design.table" if isinstance(experiment, MeasuredExperiment) else ""):
+        for path in (path for table in tables for path in source_files(table, source.folder)):
+            parts.append([path, path.stat().st_size, path.stat().st_mtime_ns])
+    return digest(*parts)
+
+
+def rivals(source: StudyFile, name: str) -> list[str]:
+    """The study's other experiments that could hold the very same configurations.
+
+    Each keeps its own runs. Those made under a name that is gone pass to a renamed experiment.
+    """
+
+    def what_runs(experiment: object) -> object:
+        measured = isinstance(experiment, MeasuredExperiment)
+        return measured and (
+            getattr(experiment, "benchmark", None),
+            getattr(experiment, "command", None),
+        )
+
+    experiments = source.study.experiments
+    mine = what_runs(experiments[name])
+    return [
+        other for other, each in experiments.items() if other != name and what_runs(each) == mine
+    ]

@@ -1,0 +1,110 @@
+"""Starts a session: checks the study, takes charge of its journal, and marks what is stale."""
+
+import atexit
+import contextlib
+import os
+import shutil
+import signal
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from varimap.errors import under
+from varimap.measure import journal, owner
+from varimap.measure.environment import remember_user_values
+from varimap.pipeline import digests, staleness
+from varimap.pipeline.request import Request
+from varimap.pipeline.session import Outline, Session
+from varimap.study.loading import StudyFile
+
+if TYPE_CHECKING:
+    from varimap.pipeline.checking import Checker
+
+_INVOCATIONS_KEPT = 5
+
+
+def new_session(study: Path, request: Request) -> Session:
+    source = StudyFile.read(study)
+    session = Session(name=source.study.name, source=source, request=request, campaign="")
+    latest = journal.latest_campaign(session.paths.journal, request.site.system)
+    session.campaign = request.campaign or latest
+    return session
+
+
+def experiment_digests(session: Session) -> dict[str, str]:
+    found = {}
+    for name in session.source.study.experiments:
+        with under(f"experiments.{name}", file=session.source.shown):
+            found[name] = digests.experiment_digest(session.source, name)
+    return found
+
+
+def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session:
+    session = new_session(study, request)
+    paths = session.paths
+    driver = owner.live_driver(paths.journal)
+    if driver is not None and request.executes:
+        raise owner.busy(driver)
+    _check(session)
+    if request.executes:
+        atexit.register(stop, session)
+        owner.claim(paths.journal, session.id)
+        owner.await_runners(paths.journal, tell)
+        for old in sorted(paths.rounds.parent.glob("*"))[:-_INVOCATIONS_KEPT]:
+            shutil.rmtree(old, ignore_errors=True)
+        session.save()
+    if driver is None:  # a dry run must not disturb a live one
+        staleness.update_stamps(session)
+        (paths.state / "outline.json").write_text(
+            session.outline.model_dump_json(), encoding="utf-8"
+        )
+    session.announce()
+    remember_user_values(os.environ)
+    return session
+
+
+def _check(session: Session) -> None:
+    @cache
+    def checker() -> "Checker":
+        # It loads pandas and every analysis, which a study with nothing to do can go without.
+        from varimap.pipeline.checking import Checker
+
+        return Checker(session)
+
+    parts = experiment_digests(session)
+    key = digests.digest(
+        session.source.text, parts, session.request.site.model_dump(), digests.library("analyses")
+    )
+    with contextlib.suppress(OSError, ValueError):
+        session.outline = Outline.model_validate_json(
+            (session.paths.state / "outline.json").read_bytes()
+        )
+    if session.outline.key != key:
+        session.outline = checker().outline(key, parts)
+    for name, experiment in session.outline.experiments.items():
+        if experiment.recipe and staleness.is_stale(session, name):
+            session.pending[name] = checker().pending(name)
+            if session.request.checks_machine:
+                checker().check_machine(name, session.pending[name])
+
+
+def stop(session: Session) -> None:
+    """Give the journal up. Batches that still run stop after the run they are in."""
+    owner.release(session.paths.journal, session.id)
+
+
+def stop_on_signals(session: Session) -> None:
+    """Snakemake answers a signal by waiting for its local jobs, which may have hours to go."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        theirs = signal.getsignal(number)
+        if callable(theirs):
+
+            def ours(
+                number: int, frame: FrameType | None, theirs: Callable[..., object] = theirs
+            ) -> None:
+                stop(session)
+                theirs(number, frame)
+
+            signal.signal(number, ours)

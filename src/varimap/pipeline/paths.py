@@ -1,0 +1,58 @@
+"""Where a study's files lie."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# The wheel carries the workflow and the profiles; a checkout has them at its top.
+BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+
+
+@dataclass(frozen=True)
+class Paths:
+    workdir: Path
+    study: str
+    invocation: str
+
+    @property
+    def journal(self) -> Path:
+        return self.workdir / "measurements" / self.study
+
+    @property
+    def results(self) -> Path:
+        return self.workdir / "results" / self.study
+
+    @property
+    def report(self) -> Path:
+        return self.results / "report.html"
+
+    @property
+    def logs(self) -> Path:
+        return self.results / "logs"
+
+    @property
+    def state(self) -> Path:
+        """The workflow's own files: stamps, caches, plans and receipts."""
+        return self.results / ".state"
+
+    @property
+    def rounds(self) -> Path:
+        """Fresh for each invocation, so that no old plan or receipt can pass for a new one."""
+        return self.state / "invocations" / self.invocation
+
+    def round(self, experiment: str, number: int | str) -> Path:
+        return self.rounds / experiment / f"round-{number}"
+
+    def halts(self, experiment: str) -> Path:
+        """Holds a file for each reason why this invocation measures no more of the experiment."""
+        return self.rounds / experiment / "halts"
+
+    def runs(self, experiment: str) -> Path:
+        return self.results / experiment / "runs.parquet"
+
+    def findings(self, analysis: str) -> Path:
+        return self.results / analysis / "findings.json"
+
+    def step(self, name: str, step: str) -> Path:
+        """A stamp, a flag or a step's outcome, for an experiment or an analysis."""
+        return self.state / "steps" / name / step

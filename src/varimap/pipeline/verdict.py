@@ -1,0 +1,37 @@
+"""Whether a study that has its report also succeeded."""
+
+from collections.abc import Iterator
+
+from varimap.analyses.results import Results
+from varimap.pipeline.session import Session
+from varimap.pipeline.staleness import Collected
+
+
+def halts(session: Session, experiment: str) -> list[str]:
+    files = sorted(session.paths.halts(experiment).glob("*"))
+    return list(dict.fromkeys(path.read_text(encoding="utf-8") for path in files))
+
+
+def problems(session: Session) -> Iterator[str]:
+    """A line for each reason to exit non-zero."""
+    results = f"results/{session.name}"
+    for name in session.outline.experiments:
+        collected = Collected.of(session, name)
+        for cause in halts(session, name):
+            yield f"{name}: stopped early: {cause}"
+        if collected.failures:
+            reason, failed = next(iter(collected.failures)), sum(collected.failures.values())
+            most = "" if len(collected.failures) == 1 else "most often "
+            yield (
+                f"{name}: {failed:,} of {collected.runs:,} runs failed ({most}{reason}); "
+                f"their output is in {results}/{name}/failed/"
+            )
+        if collected.missing and session.request.measure:
+            yield f"{name}: {collected.missing:,} planned runs were not made"
+    for name in session.outline.analyses:
+        path = session.paths.findings(name)
+        if (
+            path.exists()
+            and (found := Results.model_validate_json(path.read_bytes())).status == "failed"
+        ):
+            yield f"{name}: {found.warnings[-1]} See {results}/logs/{name}/"

@@ -1,0 +1,157 @@
+"""What the Snakefile asks of the library: the session, and each rule's paths and resources."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from varimap.errors import InputError
+from varimap.measure.environment import remember_job_values
+from varimap.measure.launchers import Shape, job_resources
+from varimap.pipeline.paths import BUNDLE, Paths
+from varimap.pipeline.plans import Plan
+from varimap.pipeline.session import JobOutline, Session
+
+prepared: list[Session] = []
+"""`varimap run` starts the session itself, and leaves it here for the Snakefile."""
+
+_finished_plan = cache(Plan.load)
+
+
+def open_session(workflow: Any) -> Session:
+    if not workflow.is_main_process:
+        remember_job_values(os.environ)
+        return Session.current()
+    if prepared:
+        return prepared[0]
+    from varimap.pipeline.driver import start
+    from varimap.pipeline.request import read_request
+
+    try:
+        studies = workflow.overwrite_configfiles or [BUNDLE / "config" / "config.yaml"]
+        if len(studies) > 1:
+            raise InputError("give one study file to --configfile, and settings to --config")
+        # With --directory, Snakemake has left the folder in which it was started.
+        handler = workflow.workdir_handler
+        with contextlib.chdir(getattr(handler, "olddir", None) or workflow.workdir_init):
+            request, study = read_request(sys.argv[1:]), Path(studies[0]).absolute()
+        return start(study, request, lambda line: print(line, file=sys.stderr))
+    except InputError as error:
+        print(f"varimap: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+class Wiring:
+    """Paths here are relative to the working folder, as Snakemake's records want them."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.outline = session, session.outline
+        self.paths = Paths(Path(), session.name, session.id)
+
+    @staticmethod
+    def one_of(names: Iterable[str]) -> str:
+        """A wildcard constraint. With no names it matches nothing."""
+        return "|".join(name.replace(".", r"\.").replace("+", r"\+") for name in names) or "(?!)"
+
+    def receipts(self, experiment: str, number: int, count: int) -> list[Path]:
+        folder = self.paths.round(experiment, number)
+        return [folder / f"receipt-{batch}.json" for batch in range(1, count + 1)]
+
+    def before_round(self, wildcards: Any) -> list[Path]:
+        name, number = wildcards.experiment, int(wildcards.round)
+        if number > 1:
+            plan = _finished_plan(self.paths.round(name, number - 1))
+            return self.receipts(name, number - 1, len(plan.jobs))
+        due = self.session.pending.get(name) or self.session.request.draws_graph
+        return (
+            [self.paths.rounds / name / "built"]
+            if due and self.outline.experiments[name].builds
+            else []
+        )
+
+    def all_rounds(self, checkpoints: Any) -> Callable[[Any], list[Path]]:
+        """An input function that walks the rounds until a plan is empty."""
+        request = self.session.request
+
+        def walk(wildcards: Any) -> list[Path]:
+            name = wildcards.experiment
+            expected = len(self.session.pending.get(name, [])) or int(request.draws_graph)
+            if expected and not request.executes:
+                # No plan will be made, so show the first round as it is expected to be.
+                return self.receipts(name, 1, expected)
+            number = 1
+            while True:
+                plan = Path(checkpoints.design.get(experiment=name, round=number).output[0])
+                if not _finished_plan(plan.parent).jobs:
+                    return [plan]
+                number += 1
+
+        return walk
+
+    @staticmethod
+    def batch(plan: str, wildcards: Any) -> str:
+        return str(Path(plan).with_name(f"batch-{wildcards.batch}.json"))
+
+    def _job(self, wildcards: Any) -> JobOutline:
+        if self.session.request.executes:
+            jobs = _finished_plan(self.paths.round(wildcards.experiment, wildcards.round)).jobs
+        else:
+            jobs = self.session.pending.get(wildcards.experiment, [])
+        return (
+            jobs[int(wildcards.batch) - 1]
+            if jobs
+            else JobOutline(block=1, shape=Shape(), runs=0, seconds=None)
+        )
+
+    def resource(self, name: str) -> Callable[[Any], int | str | None]:
+        return lambda wildcards: job_resources(self._job(wildcards).shape)[name]
+
+    def priority(self, wildcards: Any) -> int:
+        """Blocks in order, with the experiments taking turns, and all before any analysis."""
+        return 10**9 - 10**5 * self._job(wildcards).block - int(wildcards.batch)
+
+    def before_collect(self, wildcards: Any) -> list[Path]:
+        name = wildcards.experiment
+        steps = ["collect.stamp", *(["measured"] if self.outline.experiments[name].recipe else [])]
+        return [self.paths.step(name, step) for step in steps]
+
+    def before_part(self, wildcards: Any) -> list[Path]:
+        analysis = self.outline.analyses[wildcards.analysis]
+        return [
+            self.paths.step(wildcards.analysis, "fit.stamp"),
+            *map(self.paths.runs, analysis.experiments),
+            *map(self.paths.findings, analysis.upstream),
+        ]
+
+    def before_fit(self, wildcards: Any) -> list[Path]:
+        parts = range(self.outline.analyses[wildcards.analysis].parts)
+        shares = [self.paths.step(wildcards.analysis, f"part-{part}.json") for part in parts]
+        return [*self.before_part(wildcards), *shares]
+
+    def before_cross_validate(self, wildcards: Any) -> list[Path]:
+        return [self.paths.step(wildcards.analysis, "fit.json")]
+
+    @staticmethod
+    def attempt(wildcards: Any, attempt: int) -> int:
+        return attempt
+
+    def memory(self, wildcards: Any, attempt: int) -> int:
+        """In MB, for a cluster's scheduler: a table takes some 20 times its file's size."""
+        tables = map(self.paths.runs, self.outline.analyses[wildcards.analysis].experiments)
+        size = sum(path.stat().st_size for path in tables if path.exists())
+        return (1500 + 20 * size // 2**20) * (2 if attempt == 2 else 1)
+
+    def before_plot(self, wildcards: Any) -> list[Path]:
+        name = wildcards.analysis
+        last = "cross_validate" if self.outline.analyses[name].cross_validates else "fit"
+        return [self.paths.step(name, "plot.stamp"), self.paths.step(name, f"{last}.json")]
+
+    def before_report(self) -> list[Path]:
+        return [
+            self.paths.state / "report.stamp",
+            *map(self.paths.runs, self.outline.experiments),
+            *map(self.paths.findings, self.outline.analyses),
+        ]
