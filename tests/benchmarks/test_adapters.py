@@ -80,6 +80,7 @@ def test_bad_settings(adapter, settings, cause):
         (IOR(direct=True, stonewall=1, wear_out=False), "hides slow ranks"),
         (IOR(direct=True, cb_nodes=2), "hints do nothing"),
         (IOzone(direct=True, mode="fread"), "ignore `direct`"),
+        (IOzone(direct=True, mode="mixed"), "a lone thread only reads"),
         (Fio(direct=True, iodepth=8), "does nothing with the synchronous engine"),
         (Fio(direct=True, size="1MiB"), "whole milliseconds"),
         (Burst(fsync=False), "page cache"),

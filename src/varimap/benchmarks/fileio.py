@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from varimap.benchmarks import probing
 from varimap.benchmarks.base import Benchmark, Result
-from varimap.benchmarks.page_cache import page_cache_warnings
+from varimap.benchmarks.page_cache import mode_warnings
 from varimap.errors import InputError
 from varimap.study.fields import Count, Metric, Size
 from varimap.study.units import show
@@ -73,8 +73,4 @@ class FileIO(Benchmark):
         return probing.records(output, "fileio")[-1]
 
     def warnings(self) -> list[str]:
-        if self.direct:
-            return []
-        return page_cache_warnings(
-            reads="write" not in self.mode, writes="read" not in self.mode and not self.fsync
-        )
+        return [] if self.direct else mode_warnings(self.mode, fsync=self.fsync)

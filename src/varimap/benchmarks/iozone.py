@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from varimap.benchmarks.fileio import Mode
 from varimap.benchmarks.outputs.base import Row
 from varimap.benchmarks.outputs.iozone import TESTS, IOzoneOutput
-from varimap.benchmarks.page_cache import page_cache_warnings
+from varimap.benchmarks.page_cache import mode_warnings
 from varimap.benchmarks.scratch_files import removal, run_path
 from varimap.benchmarks.tool import Tool, only_run, switches, without
 from varimap.errors import InputError
@@ -89,8 +89,7 @@ class IOzone(Tool):
     def warnings(self) -> list[str]:
         if self.direct and self.mode.endswith(("fwrite", "fread")):
             return ["IOzone's fwrite and fread tests ignore `direct`, and use the page cache."]
-        if self.direct:
-            return []
-        return page_cache_warnings(
-            reads="write" not in self.mode, writes="read" not in self.mode and not self.fsync
-        )
+        warnings = [] if self.direct else mode_warnings(self.mode, fsync=self.fsync)
+        if self.mode == "mixed" and (self.threads or 1) == 1:
+            warnings.append("In IOzone's mixed mode a lone thread only reads.")
+        return warnings

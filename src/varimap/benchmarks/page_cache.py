@@ -14,3 +14,8 @@ def page_cache_warnings(
             f"Reads are of data just written, {unless} Set {bypass} to measure storage."
         )
     return warnings
+
+
+def mode_warnings(mode: str, *, fsync: bool) -> list[str]:
+    """For one of IOzone's access modes, buffered. `mixed` both reads and writes."""
+    return page_cache_warnings(reads="write" not in mode, writes="read" not in mode and not fsync)
