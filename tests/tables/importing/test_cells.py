@@ -106,3 +106,16 @@ def test_text_protected_from_spreadsheets_reads_back(read):
     write_csv(pd.DataFrame(table), written)
     assert "'-O2" in written.getvalue()
     assert read(written.getvalue()) == table
+
+
+def test_a_long_column_reads_as_a_short_one(saved):
+    moments = pd.date_range("2024-03-14", periods=12_000, freq="min", tz="UTC", unit="us")
+    numbers = range(len(moments))
+    table = pd.DataFrame({"id": [f"job-{n}" for n in numbers], "when": moments})
+    table["time"] = [n + 0.25 for n in numbers]
+    frame = read_runs(saved(table.to_csv(index=False, sep=";", decimal=",")))
+    pd.testing.assert_frame_equal(frame, table)
+
+
+def test_a_campaign_is_a_label(read):
+    assert read("campaign,n\n2024.1,1\n2024.10,2\n")["campaign"] == ["2024.1", "2024.10"]

@@ -41,6 +41,7 @@ SAVINGS = {
     "|random read|2|0.25|\n|write|4|17.125|\n",
     "aligned": "mode         threads    time\n-----------  -------  ------\n"
     "write              1  1234.5\nrandom read        2    0.25\nwrite              4  17.125\n",
+    "no-break spaces": CSV.replace(" ", "\N{NO-BREAK SPACE}"),
     "quoted and spaced": CSV.replace("random read", '"random read"').replace(",", " "),
 }
 
@@ -75,7 +76,7 @@ def test_what_is_skipped_is_said(read, extra, said):
 def test_windows_text_is_read_and_the_guess_is_stated(read):
     content = "site,time\nZürich,1.5\n".encode("cp1252")
     assert read(content, warns="`encoding`")["site"] == ["Zürich"]
-    assert read("site,time\nДубна,1.5\n".encode("cp1251"), encoding="cp1251")["site"] == ["Дубна"]
+    assert read("site,time\nЩиця,1.5\n".encode("cp1251"), encoding="cp1251")["site"] == ["Щиця"]
 
 
 def test_aligned_text_may_have_empty_cells_and_units(read):
@@ -129,3 +130,12 @@ def test_what_is_no_table_is_refused(read, content, cause):
 def test_a_hole_left_by_a_crash_does_not_join_two_numbers(read):
     table = read(b"time\n1.5\n2.5\n3.5\n4.5\n1" + b"\0" * 9 + b"2\n", warns="read as text")
     assert "12" not in table["time"]
+
+
+def test_a_second_table_is_not_read_under_the_names_of_the_first(read):
+    with pytest.raises(InputError, match="second header"):
+        read("n,time\n1,2.5\n\nn,energy\n1,700\n")
+
+
+def test_points_to_predict_may_be_one_column_of_words(read):
+    assert read("mode\nrandom write\nread\n") == {"mode": ["random write", "read"]}

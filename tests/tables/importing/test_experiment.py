@@ -60,7 +60,7 @@ def test_columns_with_fixed_names_fill_the_fixed_columns(imported):
     frame = runs.frame
     assert list(frame["run"]) == ["a", "b", "c"]
     assert list(frame["system"]) == ["mira", "cori", "cori"]
-    assert list(frame["block"]) == [2, 1, 2]
+    assert list(frame["block"]) == [1, 2, 1]
     assert list(frame["status"]) == ["ok", "timeout", "failed"]
     assert list(frame["reason"][1:]) == ["its status was TIMEOUT", "no metric has a value"]
     assert frame["started"][0] == pd.Timestamp("2024-03-14 07:06:40", tz="UTC")

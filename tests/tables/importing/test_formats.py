@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import pickle
 from datetime import datetime
 
@@ -119,3 +120,11 @@ def test_the_authors_pickle_is_the_converted_table(imported):
     expected = pd.read_csv(shared_data("varsys/fread_runs.csv.gz"))[[*factors, "Throughput"]]
     pd.testing.assert_frame_equal(runs.frame[expected.columns], expected)
     assert (runs.layout.configurations, runs.layout.runs, runs.layout.warnings) == (864, 40, [])
+
+
+def test_json_may_hold_a_list_for_each_column(read):
+    assert read(json.dumps(TABLE)) == TABLE
+
+
+def test_half_an_escaped_pair_is_replaced(read):
+    assert read('{"mode": "a\\ud800", "n": 1}')["mode"] == ["a\N{REPLACEMENT CHARACTER}"]

@@ -76,6 +76,6 @@ def test_an_experiment_has_one_tool(imported, saved):
     saved(EXTRAP, "old/a.txt")
     result = {"command": "true", "stddev": None, "times": [0.5]}
     saved(json.dumps({"results": [result]}), "old/b.json")
-    with pytest.raises(InputError, match="extrap and hyperfine .* `format`"):
+    with pytest.raises(InputError, match=r"extrap and hyperfine .* `format`"):
         imported(data="old")
     assert list(imported(data={"path": "old", "format": "hyperfine"}).frame["seconds"]) == [0.5]

@@ -53,7 +53,11 @@ class TextColumn:
 
     @cached_property
     def _encoded(self) -> pa.DictionaryArray:
-        return pc.dictionary_encode(self.cells).combine_chunks()
+        """Each distinct cell is looked at once. Where none repeats, finding that out is wasted."""
+        if self.cells.null_count or pc.count_distinct(self.cells[:10_000]).as_py() < 9_900:
+            return pc.dictionary_encode(self.cells).combine_chunks()
+        positions = np.arange(len(self.cells), dtype=np.int32)
+        return pa.DictionaryArray.from_arrays(positions, self.cells.combine_chunks())
 
     @cached_property
     def _written(self) -> Written:
@@ -70,12 +74,23 @@ class TextColumn:
     def _is_label(self) -> bool:
         return isinstance(self.named, ImportedFactor) and self.named.categorical and not self.unit
 
+    @cached_property
+    def _holds_words(self) -> bool:
+        """A glance at the first cells spares millions of ids or dates a closer look."""
+        first = self.cells[:1000].drop_null()
+        if isinstance(self.named, ImportedMetric) or len(first) < 1000:
+            return False
+        written = taken_apart(first.combine_chunks())
+        return not (written.point | written.comma | written.missing | written.infinite).any()
+
     def marks(self) -> set[str]:
         """The decimal marks that this column plainly uses, if it is one of numbers."""
         if self._is_label or (self._plain is not None and self._plain.type == pa.int64()):
             return set()
         if self._plain is not None:
             return {"."} if self._needs_its_point else set()
+        if self._holds_words:
+            return set()
         written = self._written
         return written.marks if (written.point | written.comma | written.missing).all() else set()
 
@@ -84,7 +99,7 @@ class TextColumn:
             return self._converted(self._plain.to_pandas())
         distinct = self._encoded.dictionary
         if not self._is_label:
-            if (numbers := self._numbers(context)) is not None:
+            if not self._holds_words and (numbers := self._numbers(context)) is not None:
                 return numbers
             if (
                 isinstance(self.named, ImportedMetric)
@@ -94,15 +109,19 @@ class TextColumn:
                 return self._spread(pd.Series(seconds))
             if (dates := as_dates(distinct, context.request.reading.dates)) is not None:
                 return self._spread(dates)
-        if matches(distinct, "^(?i:true|false)$").all():
+        if len(distinct) < 9 and matches(distinct, "^(?i:true|false)$").all():
             truth = self._spread(pd.Series(matches(distinct, "^[tT]"), dtype="boolean"))
             return truth if self.cells.null_count else truth.astype(bool)
         return self.as_text()
 
     def as_text(self) -> pd.Series:
         self.unit = ""
-        labels = pc.replace_substring_regex(self._encoded.dictionary, PROTECTED, r"\1")
-        return self._spread(pc.utf8_normalize(labels, "NFC").to_pandas())
+        labels = self._encoded.dictionary
+        if pc.any(pc.starts_with(labels, "'")).as_py():
+            labels = pc.replace_substring_regex(labels, PROTECTED, r"\1")
+        if not pc.all(pc.string_is_ascii(labels)).as_py():
+            labels = pc.utf8_normalize(labels, "NFC")
+        return self._spread(labels.to_pandas())
 
     def _spread(self, distinct: pd.Series) -> pd.Series:
         codes = self._encoded.indices.fill_null(-1).to_numpy()

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
@@ -22,7 +23,15 @@ _ANY = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_IN_WORDS}"
 
 def as_dates(cells: pa.Array, order: str | None) -> "pd.Series[pd.Timestamp] | None":
     """The distinct cells of a column as dates, or None if they are not all dates."""
-    if not (matches(cells[:1], _ANY).all() and matches(cells, _ANY).all()):
+    if not matches(cells[:1], _ANY).all():
+        return None
+    for zone in (None, "UTC"):
+        # Arrow is strict, and many times faster. It is slow to refuse, so it gets a taste first.
+        with suppress(pa.ArrowInvalid):
+            cells[:100].cast(pa.timestamp("us", zone))
+            exact: pd.Series[pd.Timestamp] = cells.cast(pa.timestamp("us", zone)).to_pandas()
+            return pd.to_datetime(exact, utc=True, cache=False)
+    if not matches(cells, _ANY).all():
         return None
     text: pd.Series[str] = cells.to_pandas()
     if (year_last := matches(cells, _YEAR_LAST)).any():

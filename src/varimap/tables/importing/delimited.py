@@ -29,13 +29,15 @@ class _Way:
     prepare: Callable[[bytes], bytes] = bytes
 
 
-def read_delimited(text: bytes, reading: Reading, warnings: list[str]) -> tuple[Columns, str]:
+def read_delimited(
+    text: bytes, reading: Reading, warnings: list[str], *, called_csv: bool = False
+) -> tuple[Columns, str]:
     """The table's columns, and the delimiter that it was found to have."""
     delimiter = reading.delimiter or {"tsv": "\t", "text": " "}.get(reading.format or "")
     if hint := _HINT.match(text):
         delimiter = delimiter or hint[1].decode()
         text = text[hint.end() - 1 :]
-    way = _choose(top(text, reading.header or 0), delimiter, reading.header)
+    way = _choose(top(text, reading.header or 0), delimiter, reading.header, called_csv)
     header = way.header
     if header.passed_over:
         skipped = counted(header.passed_over, "line")
@@ -57,7 +59,7 @@ def read_delimited(text: bytes, reading: Reading, warnings: list[str]) -> tuple[
     return columns, way.delimiter
 
 
-def _choose(sample: str, stated: str | None, header: int | None) -> _Way:
+def _choose(sample: str, stated: str | None, header: int | None, called_csv: bool) -> _Way:
     faults: list[InputError] = []
 
     def tried(delimiter: str, prepare: Callable[[bytes], bytes] = bytes) -> list[_Way]:
@@ -80,6 +82,8 @@ def _choose(sample: str, stated: str | None, header: int | None) -> _Way:
         if not any(way.header.names and way.header.agreeing >= way.header.rows / 2 for way in ways):
             spaced = [way for each in aligned.ways(sample) for way in tried(*each)]
             ways += [way for way in spaced if stated or _is_aligned(way.header, sample)]
+    if not ways and called_csv and not any(each in sample for each in _DELIMITERS):
+        ways = tried(",")
     if not ways:
         raise faults[0] if faults else InputError(NOT_A_TABLE)
     return max(ways, key=lambda way: way.header.merit)

@@ -87,6 +87,8 @@ def fill(table: Part, layout: Layout) -> None:
         del frame[name]
     if "started" in frame:
         frame["started"] = _moments(frame["started"])
+        if not (frame["started"].hasnans or frame["started"].is_monotonic_increasing):
+            frame = table.frame = frame.sort_values("started", kind="stable", ignore_index=True)
     for name, default in (("system", "imported"), ("campaign", "default")):
         frame[name] = as_labels(frame[name]).fillna(default) if name in frame else default
     for name in ("host", "reason"):
@@ -97,23 +99,17 @@ def fill(table: Part, layout: Layout) -> None:
             codes = pd.Series(pd.factorize(frame[name])[0] + 1, dtype="Int64")
             frame[name] = codes.where(codes > 0)
     _fill_status(table, layout)
-    if (
-        "started" in frame
-        and frame["started"].notna().all()
-        and not frame["started"].is_monotonic_increasing
-    ):
-        table.frame = frame.sort_values("started", kind="stable", ignore_index=True)
 
 
 def _fill_status(table: Part, layout: Layout) -> None:
     frame = table.frame
     if "status" in frame:
-        written = as_labels(frame["status"]).fillna("ok")
-        meaning = {word: _STATUSES.get(plain(word), "failed") for word in written.unique()}
-        if strange := [f"'{word}'" for word in meaning if plain(word) not in _STATUSES]:
+        codes, words = pd.factorize(as_labels(frame["status"]).fillna("ok"))
+        if strange := [f"'{word}'" for word in words if plain(word) not in _STATUSES]:
             table.warnings.append(f"Rows with the status {some(strange)} are counted as failed.")
-        frame["status"] = written.map(meaning).astype("str")
-        _give_reason(frame, frame["status"] != "ok", "its status was " + written)
+        frame["status"] = words.map(lambda word: _STATUSES.get(plain(word), "failed")).take(codes)
+        reasons = words.map("its status was {}".format).take(codes)
+        _give_reason(frame, frame["status"] != "ok", pd.Series(reasons))
     else:
         frame["status"] = "ok"
     lacking = {"no metric has a value": frame[list(layout.metrics)].isna().all(axis=1)}
@@ -136,13 +132,13 @@ def count_runs(table: Part, layout: Layout, configuration: np.ndarray) -> None:
     """Fill `run` and `replicate`, and put the counts in the layout."""
     frame = table.frame
     pair = np.arange(len(frame))
-    rows = as_labels(pd.Series(pair + 1))
     if "run" in frame:
-        frame["run"] = as_labels(frame["run"]).fillna("row " + rows)
-        run = pd.factorize(frame["run"])[0]
-        pair = pd.factorize(configuration * (run.max() + 1) + run)[0]
-    else:
-        frame["run"] = rows
+        if frame["run"].hasnans:
+            frame["run"] = as_labels(frame["run"]).fillna("row " + as_labels(pd.Series(pair + 1)))
+        run, distinct = pd.factorize(frame["run"])
+        if len(distinct) < len(frame):
+            pair = pd.factorize(configuration * len(distinct) + run)[0]
+    frame["run"] = as_labels(frame["run"] if "run" in frame else pd.Series(pair + 1))
     # The rows that one run has in one configuration are a pair, and share a replicate.
     owner = np.empty(pair.max() + 1, dtype=np.int64)
     owner[pair] = configuration

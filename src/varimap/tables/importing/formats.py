@@ -53,7 +53,8 @@ def read_member(
         raise InputError(f"it is not {stated}")
     if stated == "json" or (stated is None and is_json(text)):
         return tidy(read_records(text, warnings), request)
-    columns, delimiter = read_delimited(text, request.reading, warnings)
+    called_csv = stated == "csv" or member.name.lower().endswith(".csv")
+    columns, delimiter = read_delimited(text, request.reading, warnings, called_csv=called_csv)
     return tidy(columns, request, delimiter)
 
 
@@ -73,7 +74,8 @@ def _outputs(tools: list[Format], text: str, warnings: list[str]) -> list[ToolOu
         except InputError as fault:
             faults.append(fault)
     if not outputs:
-        raise faults[0]
+        edited = text.partition("\n")[0].count(",") > 3 and not text.startswith("{")
+        raise InputError(faults[0].cause + "; to read it as a table, set `format` to csv" * edited)
     warnings += [fault.cause for fault in faults]
     return outputs
 

@@ -57,6 +57,10 @@ def top(text: bytes, below: int = 0) -> str:
         end = text.find(b"\n", end) + 1 or len(text)
         if end == len(text) or (count > 8 + below and end - start > 2**18):
             break
+    if not below and start > 2**16:
+        # Only the last comments can matter. The others stay as empty lines, to keep the count.
+        near = text.rfind(b"\n", 0, start - 2**15) + 1
+        return "\n" * text.count(b"\n", 0, near) + text[near:end].decode()
     return text[:end].decode()
 
 
@@ -103,7 +107,7 @@ def _lines(sample: str, delimiter: str) -> tuple[list[Line], list[Line]]:
     comments: list[Line] = []
     reader = split(sample, delimiter)
     try:
-        for written in reader:
+        for written in filter(None, reader):
             limits.check_columns(len(written))
             cells = [cell.strip() for cell in written]
             if all(re.fullmatch(RULE, cell) for cell in cells if cell):
@@ -147,7 +151,9 @@ def _best(full: list[Line], numeric: list[int]) -> Line | None:
     """The header is the line with the most words above columns of numbers."""
     first = full[0].cells
     counting = [str(n) for n in range(1, len(numeric) + 1)]
-    if not numeric or (len(numeric) > 2 and [first[c] for c in numeric] == counting != first):
+    if not numeric or (
+        len(numeric) > 2 and [first[c] for c in numeric if c < len(first)] == counting != first
+    ):
         return full[0]
 
     def words(line: Line) -> int:

@@ -32,7 +32,7 @@ def read_records(text: bytes, warnings: list[str]) -> Columns:
 
 def _quickly(text: bytes) -> pa.Table | None:
     """Arrow reads JSON lines many times faster, but only where every line is in order."""
-    if not text.startswith(b"{") or not text[: text.find(b"\n")].rstrip().endswith(b"}"):
+    if not re.match(rb"\{[^\n]*\}\s*\n\s*\{", text):
         return None
     options = pyarrow.json.ReadOptions(block_size=limits.LINE_BYTES + 1, use_threads=False)
     try:
@@ -51,7 +51,7 @@ def _records(text: str, warnings: list[str]) -> list[dict[str, Any]]:
     else:
         if isinstance(whole, dict):
             tables = [value for value in whole.values() if _is_table(value)]
-            whole = tables[0] if len(tables) == 1 else [whole]
+            whole = tables[0] if len(tables) == 1 else _from_columns(whole) or [whole]
         if not _is_table(whole):
             raise InputError("this JSON is not a list of objects")
         return list(whole)
@@ -74,6 +74,14 @@ def _records(text: str, warnings: list[str]) -> list[dict[str, Any]]:
     return records
 
 
+def _from_columns(whole: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records in `{"n": [1, 2], "time": [1.5, 2.5]}`; none if `whole` has another shape."""
+    lengths = {len(values) if isinstance(values, list) else 0 for values in whole.values()}
+    if len(lengths) != 1 or 0 in lengths:
+        return []
+    return [dict(zip(whole, row, strict=True)) for row in zip(*whole.values(), strict=True)]
+
+
 def _is_table(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) and v for v in value)
 
@@ -93,37 +101,27 @@ def _as_table(records: list[dict[str, Any]]) -> pa.Table:
     limits.check_cells(len(names) * len(rows))
     if not names:
         raise InputError("holds no rows")
-    return pa.table({_text(name): _array([row.get(name) for row in rows]) for name in names})
+    return pa.table({name: _array([row.get(name) for row in rows]) for name in names})
 
 
 def _array(values: list[Any]) -> pa.Array:
     try:
         return pa.array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array([None if value is None else _text(value) for value in values], pa.string())
-
-
-def _text(value: object) -> str:
-    # Half of an escaped pair is valid JSON, and not valid text.
-    return str(value).encode(errors="replace").decode()
+    except (pa.ArrowException, OverflowError):
+        return pa.array([None if value is None else str(value) for value in values], pa.string())
 
 
 def _with_lists_as_rows(table: pa.Table) -> pa.Table:
     """One list of measurements in each record, `"times": [1.2, 1.3]`, holds a run an entry."""
-    lists = [f.name for f in table.schema if f.type == pa.list_(pa.float64())]
-    if len(lists) != 1 or "replicate" in table.column_names:
+    lists = [field for field in table.schema if pa.types.is_list(field.type)]
+    # Whole numbers are as likely to be a setting, such as a grid's shape.
+    if len(lists) != 1 or lists[0].type != pa.list_(pa.float64()):
         return table
-    runs = table[lists[0]].combine_chunks()
-    runs = pc.if_else(
-        pc.greater(runs.value_lengths().fill_null(0), 0), runs, pa.scalar([None], runs.type)
-    )
-    long = (
-        table.drop_columns(lists).take(pc.list_parent_indices(runs))
-        if table.num_columns > 1
-        else None
-    )
-    return (
-        pa.table({lists[0]: runs.flatten()})
-        if long is None
-        else long.append_column(lists[0], runs.flatten())
+    name = lists[0].name
+    runs = table[name].combine_chunks()
+    filled = pc.greater(runs.value_lengths().fill_null(0), 0)
+    runs = pc.if_else(filled, runs, pa.scalar([None], runs.type))
+    rows = pc.list_parent_indices(runs)
+    return pa.table(
+        {n: runs.flatten() if n == name else table[n].take(rows) for n in table.column_names}
     )

@@ -174,7 +174,7 @@ def _independent(table: Part, keys: list[str], settings: list[str]) -> list[str]
     distinct = frame[chosen].drop_duplicates()
     tied = []
     # The last go first, and before them any that not every run states.
-    for name in reversed(sorted(chosen[len(keys) :], key=lambda each: frame[each].hasnans)):
+    for name in sorted(chosen[len(keys) :], key=lambda each: frame[each].hasnans)[::-1]:
         others = [each for each in chosen if each != name]
         if numbered(distinct, others).max() + 1 == len(distinct):
             chosen = others

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from varimap.errors import InputError
 from varimap.tables.importing.header import COMMENT, RULE
+from varimap.tables.importing.numbers import is_datum
 from varimap.tables.importing.parts import counted, plain
 
 Columns = list[tuple[str, pa.ChunkedArray]]
@@ -65,7 +66,7 @@ def _where(condition: pa.ChunkedArray) -> np.ndarray:
 
 
 def _headers_and_rules(columns: Columns) -> np.ndarray:
-    """Joined files repeat their header. One with the columns in another order cannot be read on."""
+    """Joined files repeat their header. A different one would put numbers under wrong names."""
     names = [plain(name) for name, _ in columns]
     probe = next((cells for name, cells in columns if name), columns[0][1])
     spellings = pa.array([name.lower() for name, _ in columns if name], pa.string())
@@ -79,8 +80,11 @@ def _headers_and_rules(columns: Columns) -> np.ndarray:
         for row, values in zip(rows, written, strict=True):
             cells = [plain(value or "") for value in values]
             found[row] = cells == names or all(re.fullmatch(RULE, v or "---") for v in values)
-            if not found[row] and sorted(cells) == sorted(names):
-                raise InputError("a second header has the columns in another order; split the file")
+            words = len(values) > 1 and all(value and not is_datum(value) for value in values)
+            if not found[row] and (words or sorted(cells) == sorted(names)):
+                raise InputError(
+                    "a second header has other columns or another order; split the file"
+                )
     return found
 
 

@@ -12,6 +12,7 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_SURROGATES = re.compile(rb"(?i)(\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}")
 _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])
 
 
@@ -27,6 +28,8 @@ def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> byt
     if b"\xef" in text:
         # Joined files have a mark in the middle too.
         text = text.replace(codecs.BOM_UTF8, b"")
+    if b"\xc2" in text:
+        text = text.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     if b"\x1b" in text:
         text = re.sub(rb"\x1b\[[0-9;]*[A-Za-z]", b"", text)
     if b"\0" in text:
@@ -34,6 +37,9 @@ def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> byt
         text = re.sub(rb"(?<=[A-Za-z])\0{1,64}(?=[,;\t\n\"])", b"", text)
         # A crash leaves holes. Closing one up could join two numbers into a wrong one.
         text = re.sub(rb"\0+", "\N{REPLACEMENT CHARACTER}".encode(), text)
+    if b'":' in text and b"\\u" in text:
+        # Half of an escaped pair is valid JSON, and not valid text.
+        text = _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", text)
     return text.removesuffix(b"\x1a")
 
 

@@ -9,13 +9,16 @@ import pandas as pd
 import pyarrow as pa
 
 from varimap.errors import InputError
-from varimap.study.imports import ImportedMetric
+from varimap.study.imports import ImportedFactor, ImportedMetric
 from varimap.tables.importing import limits
 from varimap.tables.importing.cells import PROTECTED, Context, TextColumn, in_base_unit
 from varimap.tables.importing.headings import known_unit, name_and_unit
-from varimap.tables.importing.parts import Ambiguous, Part, Request
+from varimap.tables.importing.parts import Ambiguous, Part, Request, plain
 from varimap.tables.importing.rows import Columns
 from varimap.tables.importing.wide import made_long
+
+# Campaign 2024.10 is not campaign 2024.1.
+_LABELS = dict.fromkeys(["campaign", "host"], ImportedFactor(categorical=True))
 
 
 def tidy(
@@ -42,7 +45,7 @@ def tidy(
             name = heading
         elif name != heading:
             part.headings[heading] = name
-        named = request.about(heading, name)
+        named = request.about(heading, name) or _LABELS.get(plain(name))
         stated = (units or {}).get(heading) or (named and named.unit) or unit
         pending.append(TextColumn(name, columns.pop(0)[1], known_unit(stated) or stated, named))
     for column in pending:
