@@ -1,6 +1,9 @@
 """The adapters against the real tools, where those are installed."""
 
 import json
+import os
+import subprocess
+import time
 from typing import get_args
 
 import pytest
@@ -94,9 +97,19 @@ def test_a_flag_that_overrides_a_setting_shows_in_the_result(tmp_path):
 
 @pytest.mark.parametrize("tool", [Fio, IOzone])
 def test_what_a_killed_run_leaves_is_removed(tool, awkward):
-    sizes = {"size": "64MiB", "rw": "write"} if tool is Fio else {"file_size": "64MiB"}
+    sizes = {"runtime": "30s", "flags": "--thread"} if tool is Fio else {"file_size": "1GiB"}
     adapter = tool(program=program(tool.__name__.lower()), folder=str(awkward), **sizes)
-    assert shell(f"ulimit -c 0; ulimit -f 64; {shell_line(adapter)}", awkward.parent).returncode
+    with subprocess.Popen(
+        f"exec {shell_line(adapter)}",
+        shell=True,
+        cwd=awkward.parent,
+        env=os.environ | {"VARIMAP_RUN": "test"},
+        stdout=subprocess.DEVNULL,
+    ) as running:
+        while running.poll() is None and not list(awkward.iterdir()):
+            time.sleep(0.002)
+        running.kill()
+    assert list(awkward.iterdir())
     assert shell(adapter.hooks()["after_run"], awkward.parent).returncode == 0
 
 

@@ -6,10 +6,10 @@ from pydantic import Field, model_validator
 
 from varimap.benchmarks import probing
 from varimap.benchmarks.base import Benchmark, Result
+from varimap.benchmarks.fitting import check_fits
 from varimap.benchmarks.page_cache import mode_warnings
 from varimap.errors import InputError
 from varimap.study.fields import Count, Metric, Size
-from varimap.study.units import show
 
 Mode = Literal[
     "write",
@@ -53,11 +53,7 @@ class FileIO(Benchmark):
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
-        if self.record_size > self.file_size:
-            raise InputError(
-                f"a record of {show(self.record_size, 'B')} does not fit in a file of "
-                f"{show(self.file_size, 'B')}; add `where: record_size <= file_size`"
-            )
+        check_fits(self, "record_size", "file_size")
         for name, size in {"record_size": self.record_size, "file_size": self.file_size}.items():
             if self.direct and size % SECTOR:
                 raise InputError(

@@ -5,14 +5,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from varimap.benchmarks.fitting import check_fits
 from varimap.benchmarks.outputs.base import Row
 from varimap.benchmarks.outputs.fio import FioOutput
 from varimap.benchmarks.page_cache import page_cache_warnings
 from varimap.benchmarks.scratch_files import RUN_NAME, removal
 from varimap.benchmarks.tool import Tool, only_run, without
-from varimap.errors import InputError
 from varimap.study.fields import Count, Duration, Size
-from varimap.study.units import show
 
 _SYNCHRONOUS = ("sync", "psync", "vsync", "pvsync", "pvsync2", "mmap")
 _BRIEF = 64 * 2**20
@@ -53,11 +52,7 @@ class Fio(Tool):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.bs > self.size:
-            raise InputError(
-                f"a block of {show(self.bs, 'B')} does not fit in a file of "
-                f"{show(self.size, 'B')}; add `where: bs <= size`"
-            )
+        check_fits(self, "bs", "size")
         return self
 
     def command(self) -> str:

@@ -114,7 +114,7 @@ class IOR(Tool, Hints, StripedFiles):
         if run.settings.get("api") == self._api:
             run.settings["api"] = self.api
         unused = [] if self.stonewall else ["wear_out"]
-        return without(run.rows(), "command", "file", *unused)
+        return without(run.rows(), "command", "test_file", *unused)
 
     def warnings(self) -> list[str]:
         warnings = []

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from varimap.benchmarks.fileio import Mode
+from varimap.benchmarks.fitting import check_fits
 from varimap.benchmarks.outputs.base import Row
 from varimap.benchmarks.outputs.iozone import TESTS, IOzoneOutput
 from varimap.benchmarks.page_cache import mode_warnings
@@ -12,7 +13,6 @@ from varimap.benchmarks.scratch_files import removal, run_path
 from varimap.benchmarks.tool import Tool, only_run, switches, without
 from varimap.errors import InputError
 from varimap.study.fields import Count, Size
-from varimap.study.units import show
 
 _TEST_OF = {mode: test for test, modes in TESTS.items() for mode in modes} | {"mixed": 8}
 _NEED_THREADS = ("mixed", "pwrite", "pread")
@@ -52,11 +52,7 @@ class IOzone(Tool):
         for name, size in {"file_size": self.file_size, "record_size": self.record_size}.items():
             if size % 1024:
                 raise InputError(f"IOzone takes whole KiB, not {size} bytes", key=name)
-        if self.record_size > self.file_size:
-            raise InputError(
-                f"a record of {show(self.record_size, 'B')} does not fit in a file of "
-                f"{show(self.file_size, 'B')}; add `where: record_size <= file_size`"
-            )
+        check_fits(self, "record_size", "file_size")
         if self.threads and self.mode in _SINGLE_STREAM_ONLY:
             raise InputError(f"IOzone has no {self.mode} test with `threads`", key="mode")
         return self

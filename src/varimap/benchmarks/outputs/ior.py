@@ -150,7 +150,7 @@ def _run(test: _Test, skipped: list[str]) -> ToolRun:
     asked, other_hints = hints_in(text)
     run = ToolRun(
         settings=settings_in(header) | asked,
-        details=known(command=command or None, file=header.get("test filename")) | other_hints,
+        details=known(command=command or None, test_file=header.get("test filename")) | other_hints,
         started=date_in(header.get("StartTime") or header.get("Began", "")),
         host=machine[1] if len(machine) > 1 else None,
         version=header.get("Version"),
