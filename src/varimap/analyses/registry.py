@@ -16,6 +16,7 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "summary": "varimap.analyses.summary:Summary",
         "effects": "varimap.analyses.effects:Effects",
         "nodes": "varimap.analyses.nodes:Nodes",
+        "paper": "varimap.analyses.papers.analysis:PaperAnalysis",
         "variability_map": "varimap.analyses.variability_map:VariabilityMap",
     },
 )

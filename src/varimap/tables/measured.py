@@ -40,7 +40,8 @@ def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
     if experiment.each_node:
         columns["node"] = Factor(categorical=True)
     synthetic = bool(benchmark and benchmark.synthetic)
-    return Layout(factors=columns, metrics=declared_metrics(workload), synthetic=synthetic)
+    metrics = declared_metrics(workload)
+    return Layout(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
 
 
 def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:

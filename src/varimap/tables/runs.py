@@ -45,6 +45,8 @@ class Layout(BaseModel):
     runs: int = 0
     """The most runs that one configuration has, or is planned to have."""
     synthetic: bool = False
+    measured: bool = False
+    """Whether this study makes the runs, rather than importing them."""
     notes: list[str] = []
     """Plain facts for the report, such as the data's source."""
     warnings: list[str] = []

@@ -1,0 +1,45 @@
+"""What a paper's module declares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+if TYPE_CHECKING:
+    from varimap.analyses.papers.page import Page
+
+Source = Literal["public data", "this machine", "simulation", "stand-in", "out of reach"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One of the paper's figures or tables, or a result in its text."""
+
+    label: str
+    """As the paper has it. `Figure 3` is published as `figure-3.png`."""
+    about: str
+    """What it shows, in a few words."""
+    source: Source
+    """Where its numbers come from. The runs overrule it: see `Page.source`."""
+    needs: Sequence[str] = ()
+    """The roles that `make` reads. It is left out if one of them is missing, failed or skipped."""
+    make: Callable[["Page"], None] | None = None
+    """Draws, tabulates and compares. It may raise `NotEnoughData`."""
+    note: str = ""
+    """Why it is out of reach, or what stands in for what. Under 200 characters."""
+
+    def __post_init__(self) -> None:
+        if (self.make is None) != (self.source == "out of reach"):
+            raise ValueError(f"{self.label} needs `make` unless it is out of reach")
+        if self.source in ("stand-in", "out of reach") and not self.note:
+            raise ValueError(f"{self.label} needs a note that says why")
+
+
+class Paper:
+    """A paper's items, and the roles that a study's experiments and analyses play in them."""
+
+    citation: ClassVar[str]
+    experiments: ClassVar[Sequence[str]] = ()
+    """The roles of experiments, for `Page.runs`."""
+    analyses: ClassVar[Mapping[str, str]] = {}
+    """The roles of analyses, for `Page.folder`, each with the method that it must have."""
+    items: ClassVar[Sequence[Item]]

@@ -1,0 +1,9 @@
+"""The papers that a study can name with `paper`."""
+
+from varimap.analyses.papers.base import Paper
+from varimap.registry import Registry
+
+PAPERS: Registry[Paper] = Registry(
+    "paper",
+    {},
+)
