@@ -14,6 +14,8 @@ _HOMES = {
     "Delaunay": "varimap.models.maps",
     "LinearShepard": "varimap.models.maps",
     "MARS": "varimap.models.maps",
+    "Mixture": "varimap.models.distributions.mixture",
+    "fit_mixture": "varimap.models.distributions.mixture_fit",
     "read_runs": "varimap.tables.importing",
 }
 

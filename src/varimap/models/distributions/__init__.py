@@ -1,0 +1,1 @@
+"""Whole distributions: mixtures, sample sizes, and maps of distributions."""

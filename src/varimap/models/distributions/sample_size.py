@@ -1,0 +1,39 @@
+"""How many runs it takes to pin down a distribution's quantiles."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from varimap.models.distributions.mixture import Mixture
+from varimap.models.distributions.mixture_fit import fit_mixture
+
+SMALLEST_PILOT = 30
+"""The fewest runs from which `runs_needed` can be trusted."""
+NEVER = 10**9
+"""Stands for any greater count, as when a quantile is zero or lies in a gap between modes."""
+
+
+def runs_needed(
+    sample: ArrayLike, quantiles: ArrayLike = (0.1, 0.9), threshold: float = 0.01
+) -> int:
+    """The fewest independent runs in all at which each quantile's scaled error meets `threshold`.
+
+    The scaled error is one standard error over the quantile, under the mixture that fits `sample`
+    best (Xu et al., JPDC 2020, section 4). For a 95% interval of +-p, pass p / 1.96. The count is
+    from 1 to `NEVER`. Raises `ValueError` unless `sample` has two values or more, all finite.
+    """
+    return runs_for(fit_mixture(sample), quantiles, threshold)
+
+
+def runs_for(mixture: Mixture, quantiles: ArrayLike, threshold: float) -> int:
+    """`runs_needed` for a known mixture."""
+    return runs_to_reach(float(np.abs(mixture.scaled_error(quantiles, 1)).max()), threshold)
+
+
+def runs_to_reach(error_of_one_run: float, threshold: float) -> int:
+    """The error falls as 1 / sqrt(n)."""
+    if not threshold > 0:
+        raise ValueError(f"the threshold must be positive, not {threshold}")
+    excess = error_of_one_run / threshold
+    return max(math.ceil(excess**2), 1) if excess < math.sqrt(NEVER) else NEVER
