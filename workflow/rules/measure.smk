@@ -10,8 +10,8 @@ rule measure:
         paths.round("{experiment}", "{round}") / "receipt-{batch}.json",
     log:
         paths.logs / "{experiment}" / "measure-{round}-{batch}.log",
-    retries: 3
     priority: wiring.priority
+    retries: 3
     # No environment of ours: the benchmark gets the user's.
     container:
         None

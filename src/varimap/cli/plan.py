@@ -51,8 +51,7 @@ def plan(
             lacking = lacking or error
     methods = (f"{name} ({each.settings['method']})" for name, each in outline.analyses.items())
     print(f"\nAnalyses: {', '.join(methods) or 'none'}")
-    runs = counted(sum(job.runs for job in everything), "run")
-    print(f"To measure: {runs} in {counted(len(everything), 'job')}")
+    print(f"To measure: {_runs_and_jobs(everything)}")
     # The counts come first: a study is often planned on a laptop that lacks its programs.
     if lacking:
         raise lacking
@@ -67,7 +66,7 @@ def _described(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str]:
     )
     failed = int((current["status"] != "ok").sum())
     yield f"already measured: {len(current):,}" + (f" ({failed:,} failed)" if failed else "")
-    yield f"to measure: {counted(sum(job.runs for job in jobs), 'run')} in {counted(len(jobs), 'job')}"
+    yield f"to measure: {_runs_and_jobs(jobs)}"
     if jobs:
         yield f"expected time: {expected_time(jobs)}"
     if jobs and measured.site.submits:
@@ -79,6 +78,10 @@ def _described(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str]:
         yield "  " + command.replace(
             f"{measured.session.request.workdir}/results/", "results/"
         ).replace("\n", "\n    ")
+
+
+def _runs_and_jobs(jobs: list["JobOutline"]) -> str:
+    return f"{counted(sum(job.runs for job in jobs), 'run')} in {counted(len(jobs), 'job')}"
 
 
 def expected_time(jobs: list["JobOutline"]) -> str:

@@ -21,7 +21,7 @@ def study_schema() -> Schema:
 
     designs = {kind: DESIGNS[kind] for kind in DESIGNS}
     methods = {method: ANALYSES[method] for method in ANALYSES}
-    models = [Study, *designs.values(), *methods.values()]
+    models: list[Any] = [Study, *designs.values(), *methods.values()]
     places, whole = models_json_schema([(model, "validation") for model in models])
     definitions = whole["$defs"]
 

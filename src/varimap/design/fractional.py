@@ -17,10 +17,10 @@ _SEARCH_EFFORT = 3e7
 
 
 class Fractional(Design):
-    """A balanced part of the full factorial, in which factors are confounded as little as can be."""
+    """A balanced part of the full factorial, with factors confounded as little as can be."""
 
     fraction: float | None = Field(None, gt=0)
-    """The share to keep, such as 0.25; a number above 1 divides, so 4 is the same. Default: half."""
+    """The share to keep, such as 0.25; above 1 it divides, so 4 is the same. Default: half."""
     configurations: Count | None = None
     """How many to keep, in place of `fraction`."""
 
@@ -90,7 +90,7 @@ def _coincidences(codes: Codes, row: Codes) -> NDArray[np.float64]:
 def _moments(codes: Codes, rows: list[int]) -> tuple[float, ...]:
     design = codes[rows]
     powers = np.arange(1, 6)[:, None]
-    return tuple(sum((_coincidences(design, row) ** powers).sum(axis=1) for row in design))
+    return tuple(np.sum([(_coincidences(design, row) ** powers).sum(axis=1) for row in design], 0))
 
 
 def _exchanged(codes: Codes, size: int, rng: np.random.Generator) -> list[int]:

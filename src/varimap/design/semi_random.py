@@ -1,4 +1,4 @@
-"""Semi-random sampling (Xie et al., HPDC 2017, section 4.2): set scales, random settings at each."""
+"""Semi-random sampling (Xie et al., HPDC 2017, section 4.2): random settings at set scales."""
 
 import bisect
 import itertools
@@ -94,7 +94,8 @@ def _crossing(levels: Mapping[str, Sequence[Value]]) -> Iterator[Configuration]:
 
 def _drawn(factor: FactorSpec, draw: Draw, rng: random.Random) -> list[Value]:
     taken: list[Value] = []
-    for ends in draw.ranges or [None]:
+    ranges: Sequence[tuple[Value, Value] | None] = draw.ranges or (None,)
+    for ends in ranges:
         part = factor if ends is None else _narrowed(factor, *ends)
         if not isinstance(part.values, Interval):
             free = len(part.values) - sum(value in part.values for value in taken)

@@ -24,7 +24,12 @@ def compiler(env: Mapping[str, str], *, mpi: bool) -> list[str]:
 
 def build(workload: Workload, configurations: Iterable[Factors]) -> None:
     compiled, built = set(), set()
-    probe = workload.benchmark and not workload.experiment.container and workload.benchmark.probe
+    # An image brings its own probes.
+    probe = (
+        workload.benchmark.probe
+        if workload.benchmark and not workload.experiment.container
+        else None
+    )
     for factors in configurations:
         values = workload.launch_values(factors)
         modules = tuple(workload.modules(values))

@@ -21,7 +21,7 @@ class Busy(InputError):
 
 
 def _folder(journal: Path) -> Path:
-    # Named for the journal's place, so that a copy of a running study's journal is not taken as owned.
+    # Named for the journal's place, so that a copy of a journal in use is not taken as owned.
     place = hashlib.sha256(bytes(journal.resolve())).hexdigest()[:12]
     return journal / ".live" / place
 

@@ -53,7 +53,7 @@ def seconds_left(env: Env) -> float | None:
 
 
 def job_is_ending(env: Env) -> bool:
-    """Whether Slurm is taking the job down: cancelled, pre-empted, out of time or short of a node."""
+    """Whether Slurm is taking the job down: cancelled, pre-empted, timed out or a node lost."""
     return _of_slurm_job("%T", env) not in ("", "RUNNING")
 
 

@@ -127,7 +127,7 @@ class Workload:
             raise InputError(error.cause, key=f"{section}.{error.key}" if name else "") from None
 
     def is_setting(self, name: str) -> bool:
-        """Whether the benchmark takes this name. One that takes any flag gets those unused elsewhere."""
+        """Whether the benchmark takes this name. One that takes any gets those left over."""
         if self.benchmark is None:
             return False
         if name in self.benchmark.model_fields:

@@ -58,9 +58,9 @@ def _notes(measured: Measured) -> Iterator[str]:
     rows, chosen = measured.ledger.rows, measured.chosen
     designed = rows[".configuration"].isin(measured.columns[0].index)
     if outside := rows.loc[~designed & rows[".fills_slot"], "run"].nunique():
-        yield f"The journal also keeps {outside:,} runs of configurations that are no longer in the design."
+        yield f"The journal also keeps {outside:,} runs that are outside the present design."
     spare = rows[
         designed & rows["status"].isin(["failed", "timeout"]) & ~rows["run"].isin(chosen["run"])
     ]
     if len(spare):
-        yield f"{spare['run'].nunique():,} tries failed and were made again; the journal keeps them."
+        yield f"{spare['run'].nunique():,} failed tries were made again, and are in the journal."

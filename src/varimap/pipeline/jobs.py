@@ -7,7 +7,7 @@ from pathlib import Path
 from varimap.pipeline.session import Session
 
 TRIES = 3
-"""An analysis step's job is started this often. The last try only records that the others were killed."""
+"""Of an analysis's job. The last try only records that the others were killed."""
 
 
 def begin(log: str) -> Session:

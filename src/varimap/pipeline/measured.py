@@ -92,7 +92,7 @@ class Measured:
 
     @cached_property
     def expected_seconds(self) -> NDArray[np.float64]:
-        """For each configuration, set-up included: its own mean, or else the mean of the others'."""
+        """For each configuration, set-up included: its own mean, or else that of the others."""
         rows = self.ledger.rows
         here = rows[rows[".fills_slot"] & (rows["system"] == self.site.system)]
         means = here.groupby(".configuration")[".elapsed"].mean()

@@ -33,7 +33,7 @@ class Settings(Section):
     system: _Text | None = None
     """The machine's name in the journal. Default: Slurm's cluster name, or else `local`."""
     variables: dict[str, _Text] = {}
-    """Values for `{name}` that differ between systems, such as a scratch path. `$NAME` is expanded."""
+    """Values for `{name}` that differ between systems, such as a path. `$NAME` is expanded."""
     launcher: str | None = None
     """The site's template for `{launcher}`, such as `aprun -n {ranks} -N {ranks_per_node}`."""
     campaign: _Text | None = None
@@ -57,7 +57,7 @@ class Request(BaseModel):
 
 
 def read_request(argv: Sequence[str]) -> Request:
-    """Snakemake has not chosen its executor when it reads the workflow, so its line is read again."""
+    """Snakemake has no executor yet when it reads the workflow, so its line is read again."""
     from snakemake.cli import parse_args
 
     chatter = io.StringIO()

@@ -62,7 +62,7 @@ class FactorSpec(Section):
     levels: list[Single] | None = None
     """The values to measure: numbers, quantities such as `4KiB`, or text."""
     start: Single | None = Field(None, alias="from")
-    """A range's first value. With only `to`: every whole number between whole ends, else any real."""
+    """A range's first value. With only `to`, it has every whole number, or if 0.5 or 1s, any."""
     to: Single | None = None
     """A range's last value, included if the steps reach it."""
     step: Single | None = None
@@ -97,8 +97,8 @@ class FactorSpec(Section):
 
     @cached_property
     def base_unit(self) -> str:
-        written = self.levels or [self.start, self.to, self.step]
-        return shared_unit(value for value in written if value is not None)
+        ends = [end for end in (self.start, self.to, self.step) if end is not None]
+        return shared_unit(self.levels or ends)
 
     @cached_property
     def values(self) -> Sequence[Value] | Interval:

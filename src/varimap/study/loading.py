@@ -50,7 +50,7 @@ def parse_yaml(text: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0
-        line = (text.split("\n") + [""])[number]
+        line = [*text.split("\n"), ""][number]
         hint = ""
         if "\t" in line:
             hint = "; indent with spaces, not tabs"

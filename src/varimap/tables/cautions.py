@@ -70,8 +70,8 @@ def _changed_programs(good: pd.DataFrame) -> Iterator[str]:
         names = ", ".join(sorted({entry.rpartition("=")[0] for entry in changed}))
         yield (
             f"The checksum of {names} changed within campaign '{first['campaign']}' "
-            f"({pd.Timestamp(first['started'], unit='s'):%Y-%m-%d %H:%M} UTC), so runs of different "
-            "programs are pooled. Measure a changed program in a new campaign."
+            f"({pd.Timestamp(first['started'], unit='s'):%Y-%m-%d %H:%M} UTC), so runs of "
+            "different programs are pooled. Measure a changed program in a new campaign."
         )
 
 

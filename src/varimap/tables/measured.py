@@ -60,7 +60,9 @@ def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
             "order": tries["started"].mask(bad, -tries["started"]),
         }
     )
-    best = tries.loc[preference.sort_values(list(preference)).index].drop_duplicates(slot)
+    best = tries.loc[preference.sort_values(["bad", "renamed", "order"]).index].drop_duplicates(
+        slot
+    )
     # A run is matched with its file, as a copied file holds the same runs again.
     kept = pd.MultiIndex.from_frame(rows[["run", ".file"]]).isin(
         pd.MultiIndex.from_frame(best[["run", ".file"]])
