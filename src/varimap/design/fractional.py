@@ -57,8 +57,8 @@ def fraction(codes: Codes, size: int, seed: int) -> list[int]:
             return regular
         raise InputError("the grid is too large to balance so; use `latin_hypercube` or `sobol`")
     rng = np.random.default_rng(seed)
-    starts = int(np.clip(_SEARCH_EFFORT / (size * max(codes.size, 20_000)), 1, 30))
-    found = [_exchanged(codes, size, rng) for _ in range(starts)]
+    shakes = int(min(_SEARCH_EFFORT / (size * max(codes.size, 5000)), 300))
+    found = [_exchanged(codes, size, shakes, rng)]
     if len(regular) == size:
         found.insert(0, regular)
     return min(found, key=lambda rows: _moments(codes, rows))
@@ -93,28 +93,33 @@ def _moments(codes: Codes, rows: list[int]) -> tuple[float, ...]:
     return tuple(np.sum([(_coincidences(design, row) ** powers).sum(axis=1) for row in design], 0))
 
 
-def _exchanged(codes: Codes, size: int, rng: np.random.Generator) -> list[int]:
-    """Adds the row that agrees least with those chosen, then swaps rows while that helps."""
-    order = rng.permutation(len(codes))
-    codes = codes[order]
+def _exchanged(codes: Codes, size: int, shakes: int, rng: np.random.Generator) -> list[int]:
+    """Takes rows that agree least with the others, and redraws some to leave a local optimum."""
     scale = float((codes.max(axis=0) + 1).sum())
 
     def penalty(index: int) -> NDArray[np.float64]:
         share = _coincidences(codes, codes[index]) / scale
-        cost = share * (1 + share * (0.5 + 0.1 * share))
+        cost = share**2 * (1 + 0.1 * share)
         cost[index] += 1e3 + size  # a row is never taken twice
         return cost
 
-    load, chosen = np.zeros(len(codes)), []
-    for _ in range(size):
-        chosen.append(int(load.round(8).argmin()))
-        load += penalty(chosen[-1])
-    for _ in range(6):
-        before = set(chosen)
-        for place, index in enumerate(chosen):
-            load -= penalty(index)
-            chosen[place] = int(load.round(8).argmin())
-            load += penalty(chosen[place])
-        if set(chosen) == before:
-            break
-    return [int(order[index]) for index in chosen]
+    def settled(chosen: list[int]) -> list[int]:
+        load = np.zeros(len(codes))
+        for index in chosen:
+            load += penalty(index)
+        # Fills the design up, then replaces each row in turn.
+        for _ in range(3 * size - len(chosen)):
+            if len(chosen) == size:
+                load -= penalty(chosen.pop(0))
+            chosen.append(int(rng.choice(np.flatnonzero(load <= load.min() + 1e-7))))
+            load += penalty(chosen[-1])
+        return chosen
+
+    best = settled([])
+    least = _moments(codes, best)
+    for _ in range(shakes):
+        kept = rng.choice(best, rng.integers(size), replace=False).tolist()
+        trial = settled(list({*kept, int(rng.integers(len(codes)))}))
+        if (moments := _moments(codes, trial)) <= least:
+            best, least = trial, moments
+    return best

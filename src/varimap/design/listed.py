@@ -37,13 +37,14 @@ class Listed(Design):
 
     def _listed(self, space: Space) -> list[Mapping[str, Value]]:
         if self._rows is None and self.table is not None:
-            from varimap.tables.importing import import_experiment
+            from varimap.tables.importing.experiment import import_factors
 
             with under("table"):
-                table = import_experiment(self.table, space.folder)
-            frame = table.frame[list(table.layout.factors)].dropna()
+                table = import_factors(self.table, space.folder)
             space.units.update(table.layout.units)
-            self._rows = [{str(k): v for k, v in row.items()} for row in frame.to_dict("records")]
+            self._rows = [
+                {str(k): v for k, v in row.items()} for row in table.frame.to_dict("records")
+            ]
         elif self._rows is None:
             self._rows = list(self.configurations or [])
             for name in self._rows[0] if self._rows else ():

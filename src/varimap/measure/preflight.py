@@ -10,6 +10,7 @@ from varimap.measure.building import compiler
 from varimap.measure.environment import with_variables
 from varimap.measure.programs import first_program
 from varimap.measure.workload import Factors, Workload
+from varimap.study.units import KINDS, quantity
 
 _MPI_HINT = "; load an MPI module, or install varimap's `mpi` extra"
 
@@ -18,6 +19,7 @@ def check_definition(workload: Workload) -> None:
     """What is wrong wherever the study runs."""
     experiment = workload.experiment
     workload.check_settings()
+    _check_units(workload)
     if experiment.each_node and workload.mpi:
         raise InputError("it runs one copy a node, so it cannot use a launcher", key="each_node")
     for key in ("launcher", "launcher_args"):
@@ -38,6 +40,19 @@ def check_definition(workload: Workload) -> None:
                 f"put {{{min(varies)}}} in the program's name, here and in the command",
                 key="build",
             )
+
+
+def _check_units(workload: Workload) -> None:
+    """A benchmark sees plain numbers, so it could not tell 5min from 300 bytes."""
+    experiment = workload.experiment
+    for name, unit in (workload.benchmark.units if workload.benchmark else {}).items():
+        if name in experiment.factors:
+            key, given = f"factors.{name}", experiment.factors[name].base_unit
+        else:
+            found = quantity(str(experiment.options.get(name)))
+            key, given = f"options.{name}", found.unit if found else ""
+        if given and unit in KINDS and given != unit:
+            raise InputError(f"expected a {KINDS[unit]}, not a {KINDS[given]}", key=key)
 
 
 def check_machine(workload: Workload, configurations: Iterable[Factors]) -> None:

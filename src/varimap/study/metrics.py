@@ -16,6 +16,8 @@ class MetricSource(Metric):
     """A regular expression with one group round the number. `^` and `$` match at each line."""
     path: str | None = Field(None, alias="json")
     """The way to the number in JSON, such as `jobs.0.write.bw`."""
+    darshan: str | None = None
+    """A figure of the Darshan log that `file` names, such as `bandwidth` or `io_time`."""
     file: str | None = None
     """Look in this file, which the run writes, and not in its output. The journal keeps it."""
     match: Literal["last", "first", "min", "max", "mean", "median", "sum"] = "last"
@@ -27,8 +29,10 @@ class MetricSource(Metric):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.pattern is None) == (self.path is None):
-            raise InputError("give either `pattern` or `json`")
+        if sum(way is not None for way in (self.pattern, self.path, self.darshan)) != 1:
+            raise InputError("give one of `pattern`, `json` and `darshan`")
+        if self.darshan and not self.file:
+            raise InputError("name the log, as you do in DARSHAN_LOGFILE", key="file")
         if self.pattern is not None:
             try:
                 groups = re.compile(self.pattern).groups

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from varimap.measure.workload import Workload
+from varimap.study.factors import level
 from varimap.study.templates import as_text
 from varimap.study.units import show
 from varimap.tables.ledger import SLOT, Ledger
@@ -87,7 +88,7 @@ def _not_as_asked(
             asked = values.get(name, shape.get(name))
             if isinstance(asked, bool | int | float | str) and not _same(asked, actual):
                 yield (
-                    f"The study asked for {name} = {as_text(asked)}, but {as_text(actual)} took "
+                    f"The study asked for {name} = {as_text(asked)}, but {as_text(level(actual))} took "
                     f"effect. The column `{column}` has each run's value."
                 )
                 break

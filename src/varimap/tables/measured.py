@@ -90,7 +90,12 @@ def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layou
         for name, column in layout.factors.items()
         if name in configurations or (name in good and good[name].notna().any())
     }
-    layout = layout.model_copy(update={"factors": reported})
+    metrics = {
+        name: metric
+        for name, metric in layout.metrics.items()
+        if good.empty or (name in good and good[name].notna().any())
+    }
+    layout = layout.model_copy(update={"factors": reported, "metrics": metrics})
     frame = with_fixed_columns(frame, layout).astype(dict.fromkeys(layout.metrics, "float64"))
     for name in reported.keys() - set(configurations.columns):
         column = frame[name]

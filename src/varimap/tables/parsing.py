@@ -8,10 +8,13 @@ from typing import Any
 
 from varimap.benchmarks.base import Benchmark
 from varimap.benchmarks.command import extract
+from varimap.benchmarks.outputs import darshan_log
+from varimap.errors import under
 from varimap.measure.journal import Record
 from varimap.measure.launchers import LAYOUT_NAMES
 from varimap.measure.workload import Workload
 from varimap.study.fields import Metric
+from varimap.study.metrics import MetricSource
 from varimap.study.units import to_base
 from varimap.tables.runs import FIXED_COLUMNS
 
@@ -22,9 +25,12 @@ ACTUAL = "actual_"
 def declared_metrics(workload: Workload) -> dict[str, Metric]:
     """The experiment's metrics in base units, the main one first."""
     own = workload.benchmark.declared_metrics() if workload.benchmark else {}
+    for name, source in workload.experiment.metrics.items():
+        with under(f"metrics.{name}.darshan"):
+            own[name] = darshan_log.meaning(source.darshan) if source.darshan else source
     metrics = {
         name: Metric(unit=to_base(metric.unit)[0], better=metric.better)
-        for name, metric in (own | dict(workload.experiment.metrics)).items()
+        for name, metric in own.items()
     }
     return metrics | {"seconds": Metric(unit="s", better="lower")}
 
@@ -47,11 +53,9 @@ class Parser:
         values, adapter = self._configurations[record["configuration"]]
         found = {}
         for name, source in self.workload.experiment.metrics.items():
-            texts = [record["stdout"], record["stderr"]]
-            if source.file:
-                texts = [_kept_file(record, self.workload.fill(f"metrics.{name}.file", values))]
             try:
-                found[name] = extract(source, texts)
+                file = self.workload.fill(f"metrics.{name}.file", values)
+                found[name] = _measured(source, record, file)
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
         if adapter is None:
@@ -90,10 +94,16 @@ def _results(adapter: Benchmark, output: str) -> list[Mapping[str, Any]]:
     return results
 
 
-def _kept_file(record: Record, name: str) -> str:
+def _measured(source: MetricSource, record: Record, file: str) -> float:
+    if source.darshan:
+        return float(darshan_log.darshan_metrics(_kept_file(record, file))[source.darshan])
+    if file:
+        return extract(source, [_kept_file(record, file).decode(errors="replace")])
+    return extract(source, [record["stdout"], record["stderr"]])
+
+
+def _kept_file(record: Record, name: str) -> bytes:
     kept = record.get("files", {}).get(name)
     if kept is None:
         raise ValueError(f"the run did not write {name}, or it was not kept when the run was made")
-    if isinstance(kept, str):
-        return kept
-    return base64.b64decode(kept["base64"]).decode(errors="replace")
+    return kept.encode() if isinstance(kept, str) else base64.b64decode(kept["base64"])

@@ -6,12 +6,13 @@ import subprocess
 import sys
 import tempfile
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from varimap.benchmarks.outputs.base import Format, Row, ToolOutput, ToolRun
 from varimap.benchmarks.outputs.text import known
-from varimap.errors import InputError
+from varimap.errors import InputError, unknown
 from varimap.study.fields import Metric
 
 _MAGIC = 6567223
@@ -59,6 +60,15 @@ class DarshanOutput(Format):
         return self.output([run], skipped)
 
 
+def meaning(name: str) -> Metric:
+    """The unit and direction of a figure that a study asks of its runs' logs."""
+    if name not in DarshanOutput.metrics:
+        raise InputError(unknown("figure", name, DarshanOutput.metrics))
+    _require_pydarshan()
+    return DarshanOutput.metrics[name]
+
+
+@lru_cache(maxsize=1)  # each of a run's metrics asks in turn
 def darshan_metrics(content: bytes) -> Row:
     """One set of metrics for a measured run's log, named as in `DarshanOutput.metrics`.
 
@@ -76,9 +86,13 @@ def darshan_metrics(content: bytes) -> Row:
     return max(output.runs[0].results, key=weight)
 
 
-def _decoded(content: bytes) -> dict[str, Any]:
+def _require_pydarshan() -> None:
     if importlib.util.find_spec("darshan") is None:
         raise InputError("reading a Darshan log needs PyDarshan: pip install 'varimap[darshan]'")
+
+
+def _decoded(content: bytes) -> dict[str, Any]:
+    _require_pydarshan()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "log.darshan")
         path.write_bytes(content)

@@ -7,14 +7,24 @@ import pandas as pd
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
-from varimap.study.imports import ImportedExperiment
+from varimap.study.imports import ImportedExperiment, ImportedFactor
 from varimap.tables.importing import fixed, roles
 from varimap.tables.importing.parts import Named, Part, Request, counted, some
 from varimap.tables.importing.reading import read_sources
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
 
 
-def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Runs:
+def import_factors(experiment: ImportedExperiment, study_folder: Path) -> Runs:
+    """A table of settings with no measurements, such as a design. By default all columns count."""
+    table = _prepared(experiment, study_folder)
+    named = experiment.factors or {str(name): ImportedFactor() for name in table.frame}
+    with under("factors"):
+        factors = roles.factors(table, named, besides=())
+    return Runs(table.frame[list(factors)].dropna(), Layout(factors=factors, metrics={}))
+
+
+def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
+    """The files' rows, under the study's names, derived and filtered."""
     fixed.check_names(experiment)
     named: dict[str, Named] = {**(experiment.factors or {}), **(experiment.metrics or {})}
     expressions = " ".join([*experiment.derived.values(), experiment.where or ""])
@@ -24,15 +34,21 @@ def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Run
             experiment.data, study_folder, Request(named=in_files, expressions=expressions)
         )
         _check_one_tool(table)
-    layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
-    layout.notes, layout.warnings = table.notes, table.warnings
     table.notes[:0] = _provenance(experiment, table)
     roles.rename(table, experiment)
     fixed.claim(table, named)
     _derive(table, experiment)
     _keep(table, experiment.where)
+    return table
+
+
+def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Runs:
+    table = _prepared(experiment, study_folder)
+    layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
+    layout.notes, layout.warnings = table.notes, table.warnings
+    named = [*(experiment.factors or {}), *(experiment.metrics or {})]
     with under("metrics"):
-        layout.metrics = roles.metrics(table, experiment.metrics, besides=list(named))
+        layout.metrics = roles.metrics(table, experiment.metrics, besides=named)
     with under("factors"):
         layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
     fixed.fill(table, layout)

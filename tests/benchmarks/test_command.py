@@ -1,0 +1,45 @@
+import pytest
+
+from varimap.benchmarks.command import extract
+from varimap.study.fields import validated
+from varimap.study.metrics import MetricSource
+
+STEPS = "t = 3\r\nt = 1\rt = \x1b[1m2\x1b[0m\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        (r"^t = (\S+)$", STEPS, 2),
+        ({"pattern": r"t = (\S+)", "match": "first"}, STEPS, 3),
+        ({"pattern": r"t = (\S+)", "match": "sum"}, STEPS, 6),
+        (r"r = (\S+)", "r = -1.5D-3", -0.0015),
+        ({"pattern": r"bw (\S+)", "unit": "MiB/s"}, "bw 2", 2 * 2**20),
+        ({"pattern": r"took (.+)", "unit": "s"}, "took 12.5 ms", 0.0125),
+        ({"json": "jobs.0.bw"}, 'note: [x]\n[warn] hi\n{\n "jobs": [{"bw": 7}]\n}\nbye', 7),
+        ({"json": "t"}, '{"t": 1}\n{"t": 2}\n{"u": 3}', 2),
+        ({"json": "times", "match": "mean"}, '{"times": [1, 2]}', 1.5),
+    ],
+)
+def test_numbers_are_found(source, output, expected):
+    assert extract(validated(MetricSource, source), [output]) == expected
+
+
+def test_standard_error_is_searched_when_standard_output_has_nothing():
+    source = validated(MetricSource, r"real (\S+)")
+    assert extract(source, ["", "real 4"]) == 4
+    assert extract(source, ["real 1", "real 4"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("", "matches nothing"),
+        ("t = nan", "not a finite"),
+        ("t = 1,234", "not a finite"),
+        ("t = 5ms", "has a unit"),
+    ],
+)
+def test_what_is_not_surely_a_number_is_refused(output, cause):
+    with pytest.raises(ValueError, match=cause):
+        extract(validated(MetricSource, r"t = (\S+)"), [output])
