@@ -93,7 +93,7 @@ def expected_time(jobs: list["JobOutline"]) -> str:
 
 
 def _submissions(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str]:
-    from varimap.measure.launchers import submit_line
+    from varimap.measure.submitting import submit_line
 
     site = measured.site
     hours = (
@@ -103,11 +103,15 @@ def _submissions(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str
         yield f"node-hours: {hours:,.3g}, without waits in the queue"
     elif site.time_limit:
         yield f"node-hours: {hours:,.3g} if every job uses its whole time limit"
+    if any(job.shape.nodes is None and job.shape.ranks > 1 for job in jobs):
+        yield "with `ranks` alone the scheduler chooses the nodes; a job is counted here as one"
     shapes = Counter(job.shape for job in jobs)
     for shape, count in sorted(
         shapes.items(), key=lambda item: (item[0].nodes or 0, item[0].ranks)
     )[:12]:
-        line = shlex.join(submit_line(shape, site.resources)) if site.submits == "slurm" else shape
+        line = str(shape)
+        if site.submits and site.submits != "other":
+            line = shlex.join(submit_line(site.submits, shape, site.resources))
         yield f"{counted(count, 'job')}: {line}"
     if len(shapes) > 12:
         yield f"and jobs of {len(shapes) - 12} larger shapes"

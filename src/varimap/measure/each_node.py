@@ -7,6 +7,7 @@ command itself, so that no launch time is measured.
 import contextlib
 import json
 import os
+import resource
 import select
 import subprocess
 import sys
@@ -29,12 +30,10 @@ class _Agent:
         self.node, self.lost = node, ""
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the agent)
         self._unread = b""
-        command = [sys.executable, "-m", __spec__.name]
+        command = [sys.executable, "-P", "-m", __spec__.name]
         if remote and "SLURM_JOB_ID" in env:
-            step = ["--nodes=1", "--ntasks=1", "--ntasks-per-node=1", f"--nodelist={node}"]
-            # With --overlap and no --cpus-per-task the step has all of the job's cores there.
-            command = ["srun", *step, "--overlap", "--mpi=none", "--cpu-bind=none", *command]
-        elif remote:
+            command = [*scheduler.step_on(node), *command]
+        elif remote and node != scheduler.this_node(env):
             command = ["mpiexec", "-n", "1", "-host", node, *command]
         self._process = subprocess.Popen(
             command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
@@ -70,13 +69,15 @@ class _Agent:
     def _last_words(self) -> str:
         self._errors.seek(0)
         lines = self._errors.read().decode(errors="replace").strip().splitlines()
-        return lines[-1][:200] if lines else "its agent ended"
+        cause = next((line for line in lines if self.node in line), lines[-1] if lines else "")
+        return cause[:200] or "its agent ended"
 
     def close(self) -> None:
         try:
             self._process.communicate(timeout=1 if self.lost else REACH_SECONDS)
         except (subprocess.TimeoutExpired, OSError):
             self._process.kill()
+            self._process.wait()
         self._errors.close()
 
 
@@ -89,6 +90,7 @@ class EachNode:
         self.procedure, self.supervisor = procedure, supervisor
         allocated = scheduler.allocated_nodes(env)
         nodes = allocated or [scheduler.this_node(env)]
+        _allow_open_files(3 * len(nodes) + 100)
         self._agents = [_Agent(node, env, remote=bool(allocated)) for node in nodes]
         deadline = time.monotonic() + REACH_SECONDS
         for agent in self._agents:
@@ -121,6 +123,12 @@ class EachNode:
     def close(self) -> None:
         for agent in self._agents:
             agent.close()
+
+
+def _allow_open_files(count: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < count:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (count if hard < 0 else min(count, hard), hard))
 
 
 def _serve() -> None:

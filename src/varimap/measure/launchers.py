@@ -1,7 +1,6 @@
 """From `nodes`, `ranks`, `ranks_per_node` and `threads` to an allocation and a launch line."""
 
 import math
-import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -62,6 +61,11 @@ def srun(shape: Shape) -> list[str]:
 def mpiexec(shape: Shape, *, placement: bool, open_mpi: bool) -> list[str]:
     words = ["mpiexec", "-n", str(shape.ranks)]
     per_node = shape.ranks_per_node if placement else None
+    if per_node and math.ceil(shape.ranks / per_node) != shape.nodes:
+        raise InputError(
+            f"mpiexec cannot spread {shape.ranks} ranks over {shape.nodes} nodes; "
+            "exclude this with `where`, or give your own `launcher`"
+        )
     if open_mpi and (per_node or shape.threads):
         # Unless told of the threads, Open MPI binds all of a rank's to one core.
         where = f"ppr:{per_node}:node" if per_node else "slot"
@@ -81,25 +85,3 @@ def job_resources(shape: Shape) -> dict[str, int | str | None]:
         "tasks_per_node": per_node,
         "cpus_per_task": shape.threads or 1,
     }
-
-
-_SBATCH_FLAGS = {
-    "slurm_account": "account",
-    "slurm_partition": "partition",
-    "runtime": "time",
-    "nodes": "nodes",
-    "tasks": "ntasks",
-    "tasks_per_node": "ntasks-per-node",
-    "cpus_per_task": "cpus-per-task",
-    "mem_mb": "mem",
-    "mem_mb_per_cpu": "mem-per-cpu",
-    **{name: name for name in ("constraint", "qos", "gres")},
-    "gpu": "gpus",
-}
-
-
-def submit_line(shape: Shape, resources: Mapping[str, str]) -> list[str]:
-    """What the Slurm plugin will ask for, less its job name and log file."""
-    asked = {**job_resources(shape), **resources}
-    flags = [f"--{flag}={asked[name]}" for name, flag in _SBATCH_FLAGS.items() if asked.get(name)]
-    return ["sbatch", *flags, *shlex.split(resources.get("slurm_extra", "").strip("'"))]

@@ -17,7 +17,12 @@ from varimap.measure import journal, owner, provenance, scheduler
 from varimap.measure.batch import Batch, Receipt, Task
 from varimap.measure.each_node import EachNode
 from varimap.measure.early_stop import EarlyStop
-from varimap.measure.environment import Environments, user_environment, with_variables
+from varimap.measure.environment import (
+    Environments,
+    enter_allocation,
+    user_environment,
+    with_variables,
+)
 from varimap.measure.journal import JournalFull, Record
 from varimap.measure.performer import Performer
 from varimap.measure.presence import Presence
@@ -109,6 +114,9 @@ class Runner:
         if failures and self._was_stopped(failures):
             for record in failures:
                 record["status"] = "interrupted"
+        # A run on each node is made again as a whole, or the nodes that were cut off would lack it.
+        if cut_off := {"interrupted", "out_of_time"} & {record["status"] for record in records}:
+            records = [record | {"status": min(cut_off)} for record in records]
         for record in records:
             # With a whole job to itself it did not finish, so no later job would do better.
             if record["status"] == "out_of_time" and self.batch.own_job and self._tries == 1:
@@ -120,6 +128,8 @@ class Runner:
 
     def _was_stopped(self, failures: list[Record]) -> bool:
         """Whether the run failed because its job is ending. The run often hears that first."""
+        if any(scheduler.lost_a_node(record.get("stderr", "")) for record in failures):
+            return True
         exits = [record.get("exit", -1) for record in failures]
         if not self.supervisor.interrupted and any(code < 0 or code > 128 for code in exits):
             time.sleep(0.2)
@@ -178,6 +188,7 @@ class Runner:
 
 def main(batch_path: str, receipt_path: str) -> int:
     try:
+        enter_allocation([sys.executable, "-P", "-m", __spec__.name, batch_path, receipt_path])
         with Supervisor() as supervisor:
             Runner(Batch.load(Path(batch_path)), supervisor).run().save(Path(receipt_path))
     except (Stopped, JournalFull, InputError, OSError) as cause:

@@ -7,6 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 Env = Mapping[str, str]
+_LOST_NODE = re.compile(
+    r"^srun: error: .*(Node failure on|Task launch for .* failed on node \S+: "
+    r"(Communication connection failure|Socket timed out|Connection refused|Zero Bytes))",
+    re.MULTILINE,
+)
 
 
 def ask(command: list[str], env: Env) -> str:
@@ -43,13 +48,38 @@ def allocated_nodes(env: Env) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def step_on(node: str) -> list[str]:
+    """Starts one process on a node of the allocation, beside whatever else runs there."""
+    # With --overlap and no --cpus-per-task the step has all of the job's cores there.
+    one = ["--nodes=1", "--ntasks=1", "--ntasks-per-node=1", f"--nodelist={node}"]
+    return ["srun", *one, "--overlap", "--mpi=none", "--cpu-bind=none"]
+
+
+def way_in(env: Env) -> list[str]:
+    """From the shell of `salloc`, which is on the login node, to the allocation's first node."""
+    outside = "SLURM_JOB_ID" in env and "SLURMD_NODENAME" not in env
+    nodes = allocated_nodes(env) if outside else []
+    return step_on(nodes[0]) if nodes else []
+
+
+def duration(text: str) -> float | None:
+    """The seconds in one of Slurm's `[[days-]hours:]minutes:seconds`. None for no limit."""
+    parts = re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)", text)
+    if not parts:
+        return None
+    days, hours, minutes, seconds = (int(part or 0) for part in parts.groups())
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
 def seconds_left(env: Env) -> float | None:
     """Until Slurm ends this job, if it has a limit."""
-    left = re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)", _of_slurm_job("%L", env))
-    if not left:
-        return None
-    days, hours, minutes, seconds = (int(part or 0) for part in left.groups())
-    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    left = duration(_of_slurm_job("%L", env))
+    return left if left is None else max(left, 1)
+
+
+def lost_a_node(stderr: str) -> bool:
+    """Whether srun failed for want of a node, which Slurm itself notices only minutes later."""
+    return bool(_LOST_NODE.search(stderr))
 
 
 def job_is_ending(env: Env) -> bool:

@@ -9,12 +9,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from varimap.measure import scheduler
+from varimap.measure.submitting import Kind
 
 
 class Site(BaseModel):
     system: str = "local"
     """The machine's name in the journal."""
-    submits: Literal["slurm", "other"] | None = None
+    submits: Kind | Literal["other"] | None = None
     """The scheduler that batches are submitted to. None runs them where the driver is."""
     allocation: list[str] = []
     """The nodes of the allocation that the driver is in, if it runs batches itself."""
@@ -25,6 +26,8 @@ class Site(BaseModel):
     """Of one submitted job, in seconds."""
     resources: dict[str, str] = {}
     """The profile's Snakemake resources for measuring jobs."""
+    picks_partition: bool = False
+    """Whether the Slurm plugin chooses each job's partition from a file."""
 
     @property
     def uses_srun(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from varimap.analyses.registry import ANALYSES, find_analysis
 from varimap.errors import InputError, under, unknown
 from varimap.measure import preflight
+from varimap.measure.admission import check_admission
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.session import (
     AnalysisOutline,
@@ -69,6 +70,7 @@ class Checker:
             with under(f"experiments.{name}", file=self.source.shown):
                 measured = self.measured(name)
                 preflight.check_machine(measured.workload, measured.configurations.values())
+                check_admission(measured.site, dict.fromkeys(job.shape for job in pending))
 
 
 def _checked(measured: Measured) -> Layout:

@@ -7,13 +7,15 @@ import re
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
 from varimap.errors import InputError, under
 from varimap.measure import scheduler
+from varimap.measure.launchers import Shape, job_resources
 from varimap.measure.site import Site, default_system
+from varimap.measure.submitting import Kind, generic_kind
 from varimap.study.fields import Section, validated
 from varimap.study.loading import parse_yaml, read_text
 from varimap.study.model import check_name
@@ -129,21 +131,38 @@ def _entries(config: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:
 
 
 def _site(settings: Settings, args: Namespace | None) -> Site:
-    executor = args.executor if args else None
-    submits = None if executor in (None, "local", "dryrun", "touch") else executor
+    submits = _scheduler(args) if args else None
     resources = _measuring_resources(args) if args and submits else {}
     system = settings.system or default_system(os.environ, on_slurm=submits == "slurm")
     if not system:
         raise InputError("Slurm does not answer (scontrol show config); try again, or set `system`")
     return Site(
         system=system,
-        submits=submits and ("slurm" if submits == "slurm" else "other"),
+        submits=submits,
         allocation=[] if submits else scheduler.allocated_nodes(os.environ),
         variables={name: _expanded(name, text) for name, text in settings.variables.items()},
         launcher=settings.launcher,
         time_limit=60.0 * int(resources["runtime"]) if "runtime" in resources else None,
         resources=resources,
+        picks_partition="slurm_partition" not in resources
+        and bool(
+            getattr(args, "slurm_partition_config", None)
+            or os.environ.get("SNAKEMAKE_SLURM_PARTITIONS")
+        ),
     )
+
+
+def _scheduler(args: Namespace) -> Kind | Literal["other"] | None:
+    if args.executor in (None, "local", "dryrun", "touch"):
+        return None
+    if args.executor == "slurm":
+        return "slurm"
+    # Only of our own script is it known what it will submit.
+    with contextlib.suppress(OSError):
+        script = Path(getattr(args, "cluster_generic_submit_cmd", None) or "")
+        if args.executor == "cluster-generic" and b"measure.submitting" in script.read_bytes():
+            return generic_kind(os.environ)
+    return "other"
 
 
 def _expanded(name: str, text: str) -> str:
@@ -155,13 +174,18 @@ def _expanded(name: str, text: str) -> str:
 
 def _measuring_resources(args: Namespace) -> dict[str, str]:
     defaults = args.default_resources or {}
-    sized_by_input = ("mem_mb", "mem", "disk_mb", "tmpdir")  # the rule sets its own memory
-    chosen = {name: value for name, value in defaults.items() if name not in sized_by_input}
+    # A default does not reach what the rule sets itself.
+    own = {*job_resources(Shape()), "mem_mb", "mem", "disk_mb", "disk", "tmpdir"}
+    chosen = {name: value for name, value in defaults.items() if name not in own}
     chosen |= (args.set_resources or {}).get("measure", {})
     values = {}
     for name, resource in chosen.items():
         # One that depends on the job itself is left to Snakemake.
         with contextlib.suppress(Exception):
             context = {"input": [], "attempt": 1, "threads": 1, "rulename": "measure"}
-            values[name] = str(resource.evaluate(None, **context).value)
+            if value := resource.evaluate(None, **context).value:
+                values[name] = str(value)
+    for name in ("qos", "reservation"):
+        if for_all_jobs := getattr(args, f"slurm_{name}", None):
+            values[name] = str(for_all_jobs)
     return values
