@@ -146,7 +146,7 @@ def _site(settings: Settings, args: Namespace | None) -> Site:
         resources=resources,
         picks_partition="slurm_partition" not in resources
         and bool(
-            getattr(args, "slurm_partition_config", None)
+            _plugin_option(args, "slurm_partition_config")
             or os.environ.get("SNAKEMAKE_SLURM_PARTITIONS")
         ),
     )
@@ -159,7 +159,7 @@ def _scheduler(args: Namespace) -> Kind | Literal["other"] | None:
         return "slurm"
     # Only of our own script is it known what it will submit.
     with contextlib.suppress(OSError):
-        script = Path(getattr(args, "cluster_generic_submit_cmd", None) or "")
+        script = Path(_plugin_option(args, "cluster_generic_submit_cmd"))
         if args.executor == "cluster-generic" and b"measure.submitting" in script.read_bytes():
             return generic_kind(os.environ)
     return "other"
@@ -173,6 +173,8 @@ def _expanded(name: str, text: str) -> str:
 
 
 def _measuring_resources(args: Namespace) -> dict[str, str]:
+    from snakemake.exceptions import WorkflowError
+
     defaults = args.default_resources or {}
     # A default does not reach what the rule sets itself.
     own = {*job_resources(Shape()), "mem_mb", "mem", "disk_mb", "disk", "tmpdir"}
@@ -181,11 +183,20 @@ def _measuring_resources(args: Namespace) -> dict[str, str]:
     values = {}
     for name, resource in chosen.items():
         # One that depends on the job itself is left to Snakemake.
-        with contextlib.suppress(Exception):
+        if not re.search(r"\b(wildcards|input)\.", str(resource.raw)):
             context = {"input": [], "attempt": 1, "threads": 1, "rulename": "measure"}
-            if value := resource.evaluate(None, **context).value:
+            try:
+                value = resource.evaluate(None, async_run=None, **context).value
+            except WorkflowError as error:
+                raise InputError(f"{str(error).strip():.200}", key=name) from None
+            if value:
                 values[name] = str(value)
     for name in ("qos", "reservation"):
-        if for_all_jobs := getattr(args, f"slurm_{name}", None):
-            values[name] = str(for_all_jobs)
+        if for_all_jobs := _plugin_option(args, f"slurm_{name}"):
+            values[name] = for_all_jobs
     return values
+
+
+def _plugin_option(args: Namespace, name: str) -> str:
+    value = getattr(args, name, None)
+    return str(value) if isinstance(value, str | Path) else ""  # unset, it is a sentinel
