@@ -16,6 +16,8 @@ Missing = dict[Slot, list[int]]
 class Want(NamedTuple):
     runs: int
     blocks: int
+    first_block: int = 1
+    """New runs go into the blocks from this one to `blocks`. Earlier blocks are closed."""
 
 
 @cache
@@ -25,7 +27,7 @@ def open_slots(taken: frozenset[Slot], want: Want) -> list[Slot]:
     Each goes to the emptiest block, and takes the lowest free number there. So no slot is ever
     renumbered, and a resumed study fills the slots that an unbroken one would.
     """
-    filled = dict.fromkeys(range(1, want.blocks + 1), 0)
+    filled = dict.fromkeys(range(want.first_block, want.blocks + 1), 0)
     for block, _ in taken:
         if block in filled:
             filled[block] += 1

@@ -1,29 +1,124 @@
 """How often each configuration is run."""
 
-from typing import Any, Self
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import PlainValidator, model_validator
 
 from varimap.errors import InputError
 from varimap.study.fields import Count, Section
+from varimap.study.statistic import Statistic, quantile_level
+from varimap.study.units import NUMBER
+
+_FEWEST_RUNS = {"blocks": 15, "steady_state": 5, "mixture": 30}
+_FIRST_BLOCKS = 5
+_USUAL_CAP = 300
+
+
+def _share(written: object) -> float:
+    match = re.fullmatch(rf"\s*({NUMBER})\s*(%?)\s*", str(written))
+    if not match or not 0 < (share := float(Decimal(match[1]) / (100 if match[2] else 1))) < 1:
+        raise InputError(f"expected a share between 0 and 1, such as 2% or 0.02, not {written!r}")
+    return share
+
+
+Share = Annotated[float, PlainValidator(_share, json_schema_input_type=float | str)]
 
 
 class Repeat(Section):
-    """How often each configuration runs. A number is short for `runs`."""
+    """How often each configuration runs: `runs` times, or until a `precision` is reached.
+
+    A number is short for `runs`, and a percentage for `precision`.
+    """
 
     runs: Count = 10
     """The total for each configuration. Raising it measures only the difference."""
     blocks: Count = 3
-    """How many separate passes (on a cluster, allocations) share the runs; `runs`, if fewer."""
+    """How many separate passes (on a cluster, allocations) share the runs; `runs`, if fewer.
+    With `precision`, those of the first round, and by default 5 under the `blocks` rule."""
+    precision: Share | None = None
+    """Measure each configuration until its 95% interval is this close to the estimate: `2%`."""
+    statistic: Statistic | None = None
+    """What `precision` is for: `mean`, `median`, `std`, `cv` or a quantile such as `p90`. By
+    default the mean; under the `mixture` rule, both `q0.1` and `q0.9`."""
+    metric: str | None = None
+    """The metric that `precision` is for. By default the experiment's main one."""
+    rule: Literal["blocks", "steady_state", "mixture"] = "blocks"
+    """`blocks` allows for differences between blocks. `steady_state` (a t-interval on the mean)
+    and `mixture` (the error of a fitted mixture's quantiles) take the runs to be independent."""
+    min_runs: Count | None = None
+    """The runs of the first round. By default 15; 5 for `steady_state`, and 30 for `mixture`."""
+    max_runs: Count | None = None
+    """The cap for a configuration, failed runs included. By default 300, or 4 x `min_runs`."""
 
     @classmethod
     def long_form(cls, short: Any) -> Any:
-        return {"runs": short}
+        return {"precision" if isinstance(short, str) and "%" in short else "runs": short}
+
+    @property
+    def least(self) -> int:
+        """The runs that every configuration gets."""
+        if self.precision is None:
+            return self.runs
+        usual = max(_FEWEST_RUNS[self.rule], self.blocks)
+        return self.min_runs or min(usual, self.max_runs or usual)
+
+    @property
+    def most(self) -> int:
+        if self.precision is None:
+            return self.runs
+        return self.max_runs or max(_USUAL_CAP, 4 * self.least)
+
+    @property
+    def first_blocks(self) -> int:
+        """The blocks that share the `least` runs."""
+        own = self.precision and self.rule == "blocks" and "blocks" not in self.model_fields_set
+        return min(_FIRST_BLOCKS if own else self.blocks, self.least)
+
+    @property
+    def statistics(self) -> list[str]:
+        """Those that must each reach the precision."""
+        if self.statistic:
+            return [self.statistic]
+        return ["q0.1", "q0.9"] if self.rule == "mixture" else ["mean"]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if "blocks" in self.model_fields_set and self.blocks > self.runs:
+        given = self.model_fields_set
+        if self.precision is not None:
+            self._check_counts()
+            self._check_statistic()
+        elif idle := sorted(given - {"runs", "blocks", "precision"}):
+            raise InputError("this key needs a `precision`, such as 2%", key=idle[0])
+        elif "blocks" in given and self.blocks > self.runs:
             raise InputError(
                 f"{self.blocks} blocks need at least {self.blocks} runs; `runs` is the total"
             )
         return self
+
+    def _check_counts(self) -> None:
+        if "runs" in self.model_fields_set:
+            raise InputError("with a `precision`, give `min_runs` and `max_runs`", key="runs")
+        if self.most < self.least:
+            raise InputError(f"it is below `min_runs` ({self.least})", key="max_runs")
+        fewest = 10 if self.rule == "mixture" else 3
+        if self.least < fewest:
+            cause = f"the `{self.rule}` rule needs at least {fewest} runs to judge by"
+            raise InputError(cause, key="min_runs" if self.min_runs else "max_runs")
+        if "blocks" in self.model_fields_set and self.blocks > self.least:
+            raise InputError(f"{self.blocks} blocks need a `min_runs` of at least {self.blocks}")
+        if self.rule == "blocks" and self.first_blocks < 3:
+            raise InputError("it takes at least 3 to show how blocks differ", key="blocks")
+
+    def _check_statistic(self) -> None:
+        statistic = self.statistics[0]
+        if statistic in ("min", "max", "iqr"):
+            cause = f"`{statistic}` has no interval; choose mean, median, std, cv or a quantile"
+        elif self.rule == "steady_state" and statistic != "mean":
+            cause = "the `steady_state` rule is for the mean; the `blocks` rule takes any other"
+        elif self.rule == "mixture" and quantile_level(statistic) is None:
+            cause = "the `mixture` rule is for the median or a quantile, such as p90"
+        else:
+            return
+        raise InputError(cause, key="statistic")
