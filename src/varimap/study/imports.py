@@ -116,6 +116,15 @@ class ImportedFactor(_Column):
 class ImportedMetric(_Column, Metric):
     """A column that was measured. The short form is its name in the file."""
 
+    expression: str | None = None
+    """Computes it from other columns, which are in base units."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.expression is not None and self.column is not None:
+            raise InputError("give either `column` or `expression`")
+        return self
+
 
 def _listed(written: object) -> object:
     return written if isinstance(written, list | tuple) else [written]
@@ -161,6 +170,8 @@ class ImportedExperiment(Section):
     """More columns, each an expression of the others, such as `block: (replicate - 1) // 10`."""
     where: str | None = None
     """Keeps the rows for which this is true. Values are in base units."""
+    keep: str | None = None
+    """Drop the results for which this expression does not hold, and count them."""
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:

@@ -128,3 +128,9 @@ def test_json_may_hold_a_list_for_each_column(read):
 
 def test_half_an_escaped_pair_is_replaced(read):
     assert read('{"mode": "a\\ud800", "n": 1}')["mode"] == ["a\N{REPLACEMENT CHARACTER}"]
+
+
+def test_json_lines_may_change_type_and_keys_far_down(read, monkeypatch):
+    monkeypatch.setattr("varimap.tables.importing.records._PIECE", 1)
+    assert read('{"time": 1}\n{"time": 2.5, "n": 4}\n') == {"time": [1, 2.5], "n": [None, 4]}
+    assert read('{"size": 512}\n{"size": "1KiB"}\n', warns="`unit`") == {"size": [512, 1024]}

@@ -7,7 +7,9 @@ import pandas as pd
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
-from varimap.study.imports import ImportedExperiment, ImportedFactor
+from varimap.study.imports import ImportedExperiment, ImportedFactor, ImportedMetric
+from varimap.study.units import to_base
+from varimap.tables.computed import Computation
 from varimap.tables.importing import fixed, roles
 from varimap.tables.importing.parts import Named, Part, Request, counted, some
 from varimap.tables.importing.reading import read_sources
@@ -26,8 +28,11 @@ def import_factors(experiment: ImportedExperiment, study_folder: Path) -> Runs:
 def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
     """The files' rows, under the study's names, derived and filtered."""
     fixed.check_names(experiment)
+    texts = [metric.expression for metric in (experiment.metrics or {}).values()]
+    texts += [*experiment.derived.values(), experiment.where, experiment.keep]
+    expressions = " ".join(filter(None, texts))
+    experiment = experiment.model_copy(update={"metrics": _in_columns(experiment)})
     named: dict[str, Named] = {**(experiment.factors or {}), **(experiment.metrics or {})}
-    expressions = " ".join([*experiment.derived.values(), experiment.where or ""])
     in_files = {name: n for name, n in named.items() if name not in experiment.derived}
     with under("data"):
         table = read_sources(
@@ -47,17 +52,41 @@ def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Run
     layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
     layout.notes, layout.warnings = table.notes, table.warnings
     named = [*(experiment.factors or {}), *(experiment.metrics or {})]
-    with under("metrics"):
-        layout.metrics = roles.metrics(table, experiment.metrics, besides=named)
+    if (in_columns := _in_columns(experiment)) or not experiment.metrics:
+        with under("metrics"):
+            layout.metrics = roles.metrics(table, in_columns, besides=named)
     with under("factors"):
         layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
     fixed.fill(table, layout)
+    _compute(table, experiment, layout)
     if "seconds" in table.frame:
         layout.metrics.setdefault("seconds", Metric(unit="s"))
     configuration = roles.numbered(table.frame, list(layout.factors))
     roles.warn_of_pooling(table, layout, configuration)
     fixed.count_runs(table, layout, configuration)
     return Runs(with_fixed_columns(table.frame, layout), layout)
+
+
+def _in_columns(experiment: ImportedExperiment) -> dict[str, ImportedMetric]:
+    return {name: m for name, m in (experiment.metrics or {}).items() if m.expression is None}
+
+
+def _compute(table: Part, experiment: ImportedExperiment, layout: Layout) -> None:
+    computation = Computation(experiment, [str(name) for name in table.frame.columns])
+    if computation.idle:
+        return
+    outcome = computation(table.frame, list(layout.factors))
+    if outcome.dropped.any() and (outcome.dropped == (table.frame["status"] == "ok")).all():
+        raise InputError(
+            f"no row has {experiment.keep}; values are compared in base units", key="keep"
+        )
+    table.frame = table.frame.assign(**outcome.metrics)[~outcome.dropped].reset_index(drop=True)
+    table.notes += outcome.notes
+    table.warnings += outcome.warnings
+    layout.metrics = {
+        name: layout.metrics.get(name) or Metric(unit=to_base(named.unit)[0], better=named.better)
+        for name, named in (experiment.metrics or {}).items()
+    } or layout.metrics
 
 
 def _check_one_tool(table: Part) -> None:

@@ -112,7 +112,8 @@ def _fill_status(table: Part, layout: Layout) -> None:
         _give_reason(frame, frame["status"] != "ok", pd.Series(reasons))
     else:
         frame["status"] = "ok"
-    lacking = {"no metric has a value": frame[list(layout.metrics)].isna().all(axis=1)}
+    unmeasured = frame[list(layout.metrics)].isna().all(axis=1) & bool(layout.metrics)
+    lacking = {"no metric has a value": unmeasured}
     lacking |= {f"'{name}' has no value": frame[name].isna() for name in layout.factors}
     for reason, rows in lacking.items():
         if rows.any() and (rows := rows & (frame["status"] == "ok")).any():

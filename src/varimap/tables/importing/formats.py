@@ -29,7 +29,7 @@ def read_member(
 ) -> Part | list[ToolOutput]:
     """A table, or each tool's output. A file that was `found`, and not named, may be anything."""
     content, stated = member.content, request.reading.format
-    if not content.strip():
+    if not content or content.isspace():
         raise InputError("it is empty")
     if tools := _chosen(detect(content), stated, found):
         return [tool.read_bytes(content) for tool in tools]

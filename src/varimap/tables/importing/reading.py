@@ -2,6 +2,7 @@
 
 import os
 import warnings
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -114,7 +115,7 @@ class _Harvest:
             (self.doubts if isinstance(fault, Ambiguous) else self.faults).append(fault)
             return
         if len(member.content) > _NO_COINCIDENCE:
-            identity = len(member.content), hash(member.content), request.reading.sheet
+            identity = len(member.content), zlib.crc32(member.content), request.reading.sheet
             if (twin := self.contents.setdefault(identity, member.name)) != member.name:
                 said.append(f"a copy of {twin}, so its runs count twice")
         if isinstance(read, Part):

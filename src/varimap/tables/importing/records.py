@@ -15,6 +15,7 @@ from varimap.tables.importing.parts import counted
 from varimap.tables.importing.rows import Columns, trimmed
 from varimap.tables.importing.stored import columns_of
 
+_PIECE = 2**22
 _START = re.compile(rb'\A\s*(?:\[\s*)?\{\s*"|^\{\s*".*\}[ \t,]*$', re.MULTILINE)
 
 
@@ -34,10 +35,16 @@ def _quickly(text: bytes) -> pa.Table | None:
     """Arrow reads JSON lines many times faster, but only where every line is in order."""
     if not re.match(rb"\{[^\n]*\}\s*\n\s*\{", text):
         return None
-    options = pyarrow.json.ReadOptions(block_size=limits.LINE_BYTES + 1, use_threads=False)
+    options = pyarrow.json.ReadOptions(block_size=2 * limits.LINE_BYTES, use_threads=False)
+    pieces, start = [], 0
     try:
-        table = pyarrow.json.read_json(pa.BufferReader(text), options)
-        table.validate(full=True)
+        # Piece by piece, since Arrow holds several times its input until it has finished.
+        while start < len(text):
+            end = text.find(b"\n{", start + _PIECE) + 1 or len(text)
+            piece = pa.BufferReader(memoryview(text)[start:end])
+            pieces.append(pyarrow.json.read_json(piece, options))
+            start = end
+        table = pa.concat_tables(pieces, promote_options="permissive")
     except pa.ArrowException:
         return None
     return table if table.num_columns else None

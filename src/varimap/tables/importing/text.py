@@ -37,7 +37,7 @@ def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> byt
         text = re.sub(rb"(?<=[A-Za-z])\0{1,64}(?=[,;\t\n\"])", b"", text)
         # A crash leaves holes. Closing one up could join two numbers into a wrong one.
         text = re.sub(rb"\0+", "\N{REPLACEMENT CHARACTER}".encode(), text)
-    if b'":' in text and b"\\u" in text:
+    if b"\\" in text and b'":' in text:
         # Half of an escaped pair is valid JSON, and not valid text.
         text = _SURROGATES.sub(lambda found: found[1] or rb"\ufffd", text)
     return text.removesuffix(b"\x1a")
