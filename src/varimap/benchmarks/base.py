@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from varimap.benchmarks.recording import Recording
 from varimap.study.fields import Metric, Section
 from varimap.study.units import Value
 
@@ -30,6 +31,8 @@ class Benchmark(Section):
     """Whether each run starts in an empty folder of its own, which is removed afterwards."""
     synthetic: ClassVar[bool] = False
     """Whether the results are simulated."""
+    traces: ClassVar[Sequence[str]] = ()
+    """The kinds of trace that `recordings` gives."""
 
     def command(self) -> Sequence[object] | str:
         """The program and its arguments, or a line for `/bin/sh`."""
@@ -43,6 +46,10 @@ class Benchmark(Section):
         it is checked against what was asked.
         """
         raise NotImplementedError
+
+    def recordings(self, output: str) -> Mapping[str, Recording]:
+        """The run's traces, by kind. Called only for output that `parse` has accepted."""
+        return {}
 
     def environment(self) -> Mapping[str, str]:
         """Variables that the command needs."""

@@ -44,6 +44,8 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
         *(f"Measuring stopped early: {cause}." for cause in halts(session, measured.name)),
         *cautions.cautions(measured.workload, measured.configurations, ledger, chosen),
     ]
+    if outcome := measured.computed[1]:
+        warnings += outcome.warnings
     if collected.missing and (session.request.measure or len(current)):
         warnings.append(f"{collected.missing:,} planned runs have not been made yet.")
     layout = measured.layout.model_copy(
@@ -56,6 +58,8 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
 
 def _notes(measured: Measured) -> Iterator[str]:
     rows, chosen = measured.ledger.rows, measured.chosen
+    if outcome := measured.computed[1]:
+        yield from outcome.notes
     designed = rows[".configuration"].isin(measured.columns[0].index)
     if outside := rows.loc[~designed & rows[".fills_slot"], "run"].nunique():
         yield f"The journal also keeps {outside:,} runs that are outside the present design."

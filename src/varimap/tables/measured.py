@@ -5,12 +5,16 @@ from collections.abc import Mapping
 import pandas as pd
 
 from varimap.errors import InputError
-from varimap.measure.workload import Workload
+from varimap.measure.launchers import LAYOUT_NAMES
+from varimap.measure.workload import Factors, Workload
 from varimap.study.units import to_base
+from varimap.tables.computed import Computation, Outcome
 from varimap.tables.ledger import SLOT, Ledger
 from varimap.tables.parsing import declared_metrics
 from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout, Runs, with_fixed_columns
 
+DROPPED = ".dropped"
+"""Marks the rows that `keep` drops, in an experiment that has expressions."""
 _OTHER_NAMES = {
     "block": "block_size",
     "host": "target_host",
@@ -41,7 +45,9 @@ def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
         columns["node"] = Factor(categorical=True)
     synthetic = bool(benchmark and benchmark.synthetic)
     metrics = declared_metrics(workload)
-    return Layout(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
+    layout = Layout(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
+    computation_of(workload, layout)
+    return layout
 
 
 def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
@@ -70,9 +76,53 @@ def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
     return rows[~contested | kept].sort_values("started", kind="stable")
 
 
+def computation_of(workload: Workload, layout: Layout) -> Computation:
+    """Its expressions may name any setting, any metric that is read, and the fixed columns."""
+    experiment, benchmark = workload.experiment, workload.benchmark
+    computed = {name for name, metric in experiment.metrics.items() if metric.expression}
+    known = [*layout.factors, *workload.options, *workload.derived, *FIXED_COLUMNS]
+    known += [name for name in layout.metrics if name not in computed]
+    known += [*benchmark.model_fields, *benchmark.metrics] if benchmark else []
+    return Computation(experiment, [*known, *(LAYOUT_NAMES if workload.mpi else ())])
+
+
+def computed_rows(
+    chosen: pd.DataFrame,
+    workload: Workload,
+    configurations: Mapping[str, Factors],
+    layout: Layout,
+) -> tuple[pd.DataFrame, Outcome | None]:
+    """With the computed metrics. A dropped row still fills its slot, but its metrics are empty."""
+    computation = computation_of(workload, layout)
+    if computation.idle:
+        return chosen, None
+    keys = chosen[".configuration"]
+    settings = {key: _settings(workload, configurations[key]) for key in keys.unique()}
+    frame = chosen.assign(node=chosen[".node"]) if workload.experiment.each_node else chosen.copy()
+    frame["started"] = pd.to_datetime(frame["started"], unit="s", utc=True)
+    for name in computation.names:
+        if name not in frame:
+            frame[name] = keys.map({key: each.get(name) for key, each in settings.items()})
+    reported = [name for name in layout.factors if name not in workload.factors and name in frame]
+    outcome = computation(frame, [".configuration", *reported])
+    rows = chosen.assign(**outcome.metrics, **{DROPPED: outcome.dropped})
+    masked = {name: rows[name].mask(outcome.dropped) for name in layout.metrics if name in rows}
+    return rows.assign(**masked), outcome
+
+
+def _settings(workload: Workload, factors: Factors) -> dict[str, object]:
+    values = workload.values(factors)
+    defaults = dict(workload.adapter(values)) if workload.benchmark else {}
+    if workload.mpi:
+        shape = workload.shape(values)
+        counts = shape.nodes or 1, shape.ranks, shape.ranks_per_node or shape.ranks, 1
+        defaults |= dict(zip(LAYOUT_NAMES, counts, strict=True))
+    return defaults | values
+
+
 def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layout) -> Runs:
     """`configurations` has the design's factors, indexed by configuration id."""
-    frame = chosen.reset_index(drop=True)
+    frame = (chosen[~chosen[DROPPED]] if DROPPED in chosen else chosen).reset_index(drop=True)
     factors = configurations.reindex(frame[".configuration"]).reset_index(drop=True)
     for name in factors:
         # Where the tool reports a factor as one of its keys, what it reports stands.

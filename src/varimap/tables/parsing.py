@@ -53,6 +53,8 @@ class Parser:
         values, adapter = self._configurations[record["configuration"]]
         found = {}
         for name, source in self.workload.experiment.metrics.items():
+            if source.expression is not None:
+                continue
             try:
                 file = self.workload.fill(f"metrics.{name}.file", values)
                 found[name] = _measured(source, record, file)

@@ -1,7 +1,7 @@
 """The runs table: its columns, what they mean, and its Parquet file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from varimap.errors import InputError, unknown
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
+from varimap.tables.traces import StoredTraces, Traces
 
 # Every runs table has these, after its factors and metrics. An import leaves empty what it lacks.
 FIXED_COLUMNS: Mapping[str, str] = {
@@ -47,6 +48,8 @@ class Layout(BaseModel):
     synthetic: bool = False
     measured: bool = False
     """Whether this study makes the runs, rather than importing them."""
+    traces: list[str] = []
+    """The kinds of trace that its runs give."""
     notes: list[str] = []
     """Plain facts for the report, such as the data's source."""
     warnings: list[str] = []
@@ -76,8 +79,11 @@ class Runs:
 
     frame: pd.DataFrame
     layout: Layout
+    traces: Traces = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
+        if not isinstance(self.traces, StoredTraces):
+            StoredTraces(path).replace(self.traces.items())
         frame = self.frame.copy(deep=False)
         frame.attrs = {"units": self.layout.units}
         table = pa.Table.from_pandas(frame, preserve_index=False)
@@ -87,7 +93,8 @@ class Runs:
     @classmethod
     def load(cls, path: Path) -> "Runs":
         table = pq.read_table(path)
-        return cls(table.to_pandas(), Layout.model_validate_json(table.schema.metadata[b"varimap"]))
+        layout = Layout.model_validate_json(table.schema.metadata[b"varimap"])
+        return cls(table.to_pandas(), layout, StoredTraces(path))
 
 
 def with_fixed_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:

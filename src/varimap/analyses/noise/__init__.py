@@ -1,0 +1,1 @@
+"""Analyses of noise traces and profiles."""

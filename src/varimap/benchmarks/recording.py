@@ -1,0 +1,20 @@
+"""What a run gives besides its results: a long table of events."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+DETOURS = "detours"
+"""Noise. Columns `start` and `duration`, and where known `cpu` and `task`. Facts: `span`, the time
+watched; `cpus`, those watched; and `cautions`, sentences on what was mended or assumed."""
+INTERVALS = "intervals"
+"""An application's work. Columns `rank`, `interval` (from 0) and `duration`, the time from the end
+of one synchronising collective to the rank's entering the next."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Columns of equal length, with times in seconds, and JSON facts about the whole."""
+
+    columns: Mapping[str, Any]
+    facts: Mapping[str, Any] = field(default_factory=dict)

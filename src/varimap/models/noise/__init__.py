@@ -1,0 +1,1 @@
+"""Noise on one core, and what it costs a bulk-synchronous job."""
