@@ -187,8 +187,9 @@ def _measuring_resources(args: Namespace) -> dict[str, str]:
             context = {"input": [], "attempt": 1, "threads": 1, "rulename": "measure"}
             try:
                 value = resource.evaluate(None, async_run=None, **context).value
-            except WorkflowError as error:
-                raise InputError(f"{str(error).strip():.200}", key=name) from None
+            except (WorkflowError, ValueError):
+                cause = f"Snakemake reads {resource.raw} as Python, and cannot use the result"
+                raise InputError(f"{cause}; write text as \"'text'\"", key=name) from None
             if value:
                 values[name] = str(value)
     for name in ("qos", "reservation"):
