@@ -108,6 +108,8 @@ class Workload:
         return values
 
     def shape(self, values: Mapping[str, Any]) -> Shape:
+        if self.benchmark and self.benchmark.synthetic and not self.mpi:
+            return Shape()  # its `nodes` are simulated ones
         shape = launchers.shape_of(values, mpi=self.mpi)
         if self.experiment.each_node and "nodes" not in values:
             nodes = int(self.site.resources.get("nodes", 1))

@@ -16,8 +16,9 @@ from varimap.measure.workload import Workload
 from varimap.pipeline import digests
 from varimap.pipeline.session import Session
 from varimap.study.experiment import MeasuredExperiment
+from varimap.tables.computed import Outcome
 from varimap.tables.ledger import Ledger, load_ledger
-from varimap.tables.measured import chosen_rows, planned_layout
+from varimap.tables.measured import chosen_rows, computed_rows, planned_layout
 from varimap.tables.runs import Factor, Layout
 
 
@@ -64,8 +65,14 @@ class Measured:
     @cached_property
     def chosen(self) -> pd.DataFrame:
         """The rows of its runs table: the design's configurations, on any system and campaign."""
+        return self.computed[0]
+
+    @cached_property
+    def computed(self) -> tuple[pd.DataFrame, Outcome | None]:
+        """`chosen`, and what came of the experiment's computed metrics and its `keep`."""
         rows = self.ledger.rows
-        return chosen_rows(rows[rows[".configuration"].isin(self.columns[0].index)], self.name)
+        rows = chosen_rows(rows[rows[".configuration"].isin(self.columns[0].index)], self.name)
+        return computed_rows(rows, self.workload, self.configurations, self.layout)
 
     @cached_property
     def current(self) -> pd.DataFrame:

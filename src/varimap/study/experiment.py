@@ -72,6 +72,8 @@ class MeasuredExperiment(Section):
     """How often to run each configuration."""
     metrics: dict[str, MetricSource] = {}
     """Numbers to take from each run. `seconds` is always recorded."""
+    keep: Text | None = None
+    """Drop the results for which this expression does not hold, and count them."""
     files: Names = []
     """Templates, filled in (unquoted) for each run in a fresh folder, where the run then starts."""
     env: dict[str, Single] = {}

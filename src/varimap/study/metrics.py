@@ -18,6 +18,8 @@ class MetricSource(Metric):
     """The way to the number in JSON, such as `jobs.0.write.bw`."""
     darshan: str | None = None
     """A figure of the Darshan log that `file` names, such as `bandwidth` or `io_time`."""
+    expression: str | None = None
+    """Computes it from the run's settings and other metrics, which are in base units."""
     file: str | None = None
     """Look in this file, which the run writes, and not in its output. The journal keeps it."""
     match: Literal["last", "first", "min", "max", "mean", "median", "sum"] = "last"
@@ -29,8 +31,11 @@ class MetricSource(Metric):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if sum(way is not None for way in (self.pattern, self.path, self.darshan)) != 1:
-            raise InputError("give one of `pattern`, `json` and `darshan`")
+        ways = (self.pattern, self.path, self.darshan, self.expression)
+        if sum(way is not None for way in ways) != 1:
+            raise InputError("give one of `pattern`, `json`, `darshan` and `expression`")
+        if self.expression is not None and (others := {"file", "match"} & self.model_fields_set):
+            raise InputError("an `expression` reads no output", key=min(others))
         if self.darshan and not self.file:
             raise InputError("name the log, as you do in DARSHAN_LOGFILE", key="file")
         if self.pattern is not None:
