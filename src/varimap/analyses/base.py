@@ -11,6 +11,7 @@ from varimap.analyses.selection import selected
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Section
+from varimap.study.loading import StudyFile
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs
 
 
@@ -27,10 +28,13 @@ class Inputs:
         tables: Mapping[str, Runs],
         seed: int,
         upstream: Mapping[str, Folder] | None = None,
+        source: StudyFile | None = None,
     ) -> None:
         self.analysis, self.tables, self.seed = analysis, tables, seed
         self.upstream = upstream or {}
         """The finished folders of the analyses that `Analysis.upstream` names."""
+        self.source = source
+        """The study as written, for an analysis that needs more of an experiment than its table."""
         self.warnings: list[str] = []
         """What `runs` left out. The report shows it."""
 
@@ -78,6 +82,9 @@ class Analysis(Section):
             layout = layouts[self.experiment]
             with under("where"):
                 Expression(self.where, [*layout.factors, *layout.metrics, *FIXED_COLUMNS])
+
+    def check_source(self, source: StudyFile, layouts: Mapping[str, Layout]) -> None:
+        """As `check`, and after it, for what only the experiments as written can tell."""
 
     def parts(self, layouts: Mapping[str, Layout]) -> int:
         """How many `fit_part` jobs come before `fit`. Results must not depend on the count."""

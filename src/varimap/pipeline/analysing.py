@@ -62,7 +62,8 @@ class Steps:
         paths = self.session.paths
         tables = {name: Runs.load(paths.runs(name)) for name in self.outline.experiments}
         upstream = {name: Folder(paths.results / name) for name in self.outline.upstream}
-        return Inputs(self.analysis, tables, self.session.source.study.seed, upstream)
+        source = self.session.source
+        return Inputs(self.analysis, tables, source.study.seed, upstream, source)
 
     def _killed(self) -> Results | None:
         if self.attempt < TRIES:

@@ -53,6 +53,8 @@ class Checker:
         for name, settings in wanted.items():
             with under(f"analyses.{name}", file=self.source.shown):
                 outline.analyses[name] = _outlined(settings, self.layouts, list(wanted))
+                analysis = find_analysis(outline.analyses[name].settings)
+                analysis.check_source(self.source, self.layouts)
         try:
             TopologicalSorter({n: each.upstream for n, each in outline.analyses.items()}).prepare()
         except CycleError as cycle:

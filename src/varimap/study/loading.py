@@ -87,6 +87,8 @@ class StudyFile(BaseModel):
     @classmethod
     def read(cls, path: Path) -> "StudyFile":
         source = cls(path=path.absolute(), text=read_text(path))
+        if not source.folder.is_dir():
+            raise InputError(f"there is no folder {source.folder}", key="folder", file=source.shown)
         for name, experiment in source.study.experiments.items():
             if isinstance(experiment, MeasuredExperiment):
                 with under(f"experiments.{name}.files", file=source.shown):
@@ -96,7 +98,8 @@ class StudyFile(BaseModel):
 
     @property
     def folder(self) -> Path:
-        return self.path.parent
+        elsewhere = self.study.folder
+        return self.path.parent if elsewhere == "." else (self.path.parent / elsewhere).resolve()
 
     @property
     def shown(self) -> Path:

@@ -41,6 +41,8 @@ class Study(Section):
     """Names the folders `measurements/NAME` and `results/NAME`."""
     seed: int = Field(0, ge=0, lt=2**32, strict=True)
     """Seeds the designs, the order of the runs and the analyses."""
+    folder: str = "."
+    """Where paths and commands start from, relative to this file."""
     experiments: dict[
         str, Annotated[Experiment, PlainValidator(_experiment, json_schema_input_type=Experiment)]
     ]

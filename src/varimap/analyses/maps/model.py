@@ -79,7 +79,7 @@ class MapModel:
     @cached_property
     def X(self) -> Floats:
         """The numeric factors that vary, then the codes of the categorical ones."""
-        return self._encoded(self.points)
+        return self.encoded(self.points)
 
     @cached_property
     def groups(self) -> Indices:
@@ -110,7 +110,7 @@ class MapModel:
 
         A combination of categories that has no map is an error or, unless `strict`, left empty.
         """
-        X = self._encoded(points)
+        X = self.encoded(points)
         unmeasured, outside = self._novelty(X)
         answers = np.full((len(X), 3), np.nan)
         for index, pool in enumerate(self.pools):
@@ -127,7 +127,11 @@ class MapModel:
         table = pd.DataFrame(answers, columns=["prediction", "lower", "upper"], index=points.index)
         return table.assign(extrapolated=outside | self._moves_a_constant(points))
 
-    def _encoded(self, points: pd.DataFrame) -> Floats:
+    def extrapolates(self, points: pd.DataFrame) -> Flags:
+        return self._novelty(self.encoded(points))[1] | self._moves_a_constant(points)
+
+    def encoded(self, points: pd.DataFrame) -> Floats:
+        """`points` in the form of `X`."""
         if missing := [name for name in (*self.numeric, *self.categorical) if name not in points]:
             raise InputError(f"the points have no column for {', '.join(map(repr, missing))}")
         codes = {name: self._codes(points[name]) for name in self._levels if name in points}
