@@ -113,7 +113,9 @@ class Summary(Analysis):
             tabulate(summary, findings, number)
         if others := [summary.name for summary in summaries[MOST_DESCRIBED:]]:
             findings.say(f"Also in summary.csv, without figures: {listed(others)}.")
-        qualify(summaries, self._metrics(folder.layout), findings)
+        # A benchmark declares all that it can report, whatever its settings.
+        expected = self.metric or not folder.layout.measured
+        qualify(summaries, self._metrics(folder.layout) if expected else [], findings)
 
 
 def _elapsed(frame: pd.DataFrame) -> Floats:
