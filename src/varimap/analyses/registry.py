@@ -16,6 +16,8 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "summary": "varimap.analyses.summary:Summary",
         "effects": "varimap.analyses.effects:Effects",
         "nodes": "varimap.analyses.nodes:Nodes",
+        "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
+        "sample_size": "varimap.analyses.mixtures.sample_size:SampleSize",
         "paper": "varimap.analyses.papers.analysis:PaperAnalysis",
         "variability_map": "varimap.analyses.variability_map:VariabilityMap",
     },

@@ -26,7 +26,7 @@ _SHAPES = {
     "frechet": (em.EXTREME, 0.922),
 }
 # Cycles of EM, and how many starts go on after them.
-_HEATS = ((3, 6), (8, 2), (300, 1))
+_HEATS = ((2, 6), (6, 2), (300, 1))
 
 
 def fit_mixture(x: ArrayLike, family: str | None = None, components: int | None = None) -> Mixture:
@@ -52,7 +52,7 @@ def fit_mixture(x: ArrayLike, family: str | None = None, components: int | None 
         raise ValueError(f"components must be a whole number from 1 up, not {components!r}")
     if components > (distinct := len(np.unique(values))):
         raise ValueError(f"{components} components need as many distinct values, not {distinct}")
-    fits = _fits(values, [family] if family else FAMILIES, components)
+    fits = fits_in_turn(values, [family] if family else FAMILIES, components)
     return best_of(fit for fit in fits if len(fit.weights) == components)
 
 
@@ -62,7 +62,7 @@ def fit_all(
     """A fit for each family that can take `x`, and each count of components that `x` can bear."""
     values = _checked(x)
     most = min(most, len(values) // RUNS_A_COMPONENT, len(np.unique(values)) // 2)
-    return list(_fits(values, families, max(most, 1)))
+    return list(fits_in_turn(values, families, max(most, 1)))
 
 
 def best_of(fits: Iterable[Mixture]) -> Mixture:
@@ -84,7 +84,8 @@ def _checked(x: ArrayLike) -> Floats:
     return values
 
 
-def _fits(values: Floats, families: Iterable[str], most: int) -> Iterator[Mixture]:
+def fits_in_turn(values: Floats, families: Iterable[str], most: int) -> Iterator[Mixture]:
+    """Each family's fits with 1 to `most` components, each grown from the one before."""
     samples: dict[bool, Sample] = {}
     for family in families:
         logged = family != "normal"
@@ -92,6 +93,8 @@ def _fits(values: Floats, families: Iterable[str], most: int) -> Iterator[Mixtur
             if logged not in samples:
                 samples[logged] = Sample(values, logged=logged)
             yield from _fits_of_family(samples[logged], family, most)
+            if len(samples[logged].y) == 1:  # a constant says nothing for one family over another
+                return
 
 
 def _fits_of_family(sample: Sample, family: str, most: int) -> Iterator[Mixture]:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from varimap.models.distributions.mixture import Mixture
 from varimap.models.distributions.mixture_fit import fit_mixture
+from varimap.models.stats.groups import Floats
 
 SMALLEST_PILOT = 30
 """The fewest runs from which `runs_needed` can be trusted."""
@@ -37,3 +38,15 @@ def runs_to_reach(error_of_one_run: float, threshold: float) -> int:
         raise ValueError(f"the threshold must be positive, not {threshold}")
     excess = error_of_one_run / threshold
     return max(math.ceil(excess**2), 1) if excess < math.sqrt(NEVER) else NEVER
+
+
+def range_of_runs(
+    sample: Floats, family: str, quantiles: ArrayLike, threshold: float, seed: int
+) -> tuple[int, int]:
+    """How far another pilot might move the count: the middle 80% over 19 bootstrap resamples.
+
+    Each is refitted within `family`, with its number of components chosen anew.
+    """
+    resamples = np.random.default_rng(seed).choice(np.sort(sample), (19, len(sample)))
+    counts = sorted(runs_for(fit_mixture(x, family), quantiles, threshold) for x in resamples)
+    return counts[1], counts[-2]

@@ -1,0 +1,1 @@
+"""Mixtures fitted to each configuration: the `mixtures` and `sample_size` analyses."""

@@ -1,0 +1,132 @@
+"""How many runs pin down each configuration's quantiles, and what they cost."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from varimap.analyses.base import Inputs, NotEnoughData
+from varimap.analyses.configurations import Configurations, beside
+from varimap.analyses.findings import Findings
+from varimap.analyses.folder import Folder
+from varimap.analyses.mixtures.each import (
+    REASONS,
+    EachConfiguration,
+    Observed,
+    Rows,
+    observed,
+    why_none,
+)
+
+SPANS_ZERO = "values reach zero"
+OBSTACLES = REASONS | {
+    SPANS_ZERO: "values that reach or cross zero, where an error relative to a quantile means "
+    "nothing"
+}
+RUNS_BEYOND = 3
+"""A pilot should have this many runs beyond each quantile."""
+UNSTABLE = 10
+"""A count is unstable if resampling the pilot can raise it this many times over."""
+
+
+def _obstacle(sample: Observed) -> str | None:
+    if not sample.obstacle and sample.values.min() <= 0 <= sample.values.max():
+        return SPANS_ZERO
+    return sample.obstacle
+
+
+class SampleSize(EachConfiguration):
+    """From a pilot, the runs needed to know chosen quantiles to a given precision."""
+
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default=[0.1, 0.9], min_length=1)
+    """The quantiles to pin down, each between 0 and 1."""
+    threshold: float = Field(default=0.01, gt=0, lt=1)
+    """The largest scaled error: one standard error over the quantile. 0.01 gives a 95% interval
+    of about 2% either way."""
+
+    seconds_a_run = 1.5e-3
+    tables = ("counts", "errors")
+
+    @property
+    def smallest_pilot(self) -> int:
+        from varimap.models.distributions.sample_size import SMALLEST_PILOT
+
+        tail = min(min(self.quantiles), 1 - max(self.quantiles))
+        return max(SMALLEST_PILOT, int(np.ceil(RUNS_BEYOND / tail - 1e-6)))
+
+    def describe(self, sample: Observed, seed: int) -> Rows:
+        from varimap.models.distributions.mixture_fit import fit_mixture
+        from varimap.models.distributions.sample_size import NEVER, range_of_runs, runs_to_reach
+
+        if _obstacle(sample):
+            return {}
+        values, levels = sample.values, sorted(set(self.quantiles))
+        best = fit_mixture(values)
+        errors = np.abs(best.scaled_error(levels, 1))
+        counts = [runs_to_reach(error, self.threshold) for error in errors]
+        needed = max(counts)
+        lower, upper = range_of_runs(values, best.family, levels, self.threshold, seed)
+        verdicts = {
+            "between modes": needed == NEVER,
+            "small pilot": len(values) < self.smallest_pilot,
+            "unstable": upper > max(UNSTABLE * needed, len(values)),
+            "ok": True,
+        }
+
+        def known(count: int) -> int | None:
+            return None if NEVER in (count, needed) else count
+
+        summary = {
+            "family": best.family,
+            "components": len(best.weights),
+            "runs_needed": known(needed),
+            "runs_lower": known(min(lower, needed)),
+            "runs_upper": known(max(upper, needed)),
+            "blocks_differ": sample.blocks_differ,
+            "verdict": next(verdict for verdict, holds in verdicts.items() if holds),
+        }
+        rows = [
+            {
+                "quantile": level,
+                "value": value,
+                "error_of_one_run": error if count < NEVER else None,
+                "runs_needed": count if count < NEVER else None,
+            }
+            for level, value, error, count in zip(
+                levels, best.quantile(levels), errors, counts, strict=True
+            )
+        ]
+        return {"counts": [summary], "errors": rows}
+
+    def fit(self, inputs: Inputs, folder: Folder) -> None:
+        runs = inputs.runs()
+        configurations = Configurations(runs)
+        points = configurations.points
+        samples = list(observed(configurations, runs.layout.metric(self.metric)))
+        obstacles = [_obstacle(sample) or "" for sample in samples]
+        if all(obstacles):
+            raise NotEnoughData(why_none(obstacles, OBSTACLES))
+        found = self.gathered(inputs, folder)
+        whole = ["components", "runs_needed", "runs_lower", "runs_upper"]
+        types: dict[str, Any] = {**dict.fromkeys(whole, "Int64"), "blocks_differ": "boolean"}
+        table = found["counts"].astype(types).reindex(range(len(points)))
+        table.insert(0, "runs", [len(sample.values) for sample in samples])
+        each = configurations.statistic("seconds", "mean")
+        table["more_runs"] = (table["runs_needed"] - table["runs"]).clip(lower=0)
+        table["seconds_needed"] = table["runs_needed"].astype(float) * each
+        table["more_seconds"] = table["more_runs"].astype(float) * each
+        table["verdict"] = table.pop("verdict").fillna(pd.Series(obstacles))
+        errors = found["errors"].astype({"error_of_one_run": float, "runs_needed": "Int64"})
+        now = errors["error_of_one_run"] / np.sqrt(table["runs"].to_numpy()[errors.index])
+        errors.insert(3, "error", now)
+        folder.keep("points", points)
+        folder.keep("numbers", table)
+        folder.keep("error-numbers", errors)
+        folder.write("sample_size", beside(points, table))
+        folder.write("errors", beside(points.iloc[errors.index], errors))
+
+    def plot(self, folder: Folder, findings: Findings) -> None:
+        from varimap.analyses.mixtures.sample_size_report import report
+
+        report(self, folder, findings)

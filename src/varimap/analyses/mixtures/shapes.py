@@ -1,0 +1,170 @@
+"""The shape of each configuration's distribution: its family, components and modes."""
+
+from typing import Annotated, Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from varimap.analyses.base import Inputs, NotEnoughData
+from varimap.analyses.configurations import Configurations, beside
+from varimap.analyses.findings import Findings
+from varimap.analyses.folder import Folder
+from varimap.analyses.mixtures.each import (
+    REASONS,
+    EachConfiguration,
+    Observed,
+    Rows,
+    observed,
+    why_none,
+)
+from varimap.figures.axes import level_text, levels_of
+from varimap.figures.views import is_continuous
+from varimap.tables.runs import Factor, Layout
+
+Family = Literal["normal", "gamma", "weibull", "lognormal", "loglogistic", "frechet"]
+NOT_POSITIVE = "values not all positive"
+LEAST_MODE_SHARE, LEAST_MODE_RUNS, LEAST_DIP = 0.02, 2.5, 0.2
+MOST_EXAMPLES = 4
+
+
+def _listed(written: object) -> object:
+    return [written] if isinstance(written, str) else written
+
+
+class Mixtures(EachConfiguration):
+    """The mixture that fits each configuration best, and which have several modes."""
+
+    families: Annotated[
+        list[Family],
+        Field(min_length=1),
+        BeforeValidator(_listed, json_schema_input_type=Family | list[Family]),
+    ] = list(get_args(Family))
+    """The families to try. All but `normal` need positive values."""
+    max_components: int = Field(default=5, ge=1, le=10, strict=True)
+    """The most components to try."""
+
+    seconds_a_run = 2.5e-4
+    tables = ("best", "components", "candidates")
+
+    @classmethod
+    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
+        return {"mixtures": {}} if layout.runs >= 30 and cls.effort(layout) <= 10 else {}
+
+    def _obstacle(self, sample: Observed) -> str | None:
+        if not sample.obstacle and "normal" not in self.families and sample.values.min() <= 0:
+            return NOT_POSITIVE
+        return sample.obstacle
+
+    def _fits(self, sample: Observed) -> list[Any]:
+        from varimap.models.distributions.mixture_fit import fit_all
+
+        families = [name for name in get_args(Family) if name in self.families]
+        return fit_all(sample.values, families, self.max_components)
+
+    def describe(self, sample: Observed, seed: int) -> Rows:
+        from varimap.models.distributions.mixture import find_modes
+        from varimap.models.distributions.mixture_fit import best_of
+
+        if self._obstacle(sample):
+            return {}
+        fits = self._fits(sample)
+        best = best_of(fits)
+        least = max(LEAST_MODE_SHARE, LEAST_MODE_RUNS / len(sample.values))
+        values, counts = np.unique(sample.values, return_counts=True)
+        # Against the middle of each step, so that ties alone do not look like a poor fit.
+        steps = (np.cumsum(counts) - counts / 2) / counts.sum()
+        summary = {
+            "family": best.family,
+            "components": len(best.weights),
+            "modes": len(find_modes(best, least, LEAST_DIP)),
+            "loglik": best.loglik,
+            "bic": best.bic,
+            "misfit": np.abs(best.cdf(values) - steps).max(),
+            "blocks_differ": sample.blocks_differ,
+        }
+        parameters = zip(best.weights, best.locations, best.scales, strict=True)
+        return {
+            "best": [summary],
+            "components": [
+                {"family": best.family, "component": j, "weight": w, "location": m, "scale": s}
+                for j, (w, m, s) in enumerate(parameters, start=1)
+            ],
+            "candidates": [
+                {"family": fit.family, "components": len(fit.weights), "bic": fit.bic}
+                for fit in fits
+            ],
+        }
+
+    def fit(self, inputs: Inputs, folder: Folder) -> None:
+        runs = inputs.runs()
+        configurations = Configurations(runs)
+        points = configurations.points
+        samples = list(observed(configurations, runs.layout.metric(self.metric)))
+        obstacles = [self._obstacle(sample) or "" for sample in samples]
+        reasons = REASONS | {NOT_POSITIVE: "a value of zero or less, which these families rule out"}
+        if all(obstacles):
+            raise NotEnoughData(why_none(obstacles, reasons))
+        found = self.gathered(inputs, folder)
+        table = found["best"].reindex(range(len(points)))
+        table = table.astype({"components": "Int64", "modes": "Int64", "blocks_differ": "boolean"})
+        table.insert(0, "runs", [len(sample.values) for sample in samples])
+        table["note"] = [
+            obstacle or ("only normal tried" if self._narrowed(sample) else "")
+            for obstacle, sample in zip(obstacles, samples, strict=True)
+        ]
+        folder.keep("points", points)
+        folder.keep("numbers", table)
+        folder.keep("candidate-numbers", found["candidates"].reset_index())
+        folder.keep_facts("reasons", reasons)
+        folder.write("mixtures", beside(points, table))
+        for name in ("components", "candidates"):
+            folder.write(name, beside(points.iloc[found[name].index], found[name]))
+        folder.write("multimodal", _by_factor(points, runs.layout.factors, table["modes"]))
+        folder.keep_facts("examples", [self._example(n, samples[n]) for n in _examples(table)])
+
+    def _narrowed(self, sample: Observed) -> bool:
+        return set(self.families) != {"normal"} and sample.values.min() <= 0
+
+    def _example(self, number: int, sample: Observed) -> dict[str, Any]:
+        """Its runs, and each family's best fit, the best of all first."""
+        from varimap.models.distributions.mixture_fit import best_of
+
+        fits = self._fits(sample)
+        families = dict.fromkeys(fit.family for fit in [best_of(fits), *fits])
+        chosen = [best_of(fit for fit in fits if fit.family == name) for name in families]
+        arguments = [[fit.family, fit.weights, fit.locations, fit.scales] for fit in chosen]
+        return {"number": number, "values": sample.values, "fits": arguments}
+
+    def plot(self, folder: Folder, findings: Findings) -> None:
+        from varimap.analyses.mixtures.shapes_report import report
+
+        report(folder, findings, folder.layout.metric(self.metric))
+
+
+def _examples(table: pd.DataFrame) -> list[int]:
+    """A typical fit for each count of modes, then further ones, in the order of their modes."""
+    fitted = table.dropna(subset="modes")
+    oddness = (fitted["misfit"] - fitted.groupby("modes")["misfit"].transform("median")).abs()
+    turn = oddness.groupby(fitted["modes"]).rank(method="first")
+    chosen = fitted.assign(turn=turn).sort_values(["turn", "modes"]).head(MOST_EXAMPLES)
+    return list(chosen.sort_index().sort_values("modes", kind="stable").index)
+
+
+def _by_factor(
+    points: pd.DataFrame, factors: dict[str, Factor], modes: "pd.Series[Any]"
+) -> pd.DataFrame:
+    """The share of multimodal configurations at each level, or each fifth of a continuous range."""
+    rows = []
+    several = modes.dropna() > 1
+    for name, factor in factors.items():
+        column = points[name][several.index]
+        levels = levels_of(column)
+        spans = np.array_split(
+            np.arange(len(levels)), 5 if is_continuous(column, factor) else max(len(levels), 1)
+        )
+        for span in spans if len(levels) > 1 else []:
+            inside = several[column.isin([levels[index] for index in span])]
+            ends = dict.fromkeys(level_text(levels[i], factor.unit) for i in (span[0], span[-1]))
+            rows.append((name, " to ".join(ends), len(inside), inside.sum(), inside.mean()))
+    return pd.DataFrame(rows, columns=["factor", "level", "configurations", "multimodal", "share"])
