@@ -1,5 +1,6 @@
 """Fractional factorial designs, for any numbers of levels."""
 
+import itertools
 from typing import Self
 
 import numpy as np
@@ -118,8 +119,19 @@ def _exchanged(codes: Codes, size: int, shakes: int, rng: np.random.Generator) -
     best = settled([])
     least = _moments(codes, best)
     for _ in range(shakes):
+        if _is_orthogonal(codes[best]):
+            break
         kept = rng.choice(best, rng.integers(size), replace=False).tolist()
         trial = settled(list({*kept, int(rng.integers(len(codes)))}))
         if (moments := _moments(codes, trial)) <= least:
             best, least = trial, moments
     return best
+
+
+def _is_orthogonal(design: Codes) -> bool:
+    """Whether every two factors meet at each pair of levels equally often."""
+    for first, second in itertools.combinations(design.T, 2):
+        counts = np.bincount(first * (second.max() + 1) + second)
+        if counts.min() < counts.max() or len(counts) < (first.max() + 1) * (second.max() + 1):
+            return False
+    return True

@@ -16,9 +16,10 @@ from varimap.pipeline.session import (
     Outline,
     Session,
 )
+from varimap.pipeline.staleness import Collected
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing import import_experiment
-from varimap.tables.runs import Layout
+from varimap.tables.runs import Layout, Runs
 
 MOST_RUNS = 100_000_000
 
@@ -27,6 +28,8 @@ class Checker:
     def __init__(self, session: Session) -> None:
         self.session, self.source = session, session.source
         self._measured: dict[str, Measured] = {}
+        self.imported: dict[str, Runs] = {}
+        """The tables that had to be read, so that `collect` need not read them again."""
         self.layouts: dict[str, Layout] = {}
 
     def measured(self, name: str) -> Measured:
@@ -40,7 +43,7 @@ class Checker:
             with under(f"experiments.{name}", file=self.source.shown):
                 outline.experiments[name] = entry = ExperimentOutline(digest=digests[name])
                 if isinstance(experiment, ImportedExperiment):
-                    self.layouts[name] = import_experiment(experiment, self.source.folder).layout
+                    self.layouts[name] = self._imported_layout(name, experiment, digests[name])
                     continue
                 self.layouts[name] = _checked(self.measured(name))
                 workload = self.measured(name).workload
@@ -61,6 +64,13 @@ class Checker:
             cause = f"{' and '.join(cycle.args[1][1:])} wait for their own results"
             raise InputError(cause, key="analyses", file=self.source.shown) from None
         return outline
+
+    def _imported_layout(self, name: str, experiment: ImportedExperiment, digest: str) -> Layout:
+        table = self.session.paths.runs(name)
+        if Collected.of(self.session, name).fingerprint == digest and table.exists():
+            return Layout.load(table)
+        self.imported[name] = import_experiment(experiment, self.source.folder)
+        return self.imported[name].layout
 
     def pending(self, name: str) -> list[JobOutline]:
         with under(f"experiments.{name}", file=self.source.shown):
@@ -96,7 +106,7 @@ def _checked(measured: Measured) -> Layout:
 def _outlined(
     settings: dict[str, Any], layouts: Mapping[str, Layout], analyses: list[str]
 ) -> AnalysisOutline:
-    if len(layouts) == 1:
+    if len(layouts) == 1 and find_analysis(settings).experiments():
         settings = {"experiment": next(iter(layouts)), **settings}
     analysis = find_analysis(settings)
     for role, name in analysis.experiments().items():

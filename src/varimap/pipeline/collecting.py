@@ -13,6 +13,8 @@ from varimap.tables import cautions
 from varimap.tables.failures import write_failures
 from varimap.tables.importing import import_experiment
 from varimap.tables.measured import provenance, runs_table
+from varimap.tables.measured_traces import measured_traces
+from varimap.tables.traces import StoredTraces
 
 
 def collect(session: Session, name: str) -> None:
@@ -20,8 +22,11 @@ def collect(session: Session, name: str) -> None:
     collected = Collected(fingerprint=fingerprint(session, name))
     experiment, path = session.source.study.experiments[name], session.paths.runs(name)
     if isinstance(experiment, ImportedExperiment):
-        table = import_experiment(experiment, session.source.folder)
-        table.save(path)
+        if (read_already := session.paths.imported(name)).exists():
+            read_already.replace(path)
+            path.touch()  # it must be newer than its stamp
+        else:
+            import_experiment(experiment, session.source.folder).save(path)
         (path.parent / "provenance.json").unlink(missing_ok=True)
     else:
         _collect_measured(Measured(session, name), collected)
@@ -52,6 +57,10 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
         update={"warnings": warnings, "notes": list(_notes(measured))}
     )
     runs_table(chosen, measured.columns[0], layout).save(path)
+    if layout.traces:
+        StoredTraces(path).replace(
+            measured_traces(chosen, session.paths.journal, measured.workload)
+        )
     (path.parent / "provenance.json").write_text(json.dumps(provenance(ledger, chosen), indent=1))
     write_failures(chosen, session.paths.journal, path.parent / "failed")
 

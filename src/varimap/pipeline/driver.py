@@ -21,6 +21,7 @@ from varimap.study.loading import StudyFile
 
 if TYPE_CHECKING:
     from varimap.pipeline.checking import Checker
+    from varimap.tables.runs import Runs
 
 _INVOCATIONS_KEPT = 5
 
@@ -47,7 +48,7 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
     driver = owner.live_driver(paths.journal)
     if driver is not None and request.executes:
         raise owner.busy(driver)
-    _check(session)
+    imported = _check(session)
     if request.executes:
         atexit.register(stop, session)
         owner.claim(paths.journal, session.id)
@@ -55,6 +56,9 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
         for old in sorted(paths.rounds.parent.glob("*"))[:-_INVOCATIONS_KEPT]:
             shutil.rmtree(old, ignore_errors=True)
         session.save()
+        while imported:
+            name, table = imported.popitem()
+            table.save(paths.imported(name))
     if driver is None:  # a dry run must not disturb a live one
         staleness.update_stamps(session)
         (paths.state / "outline.json").write_text(
@@ -65,7 +69,9 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
     return session
 
 
-def _check(session: Session) -> None:
+def _check(session: Session) -> dict[str, "Runs"]:
+    """Fills in the session's outline and pending jobs, and gives the tables read on the way."""
+
     @cache
     def checker() -> "Checker":
         # It loads pandas and every analysis, which a study with nothing to do can go without.
@@ -81,13 +87,15 @@ def _check(session: Session) -> None:
         session.outline = Outline.model_validate_json(
             (session.paths.state / "outline.json").read_bytes()
         )
+    imported = {}
     if session.outline.key != key:
-        session.outline = checker().outline(key, parts)
+        session.outline, imported = checker().outline(key, parts), checker().imported
     for name, experiment in session.outline.experiments.items():
         if experiment.recipe and staleness.is_stale(session, name):
             session.pending[name] = checker().pending(name)
             if session.request.checks_machine:
                 checker().check_machine(name, session.pending[name])
+    return imported
 
 
 def stop(session: Session) -> None:

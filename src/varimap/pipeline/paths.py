@@ -47,6 +47,10 @@ class Paths:
         """Holds a file for each reason why this invocation measures no more of the experiment."""
         return self.rounds / experiment / "halts"
 
+    def imported(self, experiment: str) -> Path:
+        """A table that the checks read, until `collect` moves it into place."""
+        return self.rounds / f"{experiment}.parquet"
+
     def runs(self, experiment: str) -> Path:
         return self.results / experiment / "runs.parquet"
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -22,6 +23,19 @@ _finished_plan = cache(Plan.load)
 
 
 def open_session(workflow: Any) -> Session:
+    session = _session(workflow)
+    if session.request.executes and shlex.quote(sys.executable) != sys.executable:
+        # Snakemake starts scripts and cluster jobs with this path unquoted.
+        stand_in = Path(".snakemake", "python")
+        if workflow.is_main_process:
+            stand_in.parent.mkdir(exist_ok=True)
+            stand_in.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+            stand_in.chmod(0o755)
+        sys.executable = str(stand_in)
+    return session
+
+
+def _session(workflow: Any) -> Session:
     if not workflow.is_main_process:
         remember_job_values(os.environ)
         return Session.current()
@@ -34,11 +48,12 @@ def open_session(workflow: Any) -> Session:
         studies = workflow.overwrite_configfiles or [BUNDLE / "config" / "config.yaml"]
         if len(studies) > 1:
             raise InputError("give one study file to --configfile, and settings to --config")
-        # With --directory, Snakemake has left the folder in which it was started.
-        handler = workflow.workdir_handler
-        with contextlib.chdir(getattr(handler, "olddir", None) or workflow.workdir_init):
-            request, study = read_request(sys.argv[1:]), Path(studies[0]).absolute()
-        return start(study, request, lambda line: print(line, file=sys.stderr))
+        # With --directory, Snakemake has left the folder that a --profile is relative to.
+        moved = any(word == "-d" or word.startswith("--dir") for word in sys.argv)
+        with contextlib.chdir(os.environ.get("PWD", ".") if moved else "."):
+            request = read_request(sys.argv[1:])
+        request.workdir = Path.cwd()
+        return start(Path(studies[0]), request, lambda line: print(line, file=sys.stderr))
     except InputError as error:
         print(f"varimap: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,5 +1,6 @@
 """The points at which a user asks for predictions."""
 
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -17,6 +18,8 @@ def read_points(path: Path, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]
     """
     table = read_paths([path], {"wide": False})
     frame = table.frame
+    for sentence in table.warnings:
+        print(f"varimap: {sentence}", file=sys.stderr)
     spelt = {str(name).strip().casefold(): str(name) for name in frame.columns}
     factors = {}
     for name, factor in layout.factors.items():

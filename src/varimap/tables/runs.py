@@ -55,6 +55,11 @@ class Layout(BaseModel):
     warnings: list[str] = []
     """Reasons to distrust the numbers, and what was skipped."""
 
+    @classmethod
+    def load(cls, path: Path) -> "Layout":
+        """Of a saved table, without reading its rows."""
+        return cls.model_validate_json(pq.read_schema(path).metadata[b"varimap"])
+
     def metric(self, name: str | None) -> str:
         """The metric called `name`, or the main one."""
         if name is None:
