@@ -5,5 +5,7 @@ from varimap.registry import Registry
 
 PAPERS: Registry[Paper] = Registry(
     "paper",
-    {},
+    {
+        "mixtures": "varimap.analyses.papers.mixtures:MixturesPaper",
+    },
 )
