@@ -10,7 +10,7 @@ rule fit_part:
         paths.step("{analysis}", "part-{part}.json"),
     log:
         paths.logs / "{analysis}" / "fit-{part}.log",
-    retries: TRIES - 1
+    retries: TRIES - 1 if IS_DRIVER else 0
     conda:
         ENVIRONMENT
     resources:
@@ -29,7 +29,7 @@ rule fit:
         paths.step("{analysis}", "fit.json"),
     log:
         paths.logs / "{analysis}" / "fit.log",
-    retries: TRIES - 1
+    retries: TRIES - 1 if IS_DRIVER else 0
     conda:
         ENVIRONMENT
     resources:
@@ -48,7 +48,7 @@ rule cross_validate:
         paths.step("{analysis}", "cross_validate.json"),
     log:
         paths.logs / "{analysis}" / "cross_validate.log",
-    retries: TRIES - 1
+    retries: TRIES - 1 if IS_DRIVER else 0
     conda:
         ENVIRONMENT
     resources:
@@ -67,7 +67,7 @@ rule plot:
         report(paths.findings("{analysis}"), category="Findings", labels={"analysis": "{analysis}"}),
     log:
         paths.logs / "{analysis}" / "plot.log",
-    retries: TRIES - 1
+    retries: TRIES - 1 if IS_DRIVER else 0
     localrule: True
     conda:
         ENVIRONMENT

@@ -11,8 +11,10 @@ rule measure:
     log:
         paths.logs / "{experiment}" / "measure-{round}-{batch}.log",
     priority: wiring.priority
-    retries: 3
+    retries: 3 if IS_DRIVER else 0
     # No environment of ours: the benchmark gets the user's.
+    conda:
+        lambda wildcards: None
     container:
         None
     resources:
