@@ -15,6 +15,7 @@ ANALYSES: "Registry[Analysis]" = Registry(
     {
         "summary": "varimap.analyses.summary:Summary",
         "effects": "varimap.analyses.effects:Effects",
+        "compare": "varimap.analyses.watch.compare:Compare",
         "nodes": "varimap.analyses.nodes:Nodes",
         "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
         "sample_size": "varimap.analyses.mixtures.sample_size:SampleSize",

@@ -1,0 +1,1 @@
+"""Comparisons, and the history of a study that is measured again and again."""

@@ -1,0 +1,116 @@
+"""The ratio of a statistic between two sets of runs, for many pairs at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from varimap.models.stats.blocks import Blocks
+from varimap.models.stats.groups import Floats, Groups, ratio
+from varimap.models.stats.intervals import Interval
+
+
+class Estimate(NamedTuple):
+    value: Floats
+    lower: Floats
+    upper: Floats
+
+
+def ratio_of_means(baseline: Groups, candidate: Groups, confidence: float = 0.95) -> Estimate:
+    """Each group's candidate mean over its baseline mean, with an interval on the log scale.
+
+    It is the wider of Welch's interval on the runs and one whose unit is the block. Where both
+    sides ran in the very same blocks, the latter is Student's on the blocks' differences, so what
+    a block does to both sides cancels. With blocks, a side needs two of them.
+    """
+    sides, level = (baseline, candidate), (1 + confidence) / 2
+    of_runs = [(ratio(each.std**2, each.count), each.count - 1.0) for each in sides]
+    reach = _welch(sides, of_runs, level)
+    if baseline.block is not None and candidate.block is not None:
+        blocks = Blocks(baseline), Blocks(candidate)
+        of_blocks = [(each.variance_of_average(each.cells.mean), each.freedom) for each in blocks]
+        paired = _paired(*blocks, level)
+        reach = np.maximum(
+            reach, np.where(np.isnan(paired), _welch(sides, of_blocks, level), paired)
+        )
+    value = _positive_ratio(candidate.mean, baseline.mean)
+    reach = np.minimum(reach, 700)
+    return Estimate(value, value * np.exp(-reach), value * np.exp(reach))
+
+
+def _positive_ratio(top: Floats, bottom: Floats) -> Floats:
+    return np.where(top > 0, ratio(top, bottom), np.nan)
+
+
+def _welch(
+    sides: tuple[Groups, Groups], parts: list[tuple[Floats, Floats]], level: float
+) -> Floats:
+    """`parts` has each side's variance of the mean, and its degrees of freedom."""
+    shares = [ratio(part[0], side.mean**2) for side, part in zip(sides, parts, strict=True)]
+    total = shares[0] + shares[1]
+    freedom = ratio(
+        total**2, ratio(shares[0] ** 2, parts[0][1]) + ratio(shares[1] ** 2, parts[1][1])
+    )
+    return np.where(total == 0, 0, special.stdtrit(freedom, level) * np.sqrt(total))
+
+
+def _paired(baseline: Blocks, candidate: Blocks, level: float) -> Floats:
+    """NaN for a group whose sides do not have the same blocks."""
+    width = max(baseline.label.max(initial=0), candidate.label.max(initial=0)) + 1
+    keys = [each.owner * width + each.label for each in (baseline, candidate)]
+    _, here, there = np.intersect1d(*keys, return_indices=True)  # type: ignore[call-overload]
+    before, after = (
+        ratio(each.cells.mean, each.groups.mean[each.owner]) for each in (baseline, candidate)
+    )
+    gaps = Groups(after[there] - before[here], baseline.owner[here], baseline.groups.size)
+    same = (gaps.count == baseline.count) & (gaps.count == candidate.count)
+    freedom = np.minimum(baseline.freedom, candidate.freedom)
+    reach = special.stdtrit(freedom, level) * ratio(gaps.std, np.sqrt(gaps.count))
+    return np.where(same, reach, np.nan)
+
+
+def ratio_from_intervals(
+    baseline: tuple[Floats, Interval], candidate: tuple[Floats, Interval]
+) -> Estimate:
+    """For any statistic: the sides' distances to their bounds add in quadrature, on the log scale.
+
+    Zou and Donner (2008), Statistics in Medicine 27: recovery of variance estimates.
+    """
+    (down_0, up_0), (down_1, up_1) = (
+        [np.log(_positive_ratio(bound, value)) for bound in interval]
+        for value, interval in (baseline, candidate)
+    )
+    value = _positive_ratio(candidate[0], baseline[0])
+    return Estimate(
+        value, value * np.exp(-np.hypot(down_1, up_0)), value * np.exp(np.hypot(up_1, down_0))
+    )
+
+
+def allowing_for_many(
+    at: Callable[[float], Estimate], risk: float = 0.05
+) -> tuple[Estimate, float]:
+    """Intervals, and their confidence, such that `risk` of those that exclude 1 do so falsely.
+
+    With m intervals the confidence is 1 - risk R / m, for the largest R at which R of them exclude
+    1 (Benjamini and Yekutieli, 2005, JASA 100). If nothing differs, that happens `risk` of the time.
+    """
+    estimate = at(1 - risk)
+    tested = kept = max(int(np.isfinite(estimate.lower).sum()), 1)
+    while (found := max(int(((estimate.lower > 1) | (estimate.upper < 1)).sum()), 1)) < kept:
+        kept = found
+        estimate = at(1 - risk * kept / tested)
+    return estimate, 1 - risk * kept / tested
+
+
+def verdicts(
+    lower: ArrayLike, upper: ArrayLike, tolerance: float, better: str | None
+) -> NDArray[np.str_]:
+    """`no different` needs the whole interval within the tolerance. No direction, no ranking."""
+    low, high = np.asarray(lower, dtype=float), np.asarray(upper, dtype=float)
+    up, down = {"higher": ("better", "worse"), "lower": ("worse", "better")}.get(
+        better or "", ("higher", "lower")
+    )
+    close = (low >= 1 - tolerance) & (high <= 1 + tolerance)
+    return np.select([close, low > 1, high < 1], ["no different", up, down], "too few runs")

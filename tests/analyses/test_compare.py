@@ -1,0 +1,95 @@
+"""The `compare` analysis, on synthetic runs."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.analyses import analyse, runs_table
+
+from varimap.errors import InputError
+
+TIME = {"seconds": {"unit": "s", "better": "lower"}}
+
+
+def table(column, scales, metrics=TIME, noise=0.01, blocks=3, **others):
+    """`scales` maps each level of `column` to its mean, or to a function of the other factors."""
+    random, rows = np.random.default_rng(1), []
+    for day, (level, scale) in enumerate(scales.items()):
+        for *values, block, _ in itertools.product(*others.values(), range(blocks), range(5)):
+            mean = scale(*values) if callable(scale) else scale
+            row = {column: level, "block": block + 1, "seconds": mean * random.normal(1, noise)}
+            started = pd.Timestamp("2026-01-01", tz="UTC") + pd.Timedelta(days=day)
+            rows.append(row | dict(zip(others, values, strict=True)) | {"started": started})
+    factors = [name for name in (column, *others) if name not in ("campaign", "system")]
+    return runs_table(pd.DataFrame(rows), factors, metrics)
+
+
+def compared(runs, path, **settings):
+    _, folder, results = analyse(runs, path, method="compare", **settings)
+    return (folder.read("comparison") if results.status == "ok" else None), results
+
+
+def test_the_latest_campaign_is_set_against_the_one_before(tmp_path):
+    scales = {"z": 9, "2026.10": 1, "007": lambda n: {1: 1.3, 2: 0.8, 4: 1}[n]}
+    found, results = compared(table("campaign", scales, n=[1, 2, 4]), tmp_path)
+    assert found["verdict"].tolist() == ["worse", "better", "no different"]
+    assert found["ratio"].tolist() == pytest.approx([1.3, 0.8, 1], rel=0.02)
+    assert "campaign 007 against 2026.10" in results.findings[0]
+    assert "within 5%" in results.findings[0]
+    assert not results.warnings
+
+
+def test_a_label_that_yaml_read_as_a_number_is_found(tmp_path):
+    runs = table("campaign", {"2026.10": 1, "x": 5, "007": 2, "y": 9})
+    found, _ = compared(runs, tmp_path, baseline=2026.1, candidate=7)
+    assert found["ratio"].item() == pytest.approx(2, rel=0.02)
+
+
+def test_nothing_is_ranked_without_a_direction(tmp_path):
+    runs = table("system", {"a": 1, "b": 2, "c": 0.5}, {"seconds": {"unit": "s"}})
+    found, _ = compared(runs, tmp_path, between="system")
+    assert found["verdict"].tolist() == ["higher", "lower"]
+
+
+@pytest.mark.parametrize("design", [{"noise": 0.3}, {"blocks": 1}])
+def test_a_wide_or_absent_interval_is_too_few_runs(tmp_path, design):
+    found, _ = compared(
+        table("size", {4096: 1, 8192: 1}, **design), tmp_path, between="size", baseline="8KiB"
+    )
+    assert found[["baseline", "verdict"]].values.tolist() == [[8192, "too few runs"]]
+
+
+def test_settings_that_go_with_the_level_need_not_match(tmp_path):
+    runs = table("setting", {"default": 2, "tuned": 1}, n=[1, 2])
+    frame = runs.frame.assign(stripes=np.where(runs.frame["setting"] == "tuned", 8, 1))
+    factors = ["setting", "n", "stripes"]
+    found, _ = compared(runs_table(frame, factors, TIME), tmp_path / "a", between="setting")
+    assert found["verdict"].tolist() == ["better"] * 2
+    runs = runs_table(frame.assign(stripes=frame["stripes"] ** frame["n"]), factors, TIME)
+    found, _ = compared(runs, tmp_path / "b", between="setting", match="n")
+    assert found["verdict"].tolist() == ["better"] * 2
+
+
+def test_less_spread_is_better_even_where_more_is_better(tmp_path):
+    rate = {"seconds": {"better": "higher"}}
+    frames = [
+        table("k", {k: 1}, noise=noise, blocks=12).frame for k, noise in (("a", 0.1), ("b", 0.01))
+    ]
+    runs = runs_table(pd.concat(frames).drop(columns="run"), ["k"], rate)
+    assert compared(runs, tmp_path, between="k", statistic="std")[0]["verdict"].item() == "better"
+
+
+def test_a_campaign_that_failed_is_not_passed_over(tmp_path):
+    runs = table("campaign", {"a": 1, "b": 1, "c": 1})
+    runs.frame.loc[runs.frame["campaign"] == "c", "status"] = "failed"
+    _, results = compared(runs, tmp_path)
+    assert results.status == "skipped"
+    assert "no successful runs" in results.warnings[0]
+
+
+def test_one_campaign_gives_a_sentence_and_a_wrong_name_an_error(tmp_path):
+    runs = table("campaign", {"a": 1}, size=[1])
+    assert "only one campaign" in compared(runs, tmp_path)[1].warnings[0]
+    with pytest.raises(InputError, match="did you mean 'size'"):
+        compared(runs, tmp_path, between="sise")
