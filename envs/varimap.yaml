@@ -1,2 +1,25 @@
+# For `--sdm conda`: what varimap's own steps import. Benchmarks never run in it.
+# varimap itself is not listed, as Snakemake hands each step the copy that started the workflow.
 channels: [conda-forge]
-dependencies: [python]
+dependencies:
+  - python >=3.11,<3.14
+  - jinja2 >=3.1
+  - matplotlib-base >=3.9
+  - numba >=0.60
+  - numpy >=2.0
+  - openpyxl >=3.1
+  - pandas >=3.0
+  - pillow >=10
+  - pooch >=1.8
+  - psutil >=6
+  - pyarrow >=17
+  - pydantic >=2.11
+  - pyyaml >=6
+  - requests >=2.28
+  - rich >=13
+  - scikit-learn >=1.6
+  - scipy >=1.15
+  - simpleeval >=1.0
+  - threadpoolctl >=3
+  - pip
+  - pip: ['pydoe>=1.0']  # conda-forge's is too old
