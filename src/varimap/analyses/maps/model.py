@@ -13,7 +13,7 @@ from varimap.errors import InputError, unknown
 from varimap.figures.axes import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of
-from varimap.study.units import canonical
+from varimap.tables.points import level_texts, point_numbers
 from varimap.tables.runs import Factor
 
 Kind = Literal["linear", "shepard", "mars", "delaunay", "auto"]
@@ -60,7 +60,7 @@ class MapModel:
         self.numeric = [name for name in varying if not factors[name].categorical]
         self.categorical = [name for name in varying if factors[name].categorical]
         self._levels = {
-            name: pd.Index(sorted(set(_as_text(points[name]))))
+            name: pd.Index(sorted(set(level_texts(points[name]))))
             for name in factors
             if factors[name].categorical
         }
@@ -135,11 +135,11 @@ class MapModel:
         if missing := [name for name in (*self.numeric, *self.categorical) if name not in points]:
             raise InputError(f"the points have no column for {', '.join(map(repr, missing))}")
         codes = {name: self._codes(points[name]) for name in self._levels if name in points}
-        numbers = [_numbers(points[name]) for name in self.numeric]
+        numbers = [point_numbers(points[name]) for name in self.numeric]
         return np.column_stack(numbers + [codes[name] for name in self.categorical])
 
     def _codes(self, column: "pd.Series[Any]") -> Floats:
-        texts, levels = _as_text(column), self._levels[str(column.name)]
+        texts, levels = level_texts(column), self._levels[str(column.name)]
         codes = levels.get_indexer(pd.Index(texts))
         if (codes < 0).any():
             raise InputError(unknown(str(column.name), texts[codes.argmin()], levels))
@@ -162,7 +162,7 @@ class MapModel:
         for name in self.factors:
             if name in points and name not in self._levels and name not in self.numeric:
                 level = self.points[name].to_numpy(dtype=float, na_value=np.nan)[0]
-                given = _numbers(points[name], may_be_empty=True)
+                given = point_numbers(points[name], may_be_empty=True)
                 moved |= ~np.isnan(given) & ~np.isclose(given, level, rtol=1e-9, atol=0)
         return moved
 
@@ -177,26 +177,3 @@ class MapModel:
         for code in np.unique(X[:, column]):
             rows = pool.rows[X[:, column] == code]
             yield from self._divided(Pool({**pool.codes, column: code}, rows))
-
-
-def _as_text(column: "pd.Series[Any]") -> list[str]:
-    """Levels in a form that survives a CSV file: `true` for True, and `2` for 2.0."""
-
-    def text(level: Any) -> str:
-        if isinstance(level, int | float) and not isinstance(level, bool):
-            return str(canonical(level))
-        return str(level).lower() if str(level) in ("True", "False") else str(level)
-
-    codes, levels = pd.factorize(column)
-    texts = [*map(text, levels.tolist()), ""]
-    return [texts[code] for code in codes]
-
-
-def _numbers(column: "pd.Series[Any]", *, may_be_empty: bool = False) -> Floats:
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    empty = column.isna().to_numpy()
-    if (bad := ~np.isfinite(numbers) & ~(empty & may_be_empty)).any():
-        row = int(bad.argmax())
-        found = "empty" if empty[row] else f"'{column.iloc[row]}'"
-        raise InputError(f"'{column.name}' must be a number, but in point {row + 1} it is {found}")
-    return numbers
