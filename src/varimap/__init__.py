@@ -12,6 +12,7 @@ _HOMES = {
     "AutoMap": "varimap.models.maps",
     "Benchmark": "varimap.benchmarks.base",
     "Delaunay": "varimap.models.maps",
+    "DistributionMap": "varimap.models.distributions.distribution_map",
     "LinearShepard": "varimap.models.maps",
     "MARS": "varimap.models.maps",
     "Mixture": "varimap.models.distributions.mixture",

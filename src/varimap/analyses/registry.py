@@ -19,8 +19,11 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "nodes": "varimap.analyses.nodes:Nodes",
         "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
         "sample_size": "varimap.analyses.mixtures.sample_size:SampleSize",
+        "model_search": "varimap.analyses.model_search.analysis:ModelSearch",
         "paper": "varimap.analyses.papers.analysis:PaperAnalysis",
         "variability_map": "varimap.analyses.variability_map:VariabilityMap",
+        "distribution_map": "varimap.analyses.distribution_map:DistributionMapAnalysis",
+        "convergence": "varimap.analyses.convergence:Convergence",
     },
 )
 

@@ -14,10 +14,11 @@ from varimap.analyses.maps import validation
 from varimap.analyses.maps.model import Kind, MapModel
 from varimap.analyses.maps.report import Report, errors_table
 from varimap.analyses.maps.views import keep_slices
-from varimap.errors import InputError
+from varimap.errors import InputError, under
 from varimap.models.maps.scales import Flags, Indices
+from varimap.study.expressions import Expression
 from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
-from varimap.tables.runs import Layout
+from varimap.tables.runs import Layout, evaluated
 
 _LEAST_RUNS = 5  # for a spread that is worth mapping unasked, or resampling
 _MOST_IN_MAP = 10_000
@@ -33,6 +34,9 @@ class VariabilityMap(Analysis):
     model: Kind = "auto"
     """`auto` blends several models by cross-validation. `linear`, `shepard`, `mars` and
     `delaunay` are those of the MOANA paper. The held-out errors of all five are reported."""
+    test: str | None = None
+    """An expression of the factors, such as `nodes >= 64`. The configurations for which it holds
+    are kept out of the map, and serve only to test it."""
 
     cross_validates = True
 
@@ -50,6 +54,9 @@ class VariabilityMap(Analysis):
         layout.metric(self.metric)
         if all(factor.categorical for factor in layout.factors.values()):
             raise InputError(f"a map needs a numeric factor, and '{self.experiment}' has none")
+        if self.test:
+            with under("test"):
+                Expression(self.test, [*layout.factors, "system", "campaign"])
         if self.statistic in SPREADS and layout.runs == 1:
             raise InputError(
                 f"the {statistic_name(self.statistic)} needs two runs or more of a configuration; "
@@ -71,6 +78,16 @@ class VariabilityMap(Analysis):
                 f"The map of the {name} leaves out {(~usable).sum():,} of {len(usable):,} "
                 "configurations, where that statistic or a numeric factor has no value."
             )
+        if self.test:
+            with under("test"):
+                marks = evaluated(Expression(self.test, list(factors)), points[usable])
+            tested = np.flatnonzero(usable)[np.asarray(marks, dtype=bool)]
+            usable[tested] = False
+            if len(tested):
+                folder.keep("test_points", points.iloc[tested])
+                folder.keep_facts("test_values", values[tested])
+            else:
+                inputs.warnings.append(f"No configuration has {self.test}, so none is tested.")
         categories = group_numbers(points, [key for key in factors if factors[key].categorical])
         if (surplus := _surplus(categories, usable, inputs.seed)).any():
             usable &= ~surplus
@@ -104,6 +121,11 @@ class VariabilityMap(Analysis):
         folder.write("held_out", table)
         folder.keep("unseen_levels", validation.unseen_levels(model))
         folder.write(errors_table(model), validation.errors_by_share(model, checked))
+        if folder.has("test_points"):
+            points, measured = folder.read("test_points"), folder.facts("test_values")
+            with under("test"):
+                answers = {str(name): column for name, column in model.predict(points).items()}
+            folder.write("test", _beside(points, measured=measured, **answers))
 
     def plot(self, folder: Folder, findings: Findings) -> None:
         layout = folder.layout
@@ -111,6 +133,8 @@ class VariabilityMap(Analysis):
         report = Report(folder, findings, self._name(layout), unit)
         report.state()
         report.draw()
+        if folder.has("test"):
+            report.show_test(str(self.test))
 
     def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
         if not folder.has("checked"):

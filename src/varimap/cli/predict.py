@@ -12,10 +12,16 @@ from varimap.errors import InputError, under
 def predict(
     analysis: Annotated[Path, typer.Argument(help="An analysis's folder: results/NAME/ANALYSIS.")],
     points: Annotated[Path, typer.Argument(help="A table with a column for each factor.")],
+    slower_than: Annotated[
+        str | None,
+        typer.Option(help="For a distribution_map: add the chance of a run slower than this."),
+    ] = None,
 ) -> None:
     """Print the points as CSV with `prediction`, `lower` and `upper`. Cells may carry units."""
     import pandas as pd
 
+    from varimap.analyses.base import Analysis
+    from varimap.analyses.distribution_map import DistributionMapAnalysis
     from varimap.analyses.folder import Folder
     from varimap.analyses.registry import find_analysis
     from varimap.analyses.results import Results
@@ -42,8 +48,17 @@ def predict(
         raise InputError(
             "its model lies in .data/, which is missing; copy the whole folder", file=analysis
         )
+    model = find_analysis(folder.facts("analysis"))
+    if type(model).predict is Analysis.predict:
+        raise InputError(f"a '{model.method}' analysis has no model to predict with", file=analysis)
+    if slower_than is not None:
+        with under("--slower-than"):
+            if not isinstance(model, DistributionMapAnalysis):
+                raise InputError(f"it is for a distribution_map, and this is a {model.method}")
+            model = model.model_copy(update={"slower_than": slower_than})
+            model.slower(folder.layout)
     given, factors = read_points(points, folder.layout)
     with under(file=points):
-        answers = find_analysis(folder.facts("analysis")).predict(folder, factors)
+        answers = model.predict(folder, factors)
     given = given.drop(columns=answers.columns, errors="ignore")
     write_csv(pd.concat([given, answers.set_axis(given.index)], axis=1), sys.stdout)

@@ -118,6 +118,23 @@ class Report:
             {"training_share": "%", **dict.fromkeys(NAMES, self.error_unit)},
         )
 
+    def show_test(self, condition: str) -> None:
+        test, name, unit = self.folder.read("test"), self.surface.name, self.surface.unit
+        measured, values, lower, upper = (
+            test[key].to_numpy() for key in ("measured", "prediction", "lower", "upper")
+        )
+        relative = is_relative(measured)
+        error = errors(values, measured, relative=relative).mean()
+        held = np.mean((lower <= measured) & (measured <= upper))
+        self.findings.say(
+            f"At the test configurations ({condition}), {len(test):,} in all, the average error "
+            f"of the {name} was {shown(error, '%' if relative else unit, 2)}, and the "
+            f"{LEVEL:.0%} intervals held {held:.0%}."
+        )
+        predicted = Surface(pd.DataFrame(), {}, values, name, unit, lower, upper)
+        figure, caption = prediction.predicted_against_measured(predicted, measured, LEVEL)
+        self.findings.figure("test", figure, f"The test set. {caption}", kind="prediction")
+
     def _noise(self) -> str:
         again = np.array(self.folder.facts("resampled"), dtype=float)
         if not np.isfinite(again).all() or not len(again):

@@ -15,18 +15,21 @@ from varimap.figures.views import Surface, View, is_continuous, spread_out, vary
 from varimap.models.maps.scales import Flags, Floats
 
 
-def keep_slices(model: MapModel, folder: Folder) -> None:
-    """Predict along the weightiest factor (`curves`) and over the weightiest two (`sheet`)."""
-    order = varying(Surface(model.points, model.factors, model.values, ""))
-    numeric = [name for name in order if name in model.numeric]
-    x = max(numeric[:2], key=lambda name: model.points[name].nunique())
-    rest = [name for name in order if name != x]
+def keep_curves(model: MapModel, folder: Folder) -> None:
+    """Predict along the weightiest factor (`curves`)."""
+    x, rest = _by_weight(model)
     shown = {name: _some_levels(model, name, n) for name, n in zip(rest, (4, 3), strict=False)}
     grid, answers = _predicted(model, {x: _sweep(model, x, 40), **shown})
     # A line that is all extrapolation is often a setting that cannot exist.
     useful = _share_inside(grid, answers, list(shown)) > 0
     _keep(folder, "curves", [x, *shown], grid, answers, useful | (not useful.any()))
-    if others := [name for name in numeric if name != x]:
+
+
+def keep_slices(model: MapModel, folder: Folder) -> None:
+    """The curves, and predictions over the weightiest two factors (`sheet`)."""
+    keep_curves(model, folder)
+    x, rest = _by_weight(model)
+    if others := [name for name in rest if name in model.numeric]:
         y = max(others, key=lambda name: model.points[name].nunique() > 2)
         shown = {name: _some_levels(model, name, 3) for name in [n for n in rest if n != y][:1]}
         grid, answers = _predicted(
@@ -47,6 +50,14 @@ def read_slice(folder: Folder, name: str, measured: Surface) -> Slice | None:
         axes[0], y, panel, {key: grid[key].iloc[0] for key in grid.columns if key not in axes}
     )
     return Slice(predicted, answers["extrapolated"].to_numpy(), measured, view)
+
+
+def _by_weight(model: MapModel) -> tuple[str, list[str]]:
+    """The factor that runs across, and the others, the weightiest first."""
+    order = varying(Surface(model.points, model.factors, model.values, ""))
+    numeric = [name for name in order if name in model.numeric]
+    x = max(numeric[:2], key=lambda name: model.points[name].nunique())
+    return x, [name for name in order if name != x]
 
 
 def _predicted(

@@ -105,6 +105,11 @@ class Page:
         mark = " (synthetic data)" if self.made.synthetic else ""
         self.made.findings.append(f"{self._item.label}{mark}: {sentence}")
 
+    def stands_in(self, note: str) -> None:
+        """These runs are not the kind that the paper shows. Call it before making anything."""
+        self.made.source = "simulated stand-in" if self.made.synthetic else "stand-in"
+        self.made.note = note
+
     def source(self) -> tuple[str, bool]:
         """Where the numbers really come from, and whether any were simulated.
 

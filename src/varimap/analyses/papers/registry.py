@@ -7,5 +7,6 @@ PAPERS: Registry[Paper] = Registry(
     "paper",
     {
         "mixtures": "varimap.analyses.papers.mixtures:MixturesPaper",
+        "moana": "varimap.analyses.papers.moana:Moana",
     },
 )

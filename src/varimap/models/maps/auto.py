@@ -22,7 +22,7 @@ _LEAST_FOR_LOCAL_SPREAD = 80
 _LEAST_LOCAL_SPREAD = 0.2  # of the average, added so that no region looks free of error
 # No data can show a bend beyond a factor's range, or between its levels. Allow for this standard
 # deviation of the standardised response at one range's width outside, or midway between two ends.
-_BEND = 0.25
+BEND = 0.25
 
 
 class AutoMap(RegressorMixin, BaseEstimator):
@@ -73,7 +73,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
         if len(z) >= _LEAST_FOR_TREES and views[0].size:
             self.forest_ = Forest(views[0], z, m, seed)
             held_out.append(self.forest_.held_out)
-        self.weights_ = _blend(np.array(held_out) - z)
+        self.weights_ = blend(np.array(held_out) - z)
         variance = self._mixed([process.held_out_variance for process in self.processes_])
         scores = np.abs(self.weights_ @ held_out - z) / np.sqrt(variance)
 
@@ -97,7 +97,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
             raise ValueError(f"level must lie between 0 and 1, not {level}")
         centre, spread, unseen = self._predictive(X)
         normal = ndtri((1 + level) / 2)
-        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * _BEND * unseen)
+        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * BEND * unseen)
         return self.response_.inverse(np.column_stack([centre - half, centre + half]))
 
     def _predictive(self, X: ArrayLike) -> tuple[Floats, Floats, Floats]:
@@ -109,7 +109,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
         spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
         unseen = np.zeros(len(spread))
         for x, levels in zip(views[0].T, self.levels_, strict=False):
-            unseen = np.hypot(unseen, _room_to_bend(x, levels))
+            unseen = np.hypot(unseen, room_to_bend(x, levels))
         if self.forest_:
             means.append(self.forest_.predict(views[0]))
         if self.local_spread_:
@@ -138,14 +138,14 @@ def _plausible_scales(X: Floats) -> list[LogCube | UnitCube]:
     return [logs, plain] if any(unevenness(a) > unevenness(b) + 0.2 for a, b in columns) else [logs]
 
 
-def _room_to_bend(x: Floats, levels: Floats) -> Floats:
+def room_to_bend(x: Floats, levels: Floats) -> Floats:
     """The distance outside [0, 1] or, inside, a parabola that is zero at the nearest two levels."""
     above = np.searchsorted(levels, x).clip(1, len(levels) - 1)
     parabola = 4 * (x - levels[above - 1]) * (levels[above] - x)
     return np.asarray(np.maximum(parabola, np.abs(x - x.clip(0, 1))))
 
 
-def _blend(errors: Floats) -> Floats:
+def blend(errors: Floats) -> Floats:
     """Weights that are non-negative, sum to 1 and minimise the blend's mean absolute error."""
     errors = errors / (np.abs(errors).mean() or 1)
     weights = np.full(len(errors), 1 / len(errors))

@@ -35,7 +35,7 @@ class GaussianProcess:
         self.noise, self.trend, self.surfaces = tuning.unpack(tuning.maximise())
         self.points = points[:MOST_POINTS]
         n = len(self.points)
-        covariance = np.vstack([self._kernel(self.points[rows]) for rows in batches(n, n)])
+        covariance = np.vstack([self.kernel(self.points[rows]) for rows in batches(n, n)])
         covariance[np.diag_indices(n)] += self.noise
         self.whitener = lapack.dtrtri(_cholesky(covariance), lower=True, overwrite_c=True)[0]
         self.weights = self.whitener.T @ (self.whitener @ z[:n])
@@ -49,14 +49,15 @@ class GaussianProcess:
         """The mean and the variance of a new measurement at each query."""
         mean, variance = np.empty((2, len(queries)))
         for rows in batches(len(queries), len(self.points)):
-            cross = self._kernel(queries[rows])
+            cross = self.kernel(queries[rows])
             mean[rows] = cross @ self.weights
             prior = self.trend @ _trend_terms(queries[rows], queries[rows], self.numeric)
             explained = ((cross @ self.whitener.T) ** 2).sum(axis=1)
             variance[rows] = np.maximum(prior + self.surfaces[:, 0].sum() - explained, 0)
         return mean, variance + self.noise
 
-    def _kernel(self, queries: Floats) -> Floats:
+    def kernel(self, queries: Floats) -> Floats:
+        """The covariances of the queries with `points`."""
         m = self.numeric
         x, other = queries[:, :m], self.points[:, :m]
         same = [a[:, None] == b for a, b in zip(queries.T[m:], self.points.T[m:], strict=True)]
