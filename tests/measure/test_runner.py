@@ -23,7 +23,7 @@ def gone(pid_file):
 
 
 def test_the_runner_imports_only_the_standard_library():
-    code = "import sys; a = set(sys.modules); import varimap.measure.runner; print(*set(sys.modules) - a)"
+    code = "from sys import modules as m; a = {*m}; import varimap.measure.runner; print(*{*m} - a)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"varimap"}
 

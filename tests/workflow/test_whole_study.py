@@ -1,6 +1,7 @@
 """A study from its file to its report."""
 
 import io
+import itertools
 import json
 import re
 import subprocess
@@ -11,7 +12,7 @@ from support import ROOT, program
 from support.studies import SCRIPTS, Workspace
 
 GRID = {
-    "command": "awk -v seed=$$ 'BEGIN {srand(seed); print {size} / 1024 * {n} * (1 + rand() / 50)}'",
+    "command": "awk -v s=$$ 'BEGIN {srand(s); print {size} / 1024 * {n} * (1 + rand() / 50)}'",
     "factors": {"size": ["1KiB", "2KiB", "4KiB", "8KiB"], "n": [1, 2, 3, 4]},
     "metrics": {"rate": {"pattern": "(.+)", "better": "higher"}},
     "repeat": 3,
@@ -31,7 +32,7 @@ def test_plain_snakemake_plans_draws_runs_and_reports(tmp_path):
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
     edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
     method = ["design", "measure", "measured", "collect", "fit", "cross_validate", "plot", "report"]
-    assert edges >= set(zip(method, method[1:], strict=False))
+    assert edges >= set(itertools.pairwise(method))
     assert not space.journal.exists()
 
     snakemake()
