@@ -44,7 +44,7 @@ def test_the_allocation_is_used(slurm, workspace, way):
 
 def test_a_submitted_job_runs_on_each_node_at_once(workspace):
     # No node gets past this barrier unless all are in the same run.
-    meet = "touch $VARIMAP_REPLICATE.$SLURMD_NODENAME; until [ $(ls $VARIMAP_REPLICATE.n* | wc -l) = 4 ]"
+    meet = "r=$VARIMAP_REPLICATE; touch $r.$SLURMD_NODENAME; until [ $(ls $r.n* | wc -l) = 4 ]"
     experiment = {"command": f"{meet}; do sleep 0.1; done", "each_node": True, "timeout": "2min"}
     workspace.write(e=experiment | {"options": {"nodes": 4}, "repeat": {"runs": 2, "blocks": 1}})
     workspace.run(*ON_SLURM)

@@ -1,4 +1,4 @@
-"""Whatever befalls the jobs, every planned run ends up in the table once. The profile is unedited."""
+"""Whatever befalls the jobs, each planned run is in the table once. The profile is unedited."""
 
 import contextlib
 from collections import Counter

@@ -51,8 +51,8 @@ def test_impossible_counts_are_refused(values):
         (Site(), {}, "mpiexec -n 4"),
         (
             Site(submits="slurm"),
-            {"launcher_args": "--hint=nomultithread"},
-            "srun --nodes=2 --ntasks=4 --ntasks-per-node=2 --kill-on-bad-exit=1 --hint=nomultithread",
+            {"launcher_args": "--mpi=pmix"},
+            "srun --nodes=2 --ntasks=4 --ntasks-per-node=2 --kill-on-bad-exit=1 --mpi=pmix",
         ),
         (Site(launcher="aprun -n {ranks} -N {ranks_per_node}"), {}, "aprun -n 4 -N 2"),
         (Site(launcher="aprun"), {"launcher": "mine {nodes}x{threads}"}, "mine 2x1"),

@@ -61,9 +61,10 @@ def _flags(asked: Resources, **flags: str) -> list[str]:
 
 
 def _sbatch(asked: Resources) -> list[str]:
-    asked = {
-        name: v for name, v in asked.items() if name != "mem_mb" or "mem_mb_per_cpu" not in asked
-    }
+    # The plugin leaves these out. Slurm then assumes one task a node, which is right.
+    on_gpus = "gpu" in asked or "gpu" in asked.get("gres", "")
+    unsaid = {"tasks": on_gpus and "mpi" not in asked, "mem_mb": "mem_mb_per_cpu" in asked}
+    asked = {name: value for name, value in asked.items() if not unsaid.get(name)}
     flags = [f"--{flag}={asked[name]}" for name, flag in _SBATCH_FLAGS.items() if name in asked]
     return ["sbatch", *flags, *shlex.split(asked.get("slurm_extra", ""))]
 
