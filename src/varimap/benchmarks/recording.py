@@ -4,12 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from varimap.study.fields import Metric
+
 DETOURS = "detours"
 """Noise. Columns `start` and `duration`, and where known `cpu` and `task`. Facts: `span`, the time
 watched; `cpus`, those watched; and `cautions`, sentences on what was mended or assumed."""
 INTERVALS = "intervals"
 """An application's work. Columns `rank`, `interval` (from 0) and `duration`, the time from the end
 of one synchronising collective to the rank's entering the next."""
+
+NOISE_METRICS = {
+    "overhead": Metric(better="lower"),
+    "mean_duration": Metric(unit="s", better="lower"),
+    "max_duration": Metric(unit="s", better="lower"),
+    "mean_interarrival": Metric(unit="s"),
+}
 
 
 @dataclass(frozen=True)

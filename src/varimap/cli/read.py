@@ -18,6 +18,12 @@ def read(
     wide: Annotated[
         list[str] | None, typer.Option(help="Columns with one run each ('run *'), or false.")
     ] = None,
+    time_unit: Annotated[
+        str | None, typer.Option(help="Read a table as a noise trace in ns, us, ms or s.")
+    ] = None,
+    application: Annotated[
+        str | None, typer.Option(help="In an ftrace file, the task that noise disturbs.")
+    ] = None,
 ) -> None:
     """Print tables or benchmarks' output as tidy CSV. The format is detected."""
     from varimap.tables.csv_output import write_csv
@@ -25,6 +31,7 @@ def read(
 
     keys = {"format": format, "delimiter": delimiter, "decimal": decimal, "encoding": encoding}
     more = {"dates": dates, "sheet": sheet, "header": header}
+    more |= {"time_unit": time_unit, "application": application}
     table = read_paths(files, keys | more | {"wide": False if wide == ["false"] else wide or None})
     for sentence in (*table.notes, *table.warnings):
         print(sentence, file=sys.stderr)

@@ -94,12 +94,12 @@ def _checked(measured: Measured) -> Layout:
             f"that makes {layout.configurations * layout.runs:,} runs; the limit is {MOST_RUNS:,}"
         )
         raise InputError(cause, key="repeat")
-    for factors in measured.configurations.values():
+    for factors in measured.possible.values():
         values = workload.values(factors)
         workload.shape(values)
         if workload.benchmark:
             workload.adapter(values)
-    workload.task(next(iter(measured.configurations.values())))
+    workload.task(next(iter(measured.possible.values())))
     return layout
 
 

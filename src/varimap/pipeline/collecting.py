@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from varimap.pipeline import steering
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.session import Session
 from varimap.pipeline.staleness import Collected, fingerprint
@@ -47,6 +48,7 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
     warnings = [
         *collected.damage,
         *(f"Measuring stopped early: {cause}." for cause in halts(session, measured.name)),
+        *steering.warnings(measured),
         *cautions.cautions(measured.workload, measured.configurations, ledger, chosen),
     ]
     if outcome := measured.computed[1]:
@@ -67,6 +69,7 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
 
 def _notes(measured: Measured) -> Iterator[str]:
     rows, chosen = measured.ledger.rows, measured.chosen
+    yield from steering.notes(measured)
     if outcome := measured.computed[1]:
         yield from outcome.notes
     designed = rows[".configuration"].isin(measured.columns[0].index)

@@ -32,6 +32,10 @@ class Reading(Section):
     wide: Literal[False] | Names | dict[str, Names] | None = None
     """The columns that hold one run each, by name or pattern (`run *`), or such columns for each
     metric (`{throughput: 'run *'}`). `false` keeps numbered columns as they are."""
+    time_unit: Literal["ns", "us", "ms", "s"] | None = None
+    """Reads a table as a noise trace, of start and duration, whose bare numbers have this unit."""
+    application: str | None = None
+    """In an ftrace file, the name or pattern of the task that noise disturbs, or `none`."""
 
     @field_validator("delimiter")
     @classmethod

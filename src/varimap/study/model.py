@@ -45,16 +45,16 @@ class Study(Section):
     """Where paths and commands start from, relative to this file."""
     experiments: dict[
         str, Annotated[Experiment, PlainValidator(_experiment, json_schema_input_type=Experiment)]
-    ]
-    """The experiments, by name."""
+    ] = Field(default_factory=dict)
+    """The experiments, by name. A study that only analyses synthetic noise needs none."""
     analyses: dict[str, dict[str, Any]] | None = None
     """The analyses, by name. Left out, every experiment gets those that suit it."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_name(self.name, "name")
-        if not self.experiments:
-            raise InputError("a study needs at least one experiment", key="experiments")
+        if not self.experiments and not any("profile" in a for a in (self.analyses or {}).values()):
+            raise InputError("this key is required, with at least one experiment", key="experiments")
         # Compared without case, as on a laptop's file system.
         taken = {"report.html": "the report", "logs": "the logs"}
         for section, names in (("experiments", self.experiments), ("analyses", self.analyses)):

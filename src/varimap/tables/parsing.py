@@ -10,6 +10,7 @@ from varimap.benchmarks.base import Benchmark
 from varimap.benchmarks.command import extract
 from varimap.benchmarks.outputs import darshan_log
 from varimap.errors import under
+from varimap.benchmarks.recording import Recording
 from varimap.measure.journal import Record
 from varimap.measure.launchers import LAYOUT_NAMES
 from varimap.measure.workload import Workload
@@ -63,6 +64,11 @@ class Parser:
         if adapter is None:
             return [found]
         return [self._row(result) | found for result in _results(adapter, record["stdout"])]
+
+    def recordings(self, record: Record) -> Mapping[str, Recording]:
+        """The traces of a run whose results could be read."""
+        values = self.workload.values(record["factors"])
+        return self.workload.adapter(values).recordings(record["stdout"]) if self.benchmark else {}
 
     def _row(self, result: Mapping[str, Any]) -> dict[str, Any]:
         assert self.benchmark

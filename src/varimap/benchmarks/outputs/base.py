@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar
 
+from varimap.benchmarks.recording import Recording
 from varimap.errors import InputError
 from varimap.study.fields import Metric
 from varimap.study.units import Value
@@ -28,6 +29,8 @@ class ToolRun:
     version: str | None = None
     complete: bool = True
     """False if the run was cut short or reported an error. Its rows are whole all the same."""
+    recordings: dict[str, Recording] = field(default_factory=dict)
+    """Its traces, by kind."""
 
     def rows(self) -> list[Row]:
         """The results, each with the run's settings, details and `version`."""
@@ -52,6 +55,7 @@ class ToolOutput:
     """The base unit of each key or setting that has one."""
     skipped: list[str] = field(default_factory=list)
     """A sentence for each part that was left out, or that should not be trusted."""
+    synthetic: bool = False
 
 
 class Format:

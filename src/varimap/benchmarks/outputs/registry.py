@@ -14,6 +14,8 @@ FORMATS: Registry[Format] = Registry(
         "darshan": "varimap.benchmarks.outputs.darshan_log:DarshanOutput",
         "hyperfine": "varimap.benchmarks.outputs.hyperfine:HyperfineOutput",
         "extrap": "varimap.benchmarks.outputs.extrap:ExtraPOutput",
+        "netgauge": "varimap.benchmarks.outputs.netgauge:NetgaugeOutput",
+        "ftrace": "varimap.benchmarks.outputs.ftrace:FtraceOutput",
     },
 )
 

@@ -28,6 +28,7 @@ def combined(parts: list[Part]) -> Part:
         for role in ("keys", "factors", "settings", "categorical"):
             setattr(whole, role, list(dict.fromkeys(getattr(whole, role) + getattr(part, role))))
         whole.files += part.files
+        whole.traces |= part.traces
         whole.synthetic |= part.synthetic
     whole.units = {name: unit for name, (unit, _) in units.items() if unit}
     whole.frame = of_one_type(pd.concat(frames, ignore_index=True))

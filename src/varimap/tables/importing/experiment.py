@@ -35,9 +35,8 @@ def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
     named: dict[str, Named] = {**(experiment.factors or {}), **(experiment.metrics or {})}
     in_files = {name: n for name, n in named.items() if name not in experiment.derived}
     with under("data"):
-        table = read_sources(
-            experiment.data, study_folder, Request(named=in_files, expressions=expressions)
-        )
+        request = Request(named=in_files, expressions=expressions, may_be_trace=not named)
+        table = read_sources(experiment.data, study_folder, request)
         _check_one_tool(table)
     table.notes[:0] = _provenance(experiment, table)
     roles.rename(table, experiment)
@@ -64,7 +63,10 @@ def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Run
     configuration = roles.numbered(table.frame, list(layout.factors))
     roles.warn_of_pooling(table, layout, configuration)
     fixed.count_runs(table, layout, configuration)
-    return Runs(with_fixed_columns(table.frame, layout), layout)
+    kept = set(table.frame["run"]) if table.traces else ()
+    traces = {key: trace for key, trace in table.traces.items() if key[1] in kept}
+    layout.traces = sorted({kind for kind, _ in traces})
+    return Runs(with_fixed_columns(table.frame, layout), layout, traces)
 
 
 def _in_columns(experiment: ImportedExperiment) -> dict[str, ImportedMetric]:

@@ -3,6 +3,7 @@
 import re
 
 from varimap.benchmarks.outputs.base import Format, ToolOutput
+from varimap.benchmarks.outputs.ftrace import FtraceOutput
 from varimap.benchmarks.outputs.registry import FORMATS, detect
 from varimap.errors import InputError, unknown
 from varimap.tables.importing.delimited import read_delimited
@@ -48,6 +49,8 @@ def read_member(
     if stated is not None and stated not in TABLE_FORMATS:
         tools = tools or [FORMATS[stated]()]
     if tools:
+        application = request.reading.application
+        tools = [FtraceOutput(application) if tool.name == "ftrace" else tool for tool in tools]
         return _outputs(tools, text.decode(), warnings)
     if found and stated in ("parquet", "pickle", "xlsx"):
         raise InputError(f"it is not {stated}")

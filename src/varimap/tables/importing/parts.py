@@ -12,6 +12,7 @@ from varimap.errors import InputError
 from varimap.study.fields import Metric
 from varimap.study.imports import ImportedFactor, ImportedMetric, Reading
 from varimap.tables.runs import FIXED_COLUMNS
+from varimap.tables.traces import Key
 
 Named = ImportedFactor | ImportedMetric
 TABLE = "table"
@@ -47,6 +48,8 @@ class Request:
     """The study's `where` and `derived`, which may use further columns."""
     verified: bool = False
     """Whether the file matched a SHA-256."""
+    may_be_trace: bool = False
+    """Whether a table of starts and durations is a noise trace: the study names no columns."""
 
     @cached_property
     def _by_column(self) -> dict[str, Named]:
@@ -90,6 +93,7 @@ class Part:
     """All that a tool says was set."""
     categorical: list[str] = field(default_factory=list)
     synthetic: bool = False
+    traces: dict[Key, pd.DataFrame] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -16,6 +16,7 @@ from varimap.errors import InputError, unknown
 from varimap.study.fields import validated
 from varimap.study.imports import Source
 from varimap.tables.importing.combining import combined
+from varimap.tables.importing.detour_table import as_trace
 from varimap.tables.importing.formats import check_format, read_member
 from varimap.tables.importing.limits import OverLimit
 from varimap.tables.importing.members import Member, members, printable
@@ -39,6 +40,8 @@ def read_runs(
     sheet: str | None = None,
     header: int | None = None,
     wide: Literal[False] | str | Sequence[str] | Mapping[str, str | Sequence[str]] | None = None,
+    time_unit: str | None = None,
+    application: str | None = None,
 ) -> pd.DataFrame:
     """A table or a benchmark's output as a row per result, with the format detected.
 
@@ -49,6 +52,7 @@ def read_runs(
     """
     keys = {"format": format, "delimiter": delimiter, "decimal": decimal, "encoding": encoding}
     more = {"dates": dates, "sheet": sheet, "header": header, "wide": wide}
+    more |= {"time_unit": time_unit, "application": application}
     table = read_paths([path] if isinstance(path, str | os.PathLike) else path, keys | more)
     for sentence in table.warnings:
         warnings.warn(sentence, stacklevel=2)
@@ -60,7 +64,18 @@ def read_paths(paths: Iterable[PathLike], keys: Mapping[str, object]) -> Part:
     sources = [validated(Source, {"path": os.fspath(path), **keys}) for path in paths]
     if not sources:
         raise InputError("no file was named")
-    return read_sources(sources, Path(), Request())
+    table = read_sources(sources, Path(), Request())
+    return _as_events(table) if table.traces and " and " not in table.format else table
+
+
+def _as_events(table: Part) -> Part:
+    """Whoever reads a trace wants its detours, not the run's summary."""
+    files = dict(zip(table.frame["run"], table.frame["file"], strict=True))
+    frames = [
+        frame.assign(run=int(run), file=files[int(run)]) for (_, run), frame in table.traces.items()
+    ]
+    events = pd.concat(frames, ignore_index=True)
+    return replace(table, frame=events, units={"start": "s", "duration": "s"})
 
 
 def read_sources(sources: Sequence[Source], folder: Path, request: Request) -> Part:
@@ -106,6 +121,8 @@ class _Harvest:
             read = read_member(member, request, said, found=found)
             if found and isinstance(read, Part) and read.frame.select_dtypes("number").empty:
                 raise InputError("it holds no numbers")
+            if isinstance(read, Part) and (trace := as_trace(read, request)):
+                read = [trace]
         except InputError as fault:
             fault.file = member.name
             if isinstance(fault, OverLimit) or (
@@ -126,6 +143,8 @@ class _Harvest:
         for output in read:
             self.outputs.setdefault(output.format, []).append((member.name, output))
             said += output.skipped
+            for run in output.runs:
+                said += [s for r in run.recordings.values() for s in r.facts.get("cautions", ())]
         self.said += [(member.name, sentence) for sentence in said]
 
     def whole(self, request: Request) -> Part:

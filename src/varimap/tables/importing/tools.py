@@ -7,6 +7,7 @@ import pandas as pd
 from varimap.benchmarks.outputs.base import Row, ToolOutput
 from varimap.tables.importing.combining import of_one_type
 from varimap.tables.importing.parts import Part
+from varimap.tables.traces import as_frame
 
 _ORIGIN = ["run", "started", "host", "file"]
 
@@ -22,6 +23,7 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
     number = first_run
     for file, output in outputs:
         part.files.append(file)
+        part.synthetic |= output.synthetic
         part.metrics |= output.metrics
         part.units |= output.units | {n: m.unit for n, m in output.metrics.items() if m.unit}
         keys |= dict.fromkeys(output.keys)
@@ -30,6 +32,8 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
             settings |= dict.fromkeys(run.settings)
             rows += (found := run.rows())
             origins += [(number, _in_utc(run.started), run.host, file)] * len(found)
+            for kind, recording in run.recordings.items():
+                part.traces[kind, str(number)] = as_frame(recording)
             number += 1
     part.keys, part.factors, part.settings = list(keys), list(factors), list(settings)
     frame = pd.DataFrame(rows)
@@ -39,6 +43,9 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
     # IOR has a `file` of its own, and an Extra-P parameter may be called anything.
     part.rename({name: f"{part.format}_{name}" for name in _ORIGIN if name in frame})
     part.frame = of_one_type(pd.concat([part.frame, origin], axis="columns"))
+    if part.traces:
+        # A trace does not say how its node was set up, so files are not pooled unasked.
+        part.factors.append("file")
     return part
 
 
