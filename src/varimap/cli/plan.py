@@ -58,17 +58,16 @@ def plan(
 
 
 def _described(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str]:
-    repeat, configurations = measured.experiment.repeat, list(measured.configurations.values())
-    total, current = sum(want.runs for want in measured.wants.values()), measured.current
-    yield (
-        f"{counted(len(configurations), 'configuration')} x {counted(repeat.runs, 'run')} = "
-        f"{counted(total, 'run')}, in {counted(min(repeat.blocks, repeat.runs), 'block')}"
-    )
+    from varimap.pipeline import steering
+
+    configurations, current = list(measured.designed.values()), measured.current
+    yield from steering.extent(measured)
     failed = int((current["status"] != "ok").sum())
     yield f"already measured: {len(current):,}" + (f" ({failed:,} failed)" if failed else "")
     yield f"to measure: {_runs_and_jobs(jobs)}"
     if jobs:
         yield f"expected time: {expected_time(jobs)}"
+    yield from steering.outlook(measured)
     if jobs and measured.site.submits:
         yield from _submissions(measured, jobs)
     yield "sample commands:"

@@ -54,7 +54,8 @@ class Watcher:
             made = min(self._recorded[name] - before, planned)
             total, done = total + before + planned, done + before + made
             expected += [job.seconds and job.seconds * (1 - made / planned) for job in jobs]
-        if done < total:
+        # Between two rounds every run is made, but only an empty plan says that none will follow.
+        if done < total or any(jobs for *_, jobs in self._rounds.values()):
             return State("Measuring", done, total, self._seconds_left(done, total, expected))
         analyses = self.session.outline.analyses
         finished = sum(map(self._is_finished, analyses))

@@ -47,6 +47,7 @@ def status(context: typer.Context, study: StudyArgument, campaign: CampaignOptio
 
 
 def _described(measured: "Measured") -> Iterator[str]:
+    from varimap.pipeline import steering
     from varimap.pipeline.session import JobOutline
     from varimap.tables.cautions import damage
 
@@ -54,9 +55,12 @@ def _described(measured: "Measured") -> Iterator[str]:
     done = len(current.drop_duplicates([".configuration", "block", "replicate"]))
     total, counts = done + sum(job.runs for job in jobs), current["status"].value_counts()
     outcomes = ", ".join(f"{counts.get(each, 0):,} {each}" for each in ("ok", "failed", "timeout"))
-    yield f"{done:,} of {counted(total, 'run')} done ({100 * done // total}%): {outcomes}"
+    steered = bool(jobs and (measured.layout.steering or measured.spending))
+    share = "planned so far" if steered else f"done ({100 * done // max(total, 1)}%)"
+    yield f"{done:,} of {counted(total, 'run')} {share}: {outcomes}"
     if jobs:
-        yield f"time left: {expected_time(jobs)}"
+        yield f"time left{' in this round' if steered else ''}: {expected_time(jobs)}"
+    yield from steering.outlook(measured)
     failed = current[current["status"] != "ok"]
     for reason, count in failed["reason"].value_counts().head(_REASONS_SHOWN).items():
         first = failed[failed["reason"] == reason].iloc[0]

@@ -13,6 +13,7 @@ DESIGNS: Registry[Design] = Registry(
         "semi_random": "varimap.design.semi_random:SemiRandom",
         "latin_hypercube": "varimap.design.space_filling:LatinHypercube",
         "sobol": "varimap.design.space_filling:Sobol",
+        "adaptive": "varimap.design.adaptive:Adaptive",
         "list": "varimap.design.listed:Listed",
     },
 )

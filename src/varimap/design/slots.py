@@ -56,3 +56,13 @@ def missing_slots(ids: Sequence[str], wants: Mapping[str, Want], done: pd.DataFr
             for slot in open_slots(frozenset(taken.get(key, ())), wants[key]):
                 missing[slot].append(place)
     return dict(sorted(missing.items()))
+
+
+def slots_of(ids: Sequence[str], rows: pd.DataFrame) -> Missing:
+    """The slots that these rows of the ledger lie in."""
+    places = {key: place for place, key in enumerate(ids)}
+    slots = rows[[".configuration", "block", "replicate"]].drop_duplicates()
+    found: Missing = defaultdict(list)
+    for key, block, replicate in slots.to_numpy().tolist():
+        found[block, replicate].append(places[key])
+    return {slot: sorted(found[slot]) for slot in sorted(found)}

@@ -26,6 +26,8 @@ class Task:
     image: str | None = None
     provenance: dict[str, str] = field(default_factory=dict)
     expected_seconds: float | None = None
+    rate: int = 1
+    """What a second of it takes from the batch's `allowance`."""
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Batch:
     time_limit: float | None = None
     own_job: bool = False
     """Whether the allocation was made for this batch alone."""
+    allowance: float | None = None
+    """Its share of the experiment's budget. It starts no run that would pass it, but its first."""
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(self, default=vars), encoding="utf-8")
@@ -74,7 +78,7 @@ class Batch:
 
 @dataclass
 class Receipt:
-    ending: Literal["done", "out_of_time", "halted"]
+    ending: Literal["done", "out_of_time", "out_of_budget", "halted"]
     recorded: int
 
     def save(self, path: Path) -> None:

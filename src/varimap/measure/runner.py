@@ -45,7 +45,7 @@ class Runner:
         self._owner = owner.owner_file(self.folder, batch.header["invocation"])
         self._tries = self._recorded = 0
         self._longest: dict[str, float] = {}
-        self._longest_of_all = 0.0
+        self._longest_of_all = self._spent = 0.0
         limit = scheduler.seconds_left(self.env) or batch.time_limit
         self._deadline = limit and time.monotonic() + scheduler.usable_seconds(limit)
 
@@ -75,6 +75,8 @@ class Runner:
     def _run_slots(self, performer: Performer | EachNode, writer: journal.Writer) -> Receipt:
         early_stop = EarlyStop(self.batch.tasks, proven=self.batch.proven)
         for task, replicate in self._open_slots():
+            if not self._affords(task):
+                return Receipt("out_of_budget", self._recorded)
             for retries_left in reversed(range(self.batch.retries + 1)):
                 self._check_may_go_on()
                 if not self._fits(task):
@@ -108,6 +110,7 @@ class Runner:
         left = self._deadline - begun if self._deadline else None
         records = performer.perform(task, variables, left)
         elapsed = time.monotonic() - begun
+        self._spent += elapsed * task.rate
         self._longest[task.configuration] = max(elapsed, self._longest.get(task.configuration, 0))
         self._longest_of_all = max(elapsed, self._longest_of_all)
         failures = [record for record in records if record["status"] == "failed"]
@@ -144,6 +147,11 @@ class Runner:
         except OSError:
             raise Stopped("the invocation that planned this job has ended") from None
 
+    def _affords(self, task: Task) -> bool:
+        if self.batch.allowance is None or not self._spent:
+            return True
+        return self._spent + (task.expected_seconds or 0) * task.rate < self.batch.allowance
+
     def _fits(self, task: Task) -> bool:
         if not self._deadline or (self.batch.own_job and self._tries == 0):
             return True
@@ -159,16 +167,17 @@ class Runner:
                     yield task, replicate
                 else:
                     self._recorded += 1
+                    self._spent += done[task.configuration, replicate] * task.rate
 
-    def _already_recorded(self) -> set[tuple[str, int]]:
-        """What an earlier try at this same job finished."""
-        done = set()
+    def _already_recorded(self) -> dict[tuple[str, int], float]:
+        """What an earlier try at this same job finished, and how long each run took."""
+        done = {}
         for path in journal.files(self.folder, self.batch.header["recipe"]):
             records = journal.read(path)
             first = next(records, None)
             if isinstance(first, dict) and first.get("batch") == self.batch.header["batch"]:
                 done |= {
-                    (record["configuration"], record["replicate"])
+                    (record["configuration"], record["replicate"]): record["elapsed"]
                     for record in records
                     if isinstance(record, dict) and journal.fills_slot(record)
                 }

@@ -1,25 +1,34 @@
 """A measured experiment in a session: its design, its journal, and what is still to do."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from varimap.design.adaptive import ROUND, Adaptive
 from varimap.design.base import Configuration
 from varimap.design.configurations import Choice
 from varimap.design.jobs import Job, make_jobs
-from varimap.design.slots import Missing, Want, missing_slots
-from varimap.measure import scheduler
+from varimap.design.slots import Missing, Want, missing_slots, slots_of
+from varimap.design.stopping import Decision, StoppingRule
+from varimap.errors import InputError, under
+from varimap.measure import journal, scheduler
 from varimap.measure.launchers import Shape
 from varimap.measure.workload import Workload
 from varimap.pipeline import digests
+from varimap.pipeline.course import Course
 from varimap.pipeline.session import Session
+from varimap.pipeline.spending import Spending
 from varimap.study.experiment import MeasuredExperiment
+from varimap.study.statistic import SPREADS, statistic_name
 from varimap.tables.computed import Outcome
 from varimap.tables.ledger import Ledger, load_ledger
 from varimap.tables.measured import chosen_rows, computed_rows, planned_layout
 from varimap.tables.runs import Factor, Layout
+
+_STEERING = ("options", "factors", "derived", "where", "design", "repeat")
 
 
 class Measured:
@@ -33,20 +42,65 @@ class Measured:
         self.workload = Workload(
             experiment, self.choice.names, source, self.site, session.paths.state
         )
+        self._decided: dict[str, Decision] = {}
 
     @cached_property
-    def configurations(self) -> dict[str, Configuration]:
+    def course(self) -> Course | None:
+        design = self.choice.design
+        return Course(self, design) if isinstance(design, Adaptive) else None
+
+    @cached_property
+    def spending(self) -> Spending | None:
+        return Spending(self, self.experiment.budget) if self.experiment.budget else None
+
+    @cached_property
+    def possible(self) -> dict[str, Configuration]:
+        """The design's configurations or, if it is adaptive, all that it may choose."""
         return self.choice.configurations(self.workload.recipe)
 
     @cached_property
+    def designed(self) -> dict[str, Configuration]:
+        """Those to measure on this system and in this campaign, as far as they are chosen."""
+        return self.course.settled | self.course.fresh if self.course else self.possible
+
+    @cached_property
+    def configurations(self) -> dict[str, Configuration]:
+        """Those of its table: `designed`, then any that an adaptive design chose elsewhere."""
+        return self.course.configurations if self.course else self.possible
+
+    @cached_property
     def columns(self) -> tuple[pd.DataFrame, dict[str, Factor]]:
-        return self.choice.columns(self.configurations)
+        if not self.course:
+            return self.choice.columns(self.configurations)
+        # With the candidates, so that a column's type does not depend on what was chosen.
+        frame, factors = self.choice.columns(self.possible | self.configurations)
+        return frame.loc[list(self.configurations)], factors
 
     @cached_property
     def layout(self) -> Layout:
-        layout = planned_layout(self.workload, self.columns[1])
-        counts = {"configurations": len(self.configurations), "runs": self.experiment.repeat.runs}
-        return layout.model_copy(update=counts)
+        repeat, count = self.experiment.repeat, len(self.possible)
+        factors = (self.choice.columns(self.possible) if self.course else self.columns)[1]
+        layout = planned_layout(self.workload, factors)
+        layout.configurations = self.course.count if self.course else count
+        layout.runs = repeat.most
+        if self.course or repeat.precision:
+            written = self.session.source.written["experiments"][self.name]
+            layout.steering = {key: written[key] for key in _STEERING if key in written}
+            layout.steering["keys"] = self.keys
+        with under("repeat"):
+            layout.metric(repeat.metric)
+        if self.course:
+            with under("design"):
+                layout.metric(self.course.design.metric)
+                if (statistic := self.course.design.statistic) in SPREADS and repeat.least < 2:
+                    cause = f"the {statistic_name(statistic)} needs a `repeat` of two runs or more"
+                    raise InputError(cause, key="statistic")
+        return layout
+
+    @property
+    def keys(self) -> list[str]:
+        """The factors that tell apart the results of one run."""
+        return list(self.workload.benchmark.keys) if self.workload.benchmark else []
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -72,22 +126,66 @@ class Measured:
         """`chosen`, and what came of the experiment's computed metrics and its `keep`."""
         rows = self.ledger.rows
         rows = chosen_rows(rows[rows[".configuration"].isin(self.columns[0].index)], self.name)
+        if self.course:
+            rows = rows.assign(**{ROUND: self.course.round_of(rows)})
         return computed_rows(rows, self.workload, self.configurations, self.layout)
+
+    def is_here(self, rows: pd.DataFrame) -> "pd.Series[bool]":
+        return (rows["system"] == self.site.system) & (rows["campaign"] == self.session.campaign)
+
+    @cached_property
+    def raw_rows(self) -> pd.DataFrame:
+        """The results on this system and in this campaign, in the design or not, as parsed."""
+        return chosen_rows(self.ledger.rows[self.is_here(self.ledger.rows)], self.name)
+
+    def with_metrics(self, rows: pd.DataFrame, of: dict[str, Configuration]) -> pd.DataFrame:
+        return computed_rows(rows, self.workload, of, self.layout)[0]
+
+    def recorded_factors(self, ids: Iterable[str]) -> dict[str, Configuration]:
+        """The factors' values of configurations that the journal has."""
+        wanted, rows = set(ids), self.ledger.rows
+        found = {key: self.possible[key] for key in wanted & self.possible.keys()}
+        unknown = rows[rows[".configuration"].isin(wanted - found.keys())]
+        for name in unknown.drop_duplicates(".configuration")[".file"].unique():
+            for record in journal.read(self.session.paths.journal / name):
+                if isinstance(record, dict) and record.get("configuration") in wanted:
+                    found[record["configuration"]] = record["factors"]
+        return dict(sorted(found.items()))
 
     @cached_property
     def current(self) -> pd.DataFrame:
         """Of those, a row for each run on this system in this campaign."""
-        rows = self.chosen
-        here = (rows["system"] == self.site.system) & (rows["campaign"] == self.session.campaign)
-        return rows[here].drop_duplicates("run")
+        return self.chosen[self.is_here(self.chosen)].drop_duplicates("run")
+
+    @cached_property
+    def decisions(self) -> dict[str, Decision]:
+        """For each of `designed`, if `repeat` has a precision."""
+        return self._decide(self.designed) if self.experiment.repeat.precision else {}
+
+    def _decide(self, of: dict[str, Configuration]) -> dict[str, Decision]:
+        repeat = self.experiment.repeat
+        metric = self.layout.metric(repeat.metric)
+        rule = StoppingRule(repeat, metric, self.keys, lambda rows: self.with_metrics(rows, of))
+        self._decided |= rule.decide([key for key in of if key not in self._decided], self.raw_rows)
+        return {key: self._decided[key] for key in of}
+
+    def wants_of(self, configurations: dict[str, Configuration]) -> dict[str, Want]:
+        repeat = self.experiment.repeat
+        if repeat.precision:
+            return {key: each.want for key, each in self._decide(configurations).items()}
+        return dict.fromkeys(configurations, Want(repeat.runs, repeat.blocks))
 
     @cached_property
     def wants(self) -> dict[str, Want]:
-        repeat = self.experiment.repeat
-        return dict.fromkeys(self.configurations, Want(repeat.runs, repeat.blocks))
+        return dict.fromkeys(self.configurations, Want(0, 1)) | self.wants_of(self.designed)
 
     @cached_property
     def missing(self) -> Missing:
+        """The slots of the next round: those that are open, as far as the budget goes."""
+        return self.spending.affordable(self.open) if self.spending else self.open
+
+    @cached_property
+    def open(self) -> Missing:
         done = self.current
         if self.session.request.retry_failed:
             # Once an invocation, or a run that always fails would be tried for ever.
@@ -95,6 +193,9 @@ class Measured:
             tried = done[".file"].isin(self.ledger.files_of(self.session.id))
             marks = done.assign(ok=done["status"] == "ok", tried=tried).groupby(slot)
             done = done[marks["ok"].transform("all") | marks["tried"].transform("any")]
+            if self.experiment.repeat.precision and len(done) < len(self.current):
+                # In a round of their own: their blocks are closed, and the rule needs their values.
+                return slots_of(list(self.configurations), self.current.drop(done.index))
         return missing_slots(list(self.configurations), self.wants, done)
 
     @cached_property

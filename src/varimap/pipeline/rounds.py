@@ -3,11 +3,13 @@
 import math
 from pathlib import Path
 
+from varimap.design.base import Configuration
 from varimap.design.jobs import Job
 from varimap.errors import InputError
 from varimap.measure import building
 from varimap.measure.batch import Batch, Receipt, Task
 from varimap.measure.launchers import Shape
+from varimap.pipeline.course import ById
 from varimap.pipeline.digests import digest
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.plans import Plan
@@ -27,17 +29,36 @@ def build(session: Session, experiment: str, flag: str) -> None:
 def design(session: Session, experiment: str, number: int) -> None:
     """Write the round's batches and its plan. An empty plan ends the experiment."""
     measured, folder = Measured(session, experiment), session.paths.round(experiment, number)
+    if number > 1 and measured.course and measured.missing:
+        _build_for(measured, measured.course.fresh, after=measured.course.settled)
     jobs = [job for job in measured.jobs() if not _is_halted(session, experiment, job.shape)]
     plan = Plan(missing=digest(list(measured.missing.items())))
     if jobs and number > 1 and (cause := _reason_to_stop(session, experiment, number - 1, plan)):
         _halt_file(session, experiment, None).write_text(cause, encoding="utf-8")
         jobs = []
     tasks: dict[int, Task] = {}
+    allowances = measured.spending.allowances(jobs) if measured.spending else []
     for position, job in enumerate(jobs, start=1):
         batch = _batch(measured, job, f"{session.id}/{experiment}/{number}/{position}", tasks)
+        batch.allowance = allowances.pop(0) if allowances else None
         batch.save(folder / f"batch-{position}.json")
         plan.jobs.append(JobOutline.of(job))
     plan.save(folder)
+
+
+def _build_for(measured: Measured, new: ById, *, after: ById) -> None:
+    """Make the builds that an adaptive design's new round is the first to need."""
+    workload = measured.workload
+
+    def needs(factors: Configuration) -> tuple[object, ...]:
+        values = workload.launch_values(factors)
+        return workload.fill("build", values), *workload.modules(values)
+
+    built = set(map(needs, after.values())) if new else set()
+    try:
+        building.build(workload, [each for each in new.values() if needs(each) not in built])
+    except InputError as error:
+        _halt_file(measured.session, measured.name, None).write_text(str(error), encoding="utf-8")
 
 
 def _halt_file(session: Session, experiment: str, shape: Shape | None) -> Path:
@@ -69,6 +90,8 @@ def _batch(measured: Measured, job: Job, name: str, tasks: dict[int, Task]) -> B
             tasks[place] = workload.task(configurations[place])
             expected = float(measured.expected_seconds[place])
             tasks[place].expected_seconds = None if math.isnan(expected) else expected
+            if measured.spending:
+                tasks[place].rate = measured.spending.rate(configurations[place])
     renumbered = {place: index for index, place in enumerate(places)}
     rows = measured.ledger.rows
     placement = (
@@ -86,6 +109,7 @@ def _batch(measured: Measured, job: Job, name: str, tasks: dict[int, Task]) -> B
             "placement": placement,
             "variables": site.variables,
             "definition": workload.definition,
+            **({"design": measured.course.rounds} if measured.course else {}),
         },
         procedure=workload.procedure,
         tasks=[tasks[place] for place in places],

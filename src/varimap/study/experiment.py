@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from varimap.errors import InputError
+from varimap.study.budget import Budget
 from varimap.study.factors import FactorSpec, Single
 from varimap.study.fields import Duration, Names, Section
 from varimap.study.metrics import MetricSource
@@ -70,6 +71,8 @@ class MeasuredExperiment(Section):
     """Which combinations of the factors to measure; all of them by default."""
     repeat: Repeat = Field(default_factory=Repeat)
     """How often to run each configuration."""
+    budget: Budget | None = None
+    """Stop measuring after this much wall time or this many node-hours: `2h`, `50 node-hours`."""
     metrics: dict[str, MetricSource] = {}
     """Numbers to take from each run. `seconds` is always recorded."""
     keep: Text | None = None

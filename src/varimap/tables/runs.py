@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -50,6 +51,8 @@ class Layout(BaseModel):
     """Whether this study makes the runs, rather than importing them."""
     traces: list[str] = []
     """The kinds of trace that its runs give."""
+    steering: dict[str, Any] = {}
+    """Where `repeat` or `design` is adaptive: the study's keys that say how, as written."""
     notes: list[str] = []
     """Plain facts for the report, such as the data's source."""
     warnings: list[str] = []

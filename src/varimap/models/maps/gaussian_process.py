@@ -56,11 +56,11 @@ class GaussianProcess:
             variance[rows] = np.maximum(prior + self.surfaces[:, 0].sum() - explained, 0)
         return mean, variance + self.noise
 
-    def kernel(self, queries: Floats) -> Floats:
-        """The covariances of the queries with `points`."""
-        m = self.numeric
-        x, other = queries[:, :m], self.points[:, :m]
-        same = [a[:, None] == b for a, b in zip(queries.T[m:], self.points.T[m:], strict=True)]
+    def kernel(self, queries: Floats, points: Floats | None = None) -> Floats:
+        """The covariances of the queries with `points`, by default its own."""
+        m, points = self.numeric, self.points if points is None else points
+        x, other = queries[:, :m], points[:, :m]
+        same = [a[:, None] == b for a, b in zip(queries.T[m:], points.T[m:], strict=True)]
         centred, other_centred = x - 0.5, other - 0.5
         total = self.trend[0] + (centred * self.trend[1 : m + 1]) @ other_centred.T
         for match, (offset, slope) in zip(same, self.trend[m + 1 :].reshape(-1, 2), strict=True):

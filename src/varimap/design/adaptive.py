@@ -1,0 +1,119 @@
+"""The adaptive design: each round measures the configurations that the map most needs."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PrivateAttr, model_validator
+
+from varimap.design.base import Configuration, Design, Space
+from varimap.design.candidates import Candidates
+from varimap.design.samples import Samples
+from varimap.errors import InputError
+from varimap.models.stats.groups import Floats
+from varimap.study.fields import Count
+from varimap.study.repeat import Share
+from varimap.study.statistic import Statistic
+
+ROUND = "design_round"
+"""The column of the runs table that says which round chose a run's configuration."""
+FEWEST_TO_VALIDATE = 8
+
+
+class Adaptive(Design):
+    """Starts from a small space-filling set, and chooses each further batch from the results."""
+
+    configurations: int = Field(ge=2, le=2000, strict=True)
+    """The most configurations to measure, those that fail included."""
+    metric: str | None = None
+    """The metric to map. By default the experiment's main one."""
+    statistic: Statistic = "mean"
+    """`mean`, `median`, `std`, `cv`, `iqr`, `min`, `max`, or a quantile such as `p90`."""
+    error: Share | None = None
+    """Stop early once the map's cross-validated average relative error is this low: `10%`."""
+    goal: Literal["lowest", "highest"] | None = None
+    """Look for the setting with the lowest or highest statistic, not for the whole map."""
+    rounds: Count = 5
+    """How many batches share the configurations. Each costs a wait in the queue."""
+
+    _candidates: Candidates | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.goal and self.error:
+            raise InputError("give either a `goal` or an `error`; a search has no use for both")
+        return self
+
+    def factor_names(self, space: Space) -> list[str]:
+        if not space.factors:
+            raise InputError("an adaptive design needs factors to choose among")
+        if ROUND in space.factors:
+            raise InputError(f"its table has a column '{ROUND}' already; rename that factor")
+        return list(space.factors)
+
+    def choose(self, space: Space) -> list[Configuration]:
+        """All that it may ever measure. `next_round` picks among them."""
+        return self.candidates(space).configurations
+
+    def candidates(self, space: Space) -> Candidates:
+        if self._candidates is None or self._candidates.space is not space:
+            self._candidates = Candidates(space)
+        return self._candidates
+
+    def totals(self, space: Space) -> list[int]:
+        """The configurations measured by the end of each round. They grow by a steady factor."""
+        count = min(self.configurations, len(self.choose(space)))
+        first = min(max(3 * len(space.factors), 5, count // 20), (count + 1) // 2)
+        steps = np.geomspace(count, first, self.rounds).round().astype(int)
+        return sorted(set(steps.tolist()))
+
+    def values(self, samples: Samples, ids: Sequence[str]) -> Floats:
+        """Each configuration's statistic; NaN where it has none.
+
+        Where a run reports several results, it is their geometric mean if all are positive.
+        """
+        found = pd.Series(samples.statistic(self.statistic), samples.owner).dropna()
+        means = found.groupby(level=0).mean()
+        if not found.index.is_unique and (found > 0).all():
+            means = found.transform(np.log).groupby(level=0).mean().transform(np.exp)
+        return means.reindex(ids).to_numpy(float)
+
+    def cross_validated_error(
+        self, space: Space, measured: Sequence[Configuration], values: Floats
+    ) -> float:
+        """NaN while too few configurations have a value."""
+        from threadpoolctl import threadpool_limits
+
+        from varimap.models.maps.acquisition import cross_validated_error
+
+        candidates, good = self.candidates(space), np.isfinite(values)
+        if good.sum() < FEWEST_TO_VALIDATE:
+            return np.nan
+        X = candidates.encoded(measured)[good]
+        with threadpool_limits(1):
+            return cross_validated_error(X, values[good], len(candidates.numeric), space.seed)
+
+    def next_round(
+        self, space: Space, measured: Sequence[Configuration], values: Floats
+    ) -> list[Configuration]:
+        """The batch that follows `measured`, which gave `values`. It is empty at the end."""
+        total = next((total for total in self.totals(space) if total > len(measured)), None)
+        if total is None or (
+            self.error and self.cross_validated_error(space, measured, values) <= self.error
+        ):
+            return []
+        from threadpoolctl import threadpool_limits
+
+        from varimap.models.maps.acquisition import next_batch
+
+        candidates = self.candidates(space)
+        seen = {frozenset(each.items()) for each in measured}
+        pool = [*measured, *(c for c in self.choose(space) if frozenset(c.items()) not in seen)]
+        points = candidates.in_unit_cube(candidates.encoded(pool))
+        direction = {None: 0, "lowest": -1, "highest": 1}[self.goal]
+        # One thread: sums then add up in one order, whatever the machine's core count.
+        with threadpool_limits(1):
+            count, numeric = total - len(measured), len(candidates.numeric)
+            rows = next_batch(points, numeric, values, count, space.seed, direction)
+        return [pool[row] for row in rows]

@@ -1,0 +1,132 @@
+"""Which points to measure next, judged by a Gaussian process.
+
+For a map, each point is the one that most lowers the variance summed over the whole space (Cohn,
+1996). For a goal, it has the greatest expected improvement (Jones, Schonlau and Welch, 1998). A
+point's variance does not depend on its value, so a batch is built one point at a time, each taken
+as if it had been measured at its predicted value.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import ndtr
+
+from varimap.models.maps.gaussian_process import GaussianProcess
+from varimap.models.maps.scales import Flags, Floats, Response
+
+FEWEST_TO_FIT = 4
+_MOST_WITNESSES = 1024
+_PRIOR_NOISE = 0.01
+
+
+class Belief:
+    """The variance left at each point, and its covariance with a sample of them: the witnesses."""
+
+    def __init__(
+        self,
+        kernel: Callable[[Floats, Floats], Floats],
+        points: Floats,
+        noise: float,
+        random: np.random.Generator,
+    ) -> None:
+        self.kernel, self.points, self.noise = kernel, points, noise
+        self.witnesses = random.permutation(len(points))[:_MOST_WITNESSES]
+        self.covariance = kernel(points[self.witnesses], points)
+        parts = np.array_split(points, 1 + len(points) // 64)
+        self.variance = np.concatenate([kernel(part, part).diagonal() for part in parts])
+        self._explained = np.empty((0, len(points)))
+
+    def observe(self, rows: list[int]) -> None:
+        """Condition on a measurement at each of these points: a step of Cholesky's method."""
+        cross = self.kernel(self.points[rows], self.points)
+        cross -= self._explained[:, rows].T @ self._explained
+        root = np.linalg.cholesky(cross[:, rows] + (self.noise + 1e-8) * np.eye(len(rows)))
+        explained = np.linalg.solve(root, cross)
+        self.covariance -= explained[:, self.witnesses].T @ explained
+        self.variance = np.maximum(self.variance - (explained**2).sum(axis=0), 1e-12)
+        self._explained = np.vstack([self._explained, explained])
+
+    def gain(self, weights: Floats) -> Floats:
+        """How much a measurement at each point would lower the witnesses' weighted variance."""
+        shared = np.einsum("w,wp,wp->p", weights[self.witnesses], self.covariance, self.covariance)
+        return np.asarray(shared / (self.variance + self.noise))
+
+
+def next_batch(
+    points: Floats, numeric: int, values: Floats, count: int, seed: int, direction: int = 0
+) -> list[int]:
+    """The rows of `points` to measure next: `count` of them, or all that are left.
+
+    `points` has `numeric` columns in the unit cube, then category codes. Its first rows have been
+    measured, and gave `values`: NaN for a failure. `direction` is 1 to seek the highest value, -1
+    the lowest, and 0 to learn the whole map. With too few values the batch fills the space.
+    """
+    random, tried = np.random.default_rng([seed, len(values)]), list(range(len(values)))
+    good = random.permutation(np.flatnonzero(np.isfinite(values)))
+    mean = None
+    if len(good) >= FEWEST_TO_FIT and np.ptp(values[good]) > 0:
+        process = GaussianProcess(points[good], Response(values[good])(values[good]), numeric)
+        belief = Belief(process.kernel, points, process.noise, random)
+        mean = direction * process.predict(points)[0] if direction else None
+    else:
+        belief = Belief(lambda a, b: _prior(a, b, numeric), points, _PRIOR_NOISE, random)
+    if tried:
+        belief.observe(tried)
+    works = _chance_of_working(points, numeric, np.isfinite(values))
+    batch: list[int] = []
+    while len(batch) < min(count, len(points) - len(tried)):
+        if mean is not None:
+            merit = _improvement(mean - mean[[*good, *batch]].max(), np.sqrt(belief.variance))
+        else:
+            merit = belief.gain(works) if tried or batch else random.random(len(points))
+        # The unknown always looks rewarding, so what will probably fail comes after all else.
+        merit = np.where(works >= 0.5, 1 + works**4 * merit / (merit.max() or 1), works)
+        merit[tried + batch] = -1
+        # Rounded, so that the last digits of a maths library do not settle a tie.
+        batch.append(int(merit.round(12).argmax()))
+        belief.observe(batch[-1:])
+    return batch
+
+
+def _prior(a: Floats, b: Floats, numeric: int) -> Floats:
+    """A plane plus a Matern 5/2 surface. Two categories are as far apart as a range's ends."""
+    squares = np.zeros((len(a), len(b)))
+    if numeric:
+        squares += cdist(a[:, :numeric], b[:, :numeric], "sqeuclidean")
+    for column in range(numeric, a.shape[1]):
+        squares += a[:, column, None] != b[:, column]
+    r = 2 * np.sqrt(squares)
+    plane = 1 + (a[:, :numeric] - 0.5) @ (b[:, :numeric] - 0.5).T
+    return np.asarray(plane + (1 + r + r**2 / 3) * np.exp(-r))
+
+
+def _chance_of_working(points: Floats, numeric: int, worked: Flags) -> Floats:
+    """From a Gaussian process on the outcomes as -1 and 1, which finds the factors to blame."""
+    if worked.all() or not worked.any():
+        return np.ones(len(points))
+    process = GaussianProcess(points[: len(worked)], 2.0 * worked - 1, numeric)
+    mean, variance = process.predict(points)
+    return np.asarray(ndtr(mean / np.sqrt(variance)))
+
+
+def _improvement(lead: Floats, spread: Floats) -> Floats:
+    """E max(X, 0) for a normal X with that mean and standard deviation."""
+    z = lead / spread
+    return np.asarray(lead * ndtr(z) + spread * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+
+
+def cross_validated_error(X: Floats, y: Floats, numeric: int, seed: int) -> float:
+    """`AutoMap`'s average relative error on held-out rows, refitted wholly in each of 10 folds.
+
+    NaN if every value is zero. The order of the rows makes no difference.
+    """
+    from sklearn.model_selection import KFold, cross_val_predict
+
+    from varimap.models.maps.auto import AutoMap
+
+    order = np.lexsort(X.T)
+    X, y = X[order], y[order]
+    folds = KFold(min(len(y), 10), shuffle=True, random_state=seed)
+    predicted = cross_val_predict(AutoMap(range(numeric, X.shape[1]), seed), X, y, cv=folds)
+    return float(np.abs(predicted[y != 0] / y[y != 0] - 1).mean()) if y.any() else np.nan
