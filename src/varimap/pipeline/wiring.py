@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from varimap.errors import InputError
+from varimap.measure import owner
 from varimap.measure.environment import remember_job_values
 from varimap.measure.launchers import Shape, job_resources
 from varimap.pipeline.paths import BUNDLE, Paths
@@ -38,7 +39,11 @@ def open_session(workflow: Any) -> Session:
 def _session(workflow: Any) -> Session:
     if not workflow.is_main_process:
         remember_job_values(os.environ)
-        return Session.current()
+        session = Session.current()
+        # Left in the queue by a killed driver, it would overwrite its successor's results.
+        if not owner.owner_file(session.paths.journal, session.id).exists():
+            sys.exit("varimap: the invocation that planned this job has ended")
+        return session
     if prepared:
         return prepared[0]
     from varimap.pipeline.driver import start
