@@ -19,7 +19,9 @@ BENCHMARKS: Registry[Benchmark] = Registry(
         "imb": "varimap.benchmarks.imb:IMB",
         "ior": "varimap.benchmarks.ior:IOR",
         "iozone": "varimap.benchmarks.iozone:IOzone",
+        "simulated_titan": "varimap.benchmarks.simulated_titan:SimulatedTitan",
         "osu": "varimap.benchmarks.osu:OSU",
+        "simulated_two_phase": "varimap.benchmarks.simulated_two_phase:SimulatedTwoPhase",
     },
 )
 

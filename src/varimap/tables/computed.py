@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
 
 
 class _RowExpression:
-    """An expression of a row, in which `highest(x)` and `lowest(x)` range over its configuration."""
+    """An expression of a row. `highest(x)` and `lowest(x)` range over its configuration."""
 
     def __init__(self, text: str, known: Collection[str]) -> None:
         self.text = text

@@ -8,5 +8,6 @@ PAPERS: Registry[Paper] = Registry(
     {
         "mixtures": "varimap.analyses.papers.mixtures:MixturesPaper",
         "moana": "varimap.analyses.papers.moana:Moana",
+        "titan": "varimap.analyses.papers.titan:Titan",
     },
 )

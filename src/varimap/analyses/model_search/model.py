@@ -1,0 +1,136 @@
+"""The chosen models, as they are saved, written out and used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from varimap.analyses.model_search.features import Features, Products, quoted
+from varimap.errors import InputError, unknown
+from varimap.figures.axes import setting_text
+from varimap.models.search.intervals import Widths
+from varimap.models.search.search import Model
+from varimap.models.search.space import CONSTANT, TRANSFORMS, Floats, term_of, transformed
+from varimap.tables.points import level_texts, point_numbers
+from varimap.tables.runs import Factor
+
+if TYPE_CHECKING:
+    from varimap.analyses.model_search.analysis import ModelSearch
+
+
+class Group(BaseModel):
+    """The models of one combination of categories."""
+
+    categories: dict[str, str]
+    models: dict[str, Model]
+    widths: Widths
+    space: int
+    enumerated: bool
+    samples: int
+
+
+class Saved(BaseModel):
+    metric: str
+    reciprocal: bool
+    """Whether the formulas give one over the metric."""
+    scale: str | None
+    shifts: dict[str, float]
+    """For each numeric factor, what makes it positive."""
+    constants: dict[str, float]
+    """The numeric factors that never varied."""
+    levels: dict[str, list[str]]
+    """The levels of each category."""
+    groups: list[Group] = []
+
+
+@dataclass
+class Predictor:
+    analysis: "ModelSearch"
+    saved: Saved
+    factors: Mapping[str, Factor]
+
+    def __post_init__(self) -> None:
+        self.features = Features(self.analysis.features, self.analysis.lustre, self.factors)
+        if not self.features.stages:
+            varying = {n: s for n, s in self.saved.shifts.items() if n not in self.saved.constants}
+            self.features = Products(varying, self.factors)
+
+    def places(self, points: pd.DataFrame) -> Floats:
+        """The numeric factors, in doublings."""
+        raised = points[list(self.saved.shifts)].to_numpy(dtype=float)
+        raised = raised + np.array(list(self.saved.shifts.values()))
+        return np.asarray(np.log2(raised.clip(min=1e-30)))
+
+    def answers(
+        self, formula: Floats, widths: Widths | None = None, places: Floats | None = None
+    ) -> dict[str, Floats]:
+        """From what the formula models to the metric, with the interval if there are `widths`."""
+        values = 1 / formula if self.saved.reciprocal else formula
+        if widths is None or places is None:
+            return {"prediction": values}
+        lower, upper = widths.around(values, places)
+        return {"prediction": values, "lower": lower, "upper": upper}
+
+    def predict(self, given: pd.DataFrame) -> pd.DataFrame:
+        """`prediction`, `lower`, `upper` and `extrapolated` for each row."""
+        points = self._complete(given)
+        table = pd.DataFrame(np.nan, index=points.index, columns=["prediction", "lower", "upper"])
+        table["extrapolated"] = False
+        labels = {name: np.array(level_texts(points[name])) for name in self.saved.levels}
+        for name, levels in self.saved.levels.items():
+            if strange := sorted(set(labels[name].tolist()) - set(levels)):
+                raise InputError(unknown(name, strange[0], levels))
+        for group in self.saved.groups:
+            rows = np.ones(len(points), dtype=bool)
+            for name, level in group.categories.items():
+                rows &= labels[name] == level
+            if rows.any():
+                for name, column in self._of_group(group, points[rows]).items():
+                    table.loc[rows, name] = column
+        if (lacking := table["prediction"].isna()).any():
+            first = points.loc[lacking, list(self.saved.levels)].iloc[0].to_dict()
+            raise InputError(f"there is no model for {setting_text(first, self.factors)}")
+        return table
+
+    def _of_group(self, group: Group, points: pd.DataFrame) -> dict[str, Any]:
+        model, places = group.models["best"], self.places(points)
+        columns = transformed(self.features.values(points))
+        if (undefined := ~np.isfinite(columns[:, model.columns])).any():
+            term = self.term(model.columns[int(undefined.any(axis=0).argmax())])
+            at = self.features.place(points, undefined.any(axis=1))
+            raise InputError(f"the model's term {term} is undefined{at}")
+        outside = group.widths.distances(places).any(axis=1) | (model.formula(columns) <= 0)
+        answers = self.answers(model.predict(columns), group.widths, places)
+        return {**answers, "extrapolated": outside}
+
+    def _complete(self, given: pd.DataFrame) -> pd.DataFrame:
+        """A factor that never varied may be left out."""
+        single = {name: levels[0] for name, levels in self.saved.levels.items() if len(levels) == 1}
+        known: dict[str, Any] = {**self.saved.constants, **single}
+        points = given.assign(**{name: v for name, v in known.items() if name not in given})
+        wanted = [*self.saved.shifts, *self.saved.levels]
+        if missing := [name for name in wanted if name not in points]:
+            raise InputError(f"the points have no column for {', '.join(map(repr, missing))}")
+        return points.assign(**{name: point_numbers(points[name]) for name in self.saved.shifts})
+
+    def term(self, column: int) -> str:
+        feature, transform = term_of(column)
+        name, power = list(self.features.meanings)[feature], TRANSFORMS[transform]
+        name = name if self.features.costs else quoted(name)
+        if power == "1":
+            return name
+        if power == "log":
+            return f"log({name})"
+        return f"{name if name.isidentifier() else f'({name})'}**({power})"
+
+    def formula(self, model: Model) -> str:
+        """As a study would write it, in base units."""
+        text = ""
+        for column, weight in zip(model.columns, model.coefficients, strict=True):
+            term = "" if column == CONSTANT else f" * {self.term(column)}"
+            text += f" {'-' if weight < 0 else '+'} {abs(weight):.4g}{term.replace('* 1/', '/ ')}"
+        text = text[3:] if text.startswith(" +") else f"-{text[3:]}"
+        return f"1 / ({text})" if self.saved.reciprocal else text

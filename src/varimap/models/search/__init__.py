@@ -1,0 +1,1 @@
+"""A search among linear models of transformed features (Xie et al., HPDC 2017, section 4)."""

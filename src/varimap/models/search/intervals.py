@@ -1,0 +1,70 @@
+"""Intervals that widen with the distance from what was trained on.
+
+A prediction p has the interval p exp(±h), with h^2 = base^2 + sum_j (growth_j d_j)^2, where d_j
+counts the doublings by which factor j lies outside its trained range. `base` comes from nested
+cross-validation. `growth_j` comes from backtests: the whole search is repeated without the
+factor's largest values, and asked to predict them.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from varimap.models.maps.conformal import conformal_quantile
+from varimap.models.search.space import Floats
+
+Flags = NDArray[np.bool_]
+LEVEL = 0.9
+UNTESTED_GROWTH = math.log(2)
+"""With no backtest, a doubling may double or halve the answer."""
+_LEAST_GROWTH = 0.1
+"""A bottleneck that no run reached shows in no backtest."""
+
+
+@dataclass(frozen=True)
+class Widths:
+    base: float
+    growth: list[float]
+    low: list[float]
+    high: list[float]
+
+    def distances(self, places: Floats) -> Floats:
+        """`places` has each point's factors, in doublings."""
+        outside = np.maximum(np.array(self.low) - places, places - np.array(self.high))
+        return np.asarray(np.where(outside > 1e-9, outside, 0))
+
+    def around(self, predictions: Floats, places: Floats) -> tuple[Floats, Floats]:
+        far = (self.distances(places) * self.growth) ** 2
+        ratio = np.exp(np.sqrt(self.base**2 + far.sum(axis=1)).clip(max=50))
+        return predictions / ratio, predictions * ratio
+
+
+def smaller_parts(place: Floats) -> Iterator[Flags]:
+    """The samples up to a half and a quarter of the largest level, but two levels at least."""
+    levels = np.unique(place)
+    if len(levels) < 3:
+        return
+    cuts = np.searchsorted(levels, levels[-1] - np.array([1, 2]) + 1e-9) - 1
+    for cut in dict.fromkeys(np.maximum(cuts, 1).tolist()):
+        yield place <= levels[cut]
+
+
+def calibrated(
+    y: Floats, nested: Floats, places: Floats, retrained: Callable[[Flags], Floats | None]
+) -> Widths:
+    """`retrained(rows)` predicts every sample from those rows alone, unless they are too few."""
+    base = conformal_quantile(np.abs(np.log(nested / y)), LEVEL)
+    growth = []
+    for place in places.T:
+        needed = []
+        for rows in smaller_parts(place):
+            if (predictions := retrained(rows)) is not None:
+                errors = np.log(predictions[~rows] / y[~rows])
+                beyond = np.sqrt(np.maximum(errors**2 - base**2, 0))
+                needed.append(beyond / (place[~rows] - place[rows].max()))
+        found = conformal_quantile(np.concatenate(needed), LEVEL) if needed else UNTESTED_GROWTH
+        growth.append(max(found, _LEAST_GROWTH, base / 2))
+    return Widths(base, growth, places.min(axis=0).tolist(), places.max(axis=0).tolist())
