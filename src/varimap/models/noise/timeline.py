@@ -90,10 +90,14 @@ def quiet_for(line: Timeline, phase: float) -> float:
     return float(line.starts[ahead] - phase)
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
+def _fill(line: Timeline, phases: Floats, work: float) -> None:
+    for position in range(len(phases)):
+        phases[position] = delay(line, phases[position], work)
+
+
 def delays(line: Timeline, times: Floats, work: float) -> Floats:
     """`delay` from each of `times`, which may lie anywhere."""
-    added = np.empty(len(times))
-    for position in range(len(times)):
-        added[position] = delay(line, times[position] % line.span, work)
+    added = np.asarray(times, dtype=float) % line.span
+    _fill(line, added, float(work))
     return added

@@ -1,0 +1,198 @@
+"""The fast path: ranks that compute under noise, then all wait for the slowest.
+
+Every rank meets the same trace from an offset of its own. Among ranks with equal work, one that
+starts earlier in the trace cannot end later in it. So with offsets sorted, each rank that is looked
+at rules out a stretch of those before it. A rank is also passed over until its next detour.
+The result is exact.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
+
+from varimap.models.noise.timeline import Timeline, delay, quiet_for
+from varimap.models.noise.trace import Floats
+
+_FEWEST_INTERVALS, _FEWEST_PLACEMENTS, _MOST_PLACEMENTS = 4, 4, 400
+_PRECISION, _PASSES_A_LOOK_UP = 0.01, 32
+
+
+class Ranks(NamedTuple):
+    """Offsets in [0, span], sorted within each group of ranks that do the same work."""
+
+    offsets: Floats
+    edges: NDArray[np.int64]
+    calm_until: Floats
+    """Until when each is known to be undisturbed. A simulation fills it in."""
+
+
+def placed(line: Timeline, offsets: ArrayLike, groups: int = 1) -> Ranks:
+    """Rank r starts at `offsets[r]`, and does the work of column r mod `groups`."""
+    wrapped = np.asarray(offsets, dtype=float) % line.span
+    parts = [np.sort(wrapped[group::groups]) for group in range(groups)]
+    return Ranks(np.concatenate(parts), np.cumsum([0, *map(len, parts)]), np.zeros(len(wrapped)))
+
+
+def random_offsets(
+    line: Timeline, ranks: int, rng: np.random.Generator, skew: float | None = None
+) -> Floats:
+    """Independent places in the trace; or with `skew`, normal scatter about one place."""
+    if skew is None:
+        return rng.random(ranks) * line.span
+    return rng.normal(rng.random() * line.span, skew, ranks)
+
+
+# Without Numba's reference counts, which would take most of the time.
+@njit(cache=True, _nrt=False)
+def _slowest(line: Timeline, ranks: Ranks, work: Floats, now: float) -> tuple[float, int]:
+    """The time that the slowest rank takes from `now`, and the cost in look-ups."""
+    offsets, calm_until, lap = ranks.offsets, ranks.calm_until, now % line.span
+    slowest, cost = 0.0, 1
+    for group in range(len(work)):
+        if ranks.edges[group] < ranks.edges[group + 1]:
+            slowest = max(slowest, work[group])
+    for group in range(len(work)):
+        own, first, rank = work[group], ranks.edges[group], ranks.edges[group + 1] - 1
+        mostly_calm = own * len(line.starts) < line.span
+        while rank >= first:
+            start = rank
+            while rank >= first and calm_until[np.uint64(rank)] > now + own:
+                rank -= 1
+            cost += 1 + (start - rank) // _PASSES_A_LOOK_UP
+            if rank < first:
+                break
+            offset = offsets[rank]
+            phase = offset + lap - line.span * (offset + lap > line.span)
+            rank -= 1
+            if mostly_calm and (quiet := quiet_for(line, phase)) > own:
+                calm_until[rank + 1] = now + quiet
+                continue
+            taken = own + delay(line, phase, own)
+            slowest = max(slowest, taken)
+            harmless_from = offset - (slowest - taken)
+            while rank >= first and offsets[rank] >= harmless_from:
+                stride = 1
+                while rank - 2 * stride >= first and offsets[rank - 2 * stride] >= harmless_from:
+                    stride *= 2
+                rank -= stride
+    return slowest, cost
+
+
+@njit(cache=True)
+def _each_interval(line: Timeline, ranks: Ranks, work: Floats, barrier: float) -> Floats:
+    times, now = np.empty(len(work)), 0.0
+    for interval in range(len(work)):
+        times[interval] = _slowest(line, ranks, work[interval], now)[0] + barrier
+        now += times[interval]
+    return times
+
+
+def simulate(line: Timeline, work: ArrayLike, offsets: ArrayLike, barrier: float = 0.0) -> Floats:
+    """How long each interval takes, with its barrier.
+
+    `work` has a number for each interval, or a row in which rank r finds its own at r mod the
+    row's length. Noise does not lengthen the barrier.
+    """
+    table = np.asarray(work, dtype=float)
+    table = np.ascontiguousarray(table.reshape(len(table), -1))
+    ranks = placed(line, offsets, table.shape[1])
+    return np.asarray(_each_interval(line, ranks, table, float(barrier)))
+
+
+@njit(cache=True)
+def _until(
+    line: Timeline,
+    ranks: Ranks,
+    work: Floats,
+    ideal: Floats,
+    barrier: float,
+    interval: int,
+    horizon: float,
+    budget: float,
+) -> tuple[float, float, int]:
+    """Repeat `work` from `interval` on. Gives the time lost, the noiseless time, and the cost."""
+    # Not counted: a job under way does not begin an interval at a wholly random time.
+    start, cost = _slowest(line, ranks, work[interval - 1], 0.0)
+    lost, useful, count = 0.0, 0.0, 0
+    while count < _FEWEST_INTERVALS or (lost + useful < horizon and cost < budget):
+        row = (interval + count) % len(work)
+        taken, spent = _slowest(line, ranks, work[row], start + lost + useful)
+        lost += taken - ideal[row]
+        useful += ideal[row] + barrier
+        cost += spent
+        count += 1
+        if len(work) == 1 and taken == ideal[0]:  # leap to the next detour of any rank
+            until = start + horizon
+            for time in ranks.calm_until:
+                until = min(until, time)
+            step = ideal[0] + barrier
+            useful += max(0.0, np.floor((until - start - lost - useful) / step)) * step
+            cost += len(ranks.offsets) // _PASSES_A_LOOK_UP
+    return lost, useful, cost
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A slowdown, as a ratio of times, with 95% bounds."""
+
+    slowdown: float
+    lower: float
+    upper: float
+
+
+def long_run_slowdown(
+    line: Timeline,
+    work: ArrayLike,
+    ranks: int,
+    rng: np.random.Generator,
+    *,
+    barrier: float = 0.0,
+    skew: float | None = None,
+    budget: float = 4e6,
+) -> Estimate:
+    """The time taken over the noiseless time, pooled over random placements of the ranks.
+
+    `work` is one interval's length, or a table as for `simulate`, and is repeated. Placements are
+    added until the time lost is known to 1%, or some `budget` look-ups have been made. The bounds
+    are those of a ratio estimator, and cover only the simulation's own chance.
+    """
+    table = np.atleast_1d(np.asarray(work, dtype=float))
+    table = np.ascontiguousarray(table.reshape(len(table), -1)[:, :ranks])
+    ideal = table.max(axis=1)
+    if skew == 0:
+        ranks = table.shape[1]
+    longest = float(np.diff(line.lost).max(initial=0))
+    # Long enough for the ranks between them to meet the whole trace, and for waiting to build up.
+    coverage = line.span / (ranks if skew is None else 1)
+    horizon = max(coverage, 240 * longest, ideal.sum(), 30 * ideal.mean())
+    runs, spent = [], 0.0
+    while True:
+        placement = placed(line, random_offsets(line, ranks, rng, skew), table.shape[1])
+        allowed, first = budget / (1 if runs else 16), int(rng.integers(len(table)))
+        lost, useful, cost = _until(
+            line, placement, table, ideal, float(barrier), first, horizon, allowed
+        )
+        if not runs and cost >= allowed:  # equal times, so that no placement weighs more
+            horizon = lost + useful
+        runs.append((lost, useful))
+        spent += cost + ranks + 3000
+        if len(runs) >= _FEWEST_PLACEMENTS:
+            share, margin = _ratio(np.array(runs))
+            sure = margin < _PRECISION * share and len(runs) >= 2 * _FEWEST_PLACEMENTS
+            if sure or spent >= budget or len(runs) == _MOST_PLACEMENTS:
+                # On a log scale, as the time lost is positive and its error is skewed.
+                factor = math.exp(min(margin / share, 10)) if share else 1.0
+                return Estimate(1 + share, 1 + share / factor, 1 + share * factor)
+
+
+def _ratio(runs: Floats) -> tuple[float, float]:
+    """The first column's total over the second's, and half its 95% interval."""
+    lost, useful = runs.T
+    share = lost.sum() / useful.sum()
+    error = np.std(lost - share * useful, ddof=1) / useful.mean() / math.sqrt(len(runs))
+    return float(share), float(stdtrit(len(runs) - 1, 0.975) * error)
