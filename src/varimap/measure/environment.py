@@ -25,6 +25,7 @@ _SET_BY_SNAKEMAKE = [f"{library}_NUM_THREADS" for library in _THREAD_COUNTS]
 _SET_BY_SNAKEMAKE += ["VECLIB_MAXIMUM_THREADS", "TMPDIR", "TMP", "TEMPDIR", "TEMP"]
 # With `--sdm conda`, probes and builds are made by a job that has our environment activated.
 _SET_BY_SNAKEMAKE += ["PATH", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL"]
+_SET_BY_SNAKEMAKE += ["PYTHONPATH", "R_LIBS", "PERL5LIB", "PERLLIB"]
 _SLURM = ("SLURM_", "SRUN_")
 _MPI_PROGRAMS = ("mpiexec", "mpirun", "mpicc", "mpicxx", "mpic++")
 _LOADED = "varimap-environment"
