@@ -98,11 +98,11 @@ def computed_rows(
     if computation.idle:
         return chosen, None
     keys = chosen[".configuration"]
-    settings = {key: _settings(workload, configurations[key]) for key in keys.unique()}
     frame = chosen.assign(node=chosen[".node"]) if workload.experiment.each_node else chosen.copy()
     frame["started"] = pd.to_datetime(frame["started"], unit="s", utc=True)
-    for name in computation.names:
-        if name not in frame:
+    if lacking := [name for name in computation.names if name not in [*frame, *layout.metrics]]:
+        settings = {key: _settings(workload, configurations[key]) for key in keys.unique()}
+        for name in lacking:
             frame[name] = keys.map({key: each.get(name) for key, each in settings.items()})
     reported = [name for name in layout.factors if name not in workload.factors and name in frame]
     outcome = computation(frame, [".configuration", *reported])
@@ -113,7 +113,7 @@ def computed_rows(
 
 def _settings(workload: Workload, factors: Factors) -> dict[str, object]:
     values = workload.values(factors)
-    defaults = dict(workload.adapter(values)) if workload.benchmark else {}
+    defaults = workload.adapter(values).model_dump() if workload.benchmark else {}
     if workload.mpi:
         shape = workload.shape(values)
         counts = shape.nodes or 1, shape.ranks, shape.ranks_per_node or shape.ranks, 1
