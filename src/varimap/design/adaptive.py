@@ -77,7 +77,7 @@ class Adaptive(Design):
         means = found.groupby(level=0).mean()
         if not found.index.is_unique and (found > 0).all():
             means = found.transform(np.log).groupby(level=0).mean().transform(np.exp)
-        return means.reindex(ids).to_numpy(float)
+        return np.asarray(means.reindex(list(ids)), dtype=float)
 
     def cross_validated_error(
         self, space: Space, measured: Sequence[Configuration], values: Floats

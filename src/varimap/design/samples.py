@@ -42,10 +42,12 @@ class Samples:
 
     def largest(self, of_series: Floats, ids: "pd.Index[str]") -> Floats:
         """For each configuration, the largest among its series; NaN if it has none."""
-        return pd.Series(of_series, self.owner).groupby(level=0).max().reindex(ids).to_numpy(float)
+        return np.asarray(
+            pd.Series(of_series, self.owner).groupby(level=0).max().reindex(ids), float
+        )
 
 
 def slot_counts(rows: pd.DataFrame, ids: "pd.Index[str]") -> Ints:
     """How many slots each configuration has filled, with good runs or bad."""
     counts = rows.drop_duplicates(SLOT)[SLOT[0]].value_counts()
-    return counts.reindex(ids, fill_value=0).to_numpy(dtype=np.intp)
+    return np.asarray(counts.reindex(ids, fill_value=0), dtype=np.intp)

@@ -51,7 +51,7 @@ class StoppingRule:
 
     def decide(self, ids: Sequence[str], rows: pd.DataFrame) -> dict[str, Decision]:
         """`rows` has the results of one system and campaign, with a `.configuration` column."""
-        repeat, index = self.repeat, pd.Index(ids, dtype="str")
+        repeat, index = self.repeat, pd.Index(list(ids), dtype="str")
         rows = rows[rows[SLOT[0]].isin(index)]
         have = slot_counts(rows, index)
         last_block = rows.groupby(SLOT[0])["block"].max().reindex(index, fill_value=1).to_numpy(int)

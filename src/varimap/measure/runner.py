@@ -171,7 +171,7 @@ class Runner:
 
     def _already_recorded(self) -> dict[tuple[str, int], float]:
         """What an earlier try at this same job finished, and how long each run took."""
-        done = {}
+        done: dict[tuple[str, int], float] = {}
         for path in journal.files(self.folder, self.batch.header["recipe"]):
             records = journal.read(path)
             first = next(records, None)

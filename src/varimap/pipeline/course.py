@@ -67,14 +67,15 @@ class Course:
 
     def round_of(self, rows: pd.DataFrame) -> "pd.Series[int]":
         """For each row, the round that chose its configuration in its system and campaign."""
-        columns, numbers = ["system", "campaign", ".configuration"], {}
+        columns = ["system", "campaign", ".configuration"]
+        numbers: dict[tuple[str, ...], int] = {}
         here = (self.measured.site.system, self.measured.session.campaign)
         for place in rows[columns[:2]].drop_duplicates().itertuples(index=False, name=None):
             rounds = self._earlier if place == here else self._on_record(*place)
             for number, batch in enumerate(rounds, start=1):
                 numbers |= {(*place, self._id(each)): number for each in batch}
         keys = rows[columns].itertuples(index=False, name=None)
-        return pd.Series([numbers.get(key) for key in keys], rows.index, dtype="Int64")
+        return pd.Series(pd.array([numbers.get(key) for key in keys], dtype="Int64"), rows.index)
 
     @cached_property
     def _earlier(self) -> Rounds:

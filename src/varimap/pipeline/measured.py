@@ -85,8 +85,12 @@ class Measured:
         layout.runs = repeat.most
         if self.course or repeat.precision:
             written = self.session.source.written["experiments"][self.name]
-            layout.steering = {key: written[key] for key in _STEERING if key in written}
-            layout.steering["keys"] = self.keys
+            layout.steering = {
+                "settings": {key: written[key] for key in _STEERING if key in written},
+                "metric": layout.metric(None),
+                "keys": self.keys,
+                "pooled": ["node"] if self.experiment.each_node else [],
+            }
         with under("repeat"):
             layout.metric(repeat.metric)
         if self.course:

@@ -52,7 +52,8 @@ class Layout(BaseModel):
     traces: list[str] = []
     """The kinds of trace that its runs give."""
     steering: dict[str, Any] = {}
-    """Where `repeat` or `design` is adaptive: the study's keys that say how, as written."""
+    """Where `repeat` or `design` is adaptive: its `settings` as written, the main `metric`, the
+    `keys` among a run's results, and the factors `pooled` to steer."""
     notes: list[str] = []
     """Plain facts for the report, such as the data's source."""
     warnings: list[str] = []

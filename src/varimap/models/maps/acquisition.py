@@ -73,7 +73,7 @@ def next_batch(
         belief = Belief(lambda a, b: _prior(a, b, numeric), points, _PRIOR_NOISE, random)
     if tried:
         belief.observe(tried)
-    works = _chance_of_working(points, numeric, np.isfinite(values))
+    works = chance_of_working(points, numeric, np.isfinite(values))
     batch: list[int] = []
     while len(batch) < min(count, len(points) - len(tried)):
         if mean is not None:
@@ -101,7 +101,7 @@ def _prior(a: Floats, b: Floats, numeric: int) -> Floats:
     return np.asarray(plane + (1 + r + r**2 / 3) * np.exp(-r))
 
 
-def _chance_of_working(points: Floats, numeric: int, worked: Flags) -> Floats:
+def chance_of_working(points: Floats, numeric: int, worked: Flags) -> Floats:
     """From a Gaussian process on the outcomes as -1 and 1, which finds the factors to blame."""
     if worked.all() or not worked.any():
         return np.ones(len(points))

@@ -1,7 +1,7 @@
 """How precisely each group's statistic is known, and what further runs would gain."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -118,7 +118,7 @@ def _guard(freedom: Floats) -> Floats:
     return _tabulated(lambda f: np.sqrt(f / special.chdtri(f, 1 - _UNLUCKY)), freedom)
 
 
-def _tabulated(function: Callable[[Floats], Floats], freedom: Floats) -> Floats:
+def _tabulated(function: Callable[[Floats], Any], freedom: Floats) -> Floats:
     """These quantiles are slow, and a forecast needs 48 for each group."""
     knots = np.geomspace(1, 1e7, 1500)
     return np.asarray(np.interp(freedom, knots, function(knots)))

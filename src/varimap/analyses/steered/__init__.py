@@ -1,0 +1,1 @@
+"""Reports on experiments that chose their own runs."""
