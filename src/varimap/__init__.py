@@ -16,6 +16,8 @@ _HOMES = {
     "LinearShepard": "varimap.models.maps",
     "MARS": "varimap.models.maps",
     "Mixture": "varimap.models.distributions.mixture",
+    "fit_gev": "varimap.models.distributions.gev",
+    "find_changes": "varimap.models.changes.steps",
     "fit_mixture": "varimap.models.distributions.mixture_fit",
     "read_runs": "varimap.tables.importing",
 }
