@@ -103,7 +103,7 @@ analyses:
     experiment: samples
     metric: burst_time
     lustre: {servers: 144, targets: 1008}
-    train: nodes <= 128
+    test: nodes > 128
     loss: squared  # as in the paper
   relative_search:
     <<: *search

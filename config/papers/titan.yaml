@@ -107,7 +107,7 @@ analyses:
     experiment: samples
     metric: burst_time
     lustre: {servers: 144, targets: 1008}
-    train: nodes <= 128
+    test: nodes > 128
     loss: squared  # as in the paper
   relative_search:
     <<: *search
@@ -121,7 +121,7 @@ analyses:
   vast_search:
     method: model_search
     experiment: vast
-    train: nodes <= 4
+    test: nodes > 4
     features:  # Table 3, less the striping that VAST does not have
       metadata: nodes * ranks_per_node
       client: [ranks_per_node * size, {node: ranks_per_node * size, rank: size}]

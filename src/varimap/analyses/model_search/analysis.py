@@ -34,10 +34,10 @@ class ModelSearch(Analysis):
     """Adds the features of Lustre's write path, for this many `servers` and `targets`."""
     loss: Literal["relative", "squared"] = "relative"
     """The error to square: `relative` to each value, or plain, which favours large values."""
-    train: str | None = None
-    """Train on the configurations for which this holds, as in `nodes <= 128`; test the rest."""
+    test: str | None = None
+    """Keep the configurations for which this holds out of training, and test on them."""
     scale: str | None = None
-    """The factor that grows. By default the one that `train` names, else `nodes` or `ranks`."""
+    """The factor that grows. By default the one that `test` names, else `nodes` or `ranks`."""
     application: Application | None = None
     """A code whose run time and checkpoint interval are to follow from the model."""
 
@@ -51,8 +51,8 @@ class ModelSearch(Analysis):
         numeric = [name for name, factor in layout.factors.items() if not factor.categorical]
         if self.scale and self.scale not in numeric:
             raise InputError(unknown("numeric factor", self.scale, numeric), key="scale")
-        with under("train"):
-            named = Expression(self.train, layout.factors).names if self.train else []
+        with under("test"):
+            named = Expression(self.test, layout.factors).names if self.test else []
         return self.scale or next((name for name in (*named, *_SCALES) if name in numeric), None)
 
     def check(self, layouts: Mapping[str, Layout]) -> None:

@@ -92,11 +92,15 @@ class Fitting:
         return pd.concat(self._tested, ignore_index=True)
 
     def _trains(self) -> Flags:
-        if self.analysis.train is None:
+        if self.analysis.test is None:
             return np.ones(len(self.points), dtype=bool)
-        with under("train"):
-            trains = evaluated(Expression(self.analysis.train, self.factors), self.points)
-        return trains.to_numpy(dtype=bool)
+        with under("test"):
+            tests = evaluated(Expression(self.analysis.test, self.factors), self.points)
+        if not tests.any():
+            self.warnings.append(
+                f"No configuration has {self.analysis.test}, so all are trained on."
+            )
+        return ~tests.to_numpy(dtype=bool)
 
     def _group(self, categories: dict[str, str], rows: Any, trains: Flags) -> Group:
         predictor, points = self.predictor, self.points.iloc[rows]
@@ -135,7 +139,7 @@ class Fitting:
         )
 
     def _small_part(self, samples: Samples) -> Flags | None:
-        """With nothing set aside by `train`, a second search is tested on the largest scale."""
+        """With nothing set aside by `test`, a second search is tested on the largest scale."""
         if (scale := self.predictor.saved.scale) is None:
             return None
         place = samples.places[:, list(self.predictor.saved.shifts).index(scale)]

@@ -103,7 +103,7 @@ class Report:
             + ("" if features.costs else f" {'; '.join(legend)}."),
         )
         caption = "Errors on configurations that neither the fit nor the choice of model saw."
-        if self.predictor.analysis.train is None and (self.tested["test"] == UNTRAINED).any():
+        if self.predictor.analysis.test is None and (self.tested["test"] == UNTRAINED).any():
             caption += (
                 " The largest scale was predicted by a search without it; the formulas above"
                 " then use every scale."

@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from support import program
+from support.analyses import analyse
+from support.sessions import measure, session_for
+
+from varimap.analyses.papers.titan import EXPERIMENTS
+from varimap.measure.launchers import Shape
+from varimap.pipeline.measured import Measured
+
+CONFIG = Path(__file__).parents[3] / "config"
+
+
+@pytest.mark.parametrize("name", ["titan", "titan-full"])
+def test_the_studies_plan_the_papers_counts(tmp_path, name):
+    study = yaml.safe_load((CONFIG / "papers" / f"{name}.yaml").read_text())
+    study["experiments"].pop("vast", None)
+    study["analyses"] = {key: study["analyses"][key] for key in ("search", "relative_search")}
+    session = session_for(tmp_path, yaml.safe_dump(study, sort_keys=False))
+    sets = {role: len(Measured(session, role).configurations) for role in EXPERIMENTS}
+    assert sets == {role: count for role, (_, count) in EXPERIMENTS.items()}
+    assert sum(sets.values()) == 119
+    nodes = Measured(session, "samples").columns[0]["nodes"]
+    assert (len(nodes), (nodes <= 128).sum()) == (3578, 2720)
+    assert nodes[nodes > 128].value_counts().to_dict() == {256: 280, 512: 280, 800: 280, 1000: 18}
+
+
+def simulated(folder, bursts, **factors):
+    program("cc")
+    folder.mkdir(exist_ok=True)
+    written = {"benchmark": "simulated_titan", "options": {"bursts": bursts}, "repeat": 1}
+    return measure(folder, written | {"factors": factors, "keep": "open_time <= 30s"})
+
+
+def test_the_simulator_is_marked_repeatable_and_needs_no_allocation(tmp_path):
+    first, second = (simulated(tmp_path / name, 6000, nodes=[64]) for name in "ab")
+    assert first.layout.synthetic and first.frame["synthetic"].all()
+    assert first.frame["burst_time"].equals(second.frame["burst_time"])
+    assert 5980 < len(first.frame) < 6000 and first.frame["open_time"].max() <= 30
+    session = session_for(tmp_path / "a", (tmp_path / "a" / "study.yaml").read_text())
+    assert Measured(session, "e").shapes == [Shape()]
+
+
+def test_the_simulator_lies_outside_the_searched_space(tmp_path):
+    factors = {"nodes": [1, 8, 64, 128], "ranks_per_node": [1, 4, 16], "stripe_count": [1, 16]}
+    table = simulated(tmp_path / "runs", 200, size=["8MiB", "128MiB", "2GiB"], **factors)
+    times = table.frame.groupby([*factors, "size"])["burst_time"]
+    noise = np.sqrt(np.mean((times.sem() / times.mean()) ** 2))
+    settings = {"metric": "burst_time", "lustre": {"servers": 144, "targets": 1008}}
+    analysis, folder, results = analyse(table, tmp_path / "fit", method="model_search", **settings)
+    assert "135,000 models" in results.findings[0] and results.synthetic
+    fitted = analysis.predict(folder, times.mean().reset_index())["prediction"].to_numpy()
+    # Even on the samples that it was fitted to, the best model misses by far more than the noise.
+    assert np.sqrt(np.mean((fitted / times.mean().to_numpy() - 1) ** 2)) > 5 * noise

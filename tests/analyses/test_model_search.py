@@ -1,0 +1,182 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import shared_data
+from support.analyses import analyse, runs_table
+
+from varimap.analyses.model_search import report
+from varimap.analyses.model_search.analysis import ModelSearch
+from varimap.analyses.model_search.application import Application
+from varimap.errors import InputError
+from varimap.study.expressions import Expression
+from varimap.study.fields import Metric, validated
+
+METRICS = {"time": Metric(unit="s"), "bandwidth": Metric(unit="B/s", better="higher")}
+FEATURES = {"files": "nodes", "volume": "nodes * size"}
+
+
+@pytest.fixture(autouse=True)
+def no_figures(request, monkeypatch):
+    if "figures" not in request.node.name:
+        monkeypatch.setattr(report.Report, "draw", lambda _: None)
+
+
+def truth(frame):
+    return 0.2 + 0.05 * frame["nodes"] + frame["nodes"] * frame["size"] / 1e9
+
+
+def writes(nodes=(1, 2, 4, 8, 16), sizes=(2**24, 2**26, 2**28, 2**30), modes=("write",)):
+    rows = itertools.product(modes, nodes, sizes, range(3))
+    frame = pd.DataFrame(rows, columns=["mode", "nodes", "size", "replicate"])
+    noise = np.random.default_rng(0).lognormal(0, 0.02, len(frame))
+    frame["time"] = truth(frame) * noise * np.where(frame["mode"] == "read", 0.5, 1)
+    frame["bandwidth"] = frame["nodes"] * frame["size"] / frame["time"]
+    return runs_table(frame, ["mode", "nodes", "size"], METRICS, {"size": "B"})
+
+
+def search(path, table=None, **settings):
+    return analyse(table or writes(), path, method="model_search", **settings)
+
+
+def at(nodes, **others):
+    return pd.DataFrame({"nodes": nodes, "size": 2**28, **others})
+
+
+def test_with_no_features_a_bandwidth_is_predicted_at_twice_the_nodes_with_figures(tmp_path):
+    table = writes(modes=("read", "write"))
+    assert ModelSearch.defaults(table.layout) == {"scaling": {}}
+    analysis, folder, results = search(tmp_path, table, metric="bandwidth")
+    points = at([8, 32, 256], mode="write")
+    answers = analysis.predict(folder, points)
+    expected = points["nodes"] * points["size"] / truth(points)
+    assert list(answers["prediction"]) == pytest.approx(list(expected), rel=0.1)
+    assert list(answers["extrapolated"]) == [False, True, True]
+    assert (answers["upper"] / answers["lower"]).is_monotonic_increasing
+    assert expected.between(answers["lower"], answers["upper"]).all()
+    assert "at nodes = 16 that it had not seen" in results.findings[0]
+    assert any("searched greedily" in text for text in results.findings)
+    assert all((tmp_path / f"{name}-2.png").exists() for name in ("scaling", "errors"))
+    with pytest.raises(InputError, match="did you mean 'write'"):
+        analysis.predict(folder, at([8], mode="writes"))
+    with pytest.raises(InputError, match="no column for 'mode'"):
+        analysis.predict(folder, at([8]))
+
+
+@pytest.mark.parametrize("settings", [{"features": FEATURES}, {"metric": "bandwidth"}])
+def test_the_formula_as_printed_gives_the_predictions(tmp_path, settings):
+    analysis, folder, _ = search(tmp_path, **settings)
+    values = {"nodes": 32, "size": 2**28, "files": 32, "volume": 2**33}
+    formula = Expression(folder.read("models")["formula"][0], values)
+    predicted = analysis.predict(folder, at([32]))["prediction"][0]
+    assert formula(values) == pytest.approx(predicted, rel=2e-3)
+
+
+def test_the_untrained_scales_change_neither_the_model_nor_its_intervals(tmp_path):
+    table = writes()
+    analysis, folder, _ = search(tmp_path / "a", table, features=FEATURES, test="nodes > 4")
+    table.frame.loc[table.frame["nodes"] > 4, "time"] *= 2
+    _, other, results = search(tmp_path / "b", table, features=FEATURES, test="nodes > 4")
+    assert analysis.predict(folder, at([64])).equals(analysis.predict(other, at([64])))
+    errors = other.read("errors").query("model == 'best' and subset == 'all'")
+    assert list(errors["tested_on"]) == ["nodes = 8", "nodes = 16", "untrained", "cross-validation"]
+    before = folder.read("errors").query("model == 'best' and subset == 'all'")["median_error"]
+    assert list(1 + errors["median_error"]) == pytest.approx(list((1 + before) / [2, 2, 2, 1]))
+    assert list(errors["within_20"]) == [0, 0, 0, 1]
+    assert any("do not rely on this model" in text for text in results.warnings)
+    long = other.read("errors").query("tested_on == 'untrained' and subset == '5 s or more'")
+    means = table.frame.query("nodes > 4").groupby(["nodes", "size"])["time"].mean()
+    assert set(long["samples"]) == {(means >= 5).sum()}
+
+
+def test_alternatives_multiply_the_space(tmp_path):
+    features = {"a": ["nodes", None], "b": ["size", {"c": "nodes * size", "d": "size"}]}
+    _, folder, results = search(tmp_path, features=features)
+    assert "among 180 models" in results.findings[0]
+    terms = folder.read("terms")
+    assert list(terms.query("model == 'local'")["feature"]) == ["constant", "b"]
+    assert "c" in set(terms.query("model == 'best'")["feature"])
+
+
+@pytest.mark.parametrize(
+    "features, sentence",
+    [
+        ({"extra": "nodes - 1"}, "'extra' is zero at nodes = 1, size = 16 MiB, so its log is"),
+        ({"extra": "nodes - 2"}, "'extra' is negative"),
+        ({"extra": "3 * nodes"}, "Collinear in the training data: 'files' and 'extra'"),
+        ({"extra": "nodes * (size + 1e9)"}, "'files', 'volume' and 'extra'"),
+        ({"extra": 7}, "'extra' is the same in all the training data"),
+    ],
+)
+def test_a_doubtful_feature_gets_a_sentence_and_the_fit_stays_good(tmp_path, features, sentence):
+    analysis, folder, results = search(tmp_path, features=FEATURES | features)
+    assert any(sentence in text for text in results.warnings), results.warnings
+    predicted = analysis.predict(folder, at([16]))["prediction"][0]
+    assert predicted == pytest.approx(truth(at([16]))[0], rel=0.05)
+
+
+def test_an_undefined_feature_is_named_with_the_place(tmp_path):
+    with pytest.raises(AssertionError, match=r"features.bad: 'log\(nodes - 1\)' fails at nodes=1"):
+        search(tmp_path, features={"bad": "log(nodes - 1)"})
+
+
+@pytest.mark.parametrize("settings", [{}, {"features": FEATURES}, {"test": "nodes > 0"}])
+def test_too_few_configurations_give_a_sentence(tmp_path, settings):
+    _, _, results = search(tmp_path, writes((1, 2, 4), [2**24]), **settings)
+    assert results.status == "skipped"
+    assert "configurations or more to train on" in results.warnings[-1]
+
+
+def test_four_scales_give_a_model_that_says_how_little_was_tested(tmp_path):
+    analysis, folder, results = search(tmp_path, writes((1, 2, 4, 8), [2**28]))
+    answer = analysis.predict(folder, pd.DataFrame({"nodes": [16]})).iloc[0]
+    assert answer["lower"] < truth(at([16]))[0] < answer["upper"]
+    assert any("extrapolation is untested" in text for text in results.warnings)
+
+
+@pytest.mark.parametrize(
+    "settings, line",
+    [
+        ({"features": {"a": "node"}}, "features.a: unknown name 'node'; did you mean 'nodes'"),
+        ({"features": {"a": [None]}}, "features.a: expected an expression"),
+        ({"lustre": {"servers": 2, "targets": 4}}, "lustre.ranks_per_node: unknown name"),
+        ({"scale": "mode"}, "scale: unknown numeric factor 'mode'"),
+        ({"test": "time < 3"}, "test: unknown name 'time'"),
+    ],
+)
+def test_bad_settings_are_refused_in_a_line(tmp_path, settings, line):
+    with pytest.raises(InputError, match=line):
+        search(tmp_path, **settings)
+
+
+def test_the_checkpoint_interval_is_the_shortest_that_keeps_to_the_share(tmp_path):
+    writes_ = {
+        "state": {"at": {"nodes": 32, "size": "1GiB"}},
+        "log": {"at": {"nodes": 1, "size": "16MiB"}, "every": 5},
+    }
+    written = {"iterations": 10_000, "iteration_time": "2s", "io_share": 0.1, "writes": writes_}
+    _, folder, results = search(tmp_path, features=FEATURES, application=written)
+    state, log = folder.read("application").to_dict("records")
+
+    def share(every, seconds=state["prediction"]):
+        writing = seconds / every + log["prediction"] / 5
+        return writing / (2 + writing)
+
+    assert share(state["every"]) <= 0.1 < share(state["every"] - 1)
+    assert share(state["cautious_every"], state["upper"]) <= 0.1
+    assert state["count"] == 10_000 // state["every"]
+    assert any("should run for 6.1" in text for text in results.findings)
+    hopeless = validated(Application, written | {"io_share": 0.01})
+    table = hopeless.table(folder.read("application").set_index("write").iloc[:, :4])
+    assert "no interval within the run keeps I/O under 1%" in hopeless.sentences(table)[0]
+
+
+def test_vast_writes_on_8_nodes_follow_from_those_on_up_to_4(tmp_path):
+    frame = pd.read_csv(shared_data("vast/ior-out.tgz.csv")).query("access == 'write'")
+    frame["time"] = frame.eval("nodes * ppn * xfersize") / (frame["bw(mib/s)"] * 2**20)
+    table = runs_table(frame, ["nodes", "ppn", "xfersize"], {"time": Metric(unit="s")})
+    _, folder, _ = search(tmp_path, table, test="nodes > 4")
+    first = folder.read("errors").iloc[0]
+    assert (first["tested_on"], first["samples"]) == ("nodes = 8", 35)
+    assert first["within_20"] >= 0.9 and first["coverage"] >= 0.85
