@@ -130,13 +130,19 @@ def test_retries_keep_one_row_and_are_counted(tmp_path):
     assert table.layout.notes[0].startswith("2 failed tries")
 
 
-def test_first_runs_that_fail_alike_stop_the_experiment(tmp_path):
+@pytest.mark.parametrize("blocks", [3, 30])
+def test_first_runs_that_fail_alike_stop_the_experiment(tmp_path, blocks):
     experiment = {"command": "echo no licence for {n} in $$ >&2; exit 3", "factors": {"n": [1, 2]}}
-    table = measure(tmp_path, experiment | {"repeat": 30})
+    table = measure(tmp_path, experiment | {"repeat": {"runs": 30, "blocks": blocks}})
     assert len(table.frame) == 5
     assert (
         "the first 5 runs all failed alike (exit status 3: no licence" in table.layout.warnings[0]
     )
+
+
+def test_failures_after_a_good_block_stop_nothing(tmp_path):
+    frame = measure(tmp_path, {"command": "test $VARIMAP_BLOCK != 2", "repeat": 21}).frame
+    assert frame["status"].tolist() == ["ok"] * 7 + ["failed"] * 7 + ["ok"] * 7
 
 
 def test_a_fault_at_most_levels_is_a_result_and_stops_nothing(tmp_path):

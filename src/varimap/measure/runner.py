@@ -74,6 +74,7 @@ class Runner:
 
     def _run_slots(self, performer: Performer | EachNode, writer: journal.Writer) -> Receipt:
         early_stop = EarlyStop(self.batch.tasks, proven=self.batch.proven)
+        early_stop.recall(self._earlier("invocation"))
         for task, replicate in self._open_slots():
             if not self._affords(task):
                 return Receipt("out_of_budget", self._recorded)
@@ -93,7 +94,7 @@ class Runner:
                 if statuses == {"ok"}:
                     break
             self._recorded += 1
-            if cause := early_stop.verdict(task, records):
+            if cause := early_stop.verdict(records):
                 Path(self.batch.halt_file).write_text(cause, encoding="utf-8", errors="replace")
                 return Receipt("halted", self._recorded)
         return Receipt("done", self._recorded)
@@ -159,7 +160,8 @@ class Runner:
         return time.monotonic() + 1.2 * (known or self._longest_of_all) < self._deadline
 
     def _open_slots(self) -> Iterator[tuple[Task, int]]:
-        done = self._already_recorded()
+        # What an earlier try at this same job finished, and how long each run took.
+        done = {(r["configuration"], r["replicate"]): r["elapsed"] for r in self._earlier("batch")}
         for replicate, order in self.batch.passes:
             for index in order:
                 task = self.batch.tasks[index]
@@ -169,19 +171,16 @@ class Runner:
                     self._recorded += 1
                     self._spent += done[task.configuration, replicate] * task.rate
 
-    def _already_recorded(self) -> dict[tuple[str, int], float]:
-        """What an earlier try at this same job finished, and how long each run took."""
-        done: dict[tuple[str, int], float] = {}
-        for path in journal.files(self.folder, self.batch.header["recipe"]):
+    def _earlier(self, key: str) -> Iterator[Record]:
+        """The runs of this experiment by jobs whose header has our value for `key`."""
+        ours = self.batch.header
+        for path in journal.files(self.folder, ours["recipe"]):
             records = journal.read(path)
             first = next(records, None)
-            if isinstance(first, dict) and first.get("batch") == self.batch.header["batch"]:
-                done |= {
-                    (record["configuration"], record["replicate"]): record["elapsed"]
-                    for record in records
-                    if isinstance(record, dict) and journal.fills_slot(record)
-                }
-        return done
+            if isinstance(first, dict) and all(
+                first.get(k) == ours[k] for k in (key, "experiment")
+            ):
+                yield from (r for r in records if isinstance(r, dict) and journal.fills_slot(r))
 
     def _header(self) -> Record:
         procedure, task = self.batch.procedure, self.batch.tasks[0]
