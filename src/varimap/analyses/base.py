@@ -1,6 +1,8 @@
 """The base of every analysis."""
 
+import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -29,7 +31,9 @@ class Inputs:
         seed: int,
         upstream: Mapping[str, Folder] | None = None,
         source: StudyFile | None = None,
+        results: Path | None = None,
     ) -> None:
+        self._results = results
         self.analysis, self.tables, self.seed = analysis, tables, seed
         self.upstream = upstream or {}
         """The finished folders of the analyses that `Analysis.upstream` names."""
@@ -47,6 +51,12 @@ class Inputs:
         if runs.frame.empty:
             raise NotEnoughData("There are no successful runs to analyse.")
         return runs
+
+    def provenance(self, role: str = "experiment") -> list[dict[str, str]]:
+        """What each measuring job recorded. A run's id starts with its job's `id`."""
+        experiment = self.analysis.experiments()[role]
+        path = self._results / experiment / "provenance.json" if self._results else None
+        return list(json.loads(path.read_bytes())) if path and path.exists() else []
 
 
 class Analysis(Section):

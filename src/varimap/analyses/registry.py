@@ -15,6 +15,7 @@ ANALYSES: "Registry[Analysis]" = Registry(
     {
         "summary": "varimap.analyses.summary:Summary",
         "effects": "varimap.analyses.effects:Effects",
+        "changes": "varimap.analyses.watch.changes:Changes",
         "compare": "varimap.analyses.watch.compare:Compare",
         "nodes": "varimap.analyses.nodes:Nodes",
         "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
@@ -23,6 +24,8 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "tuning": "varimap.analyses.tuning.analysis:Tuning",
         "stopping": "varimap.analyses.steered.stopping:Stopping",
         "adaptive_design": "varimap.analyses.steered.adaptive_design:AdaptiveDesign",
+        "noise": "varimap.analyses.noise.description:NoiseDescription",
+        "interference": "varimap.analyses.noise.interference:Interference",
         "paper": "varimap.analyses.papers.analysis:PaperAnalysis",
         "variability_map": "varimap.analyses.variability_map:VariabilityMap",
         "distribution_map": "varimap.analyses.distribution_map:DistributionMapAnalysis",

@@ -7,11 +7,14 @@ from typing import Annotated
 import typer
 
 from varimap import __version__
+from varimap.cli.check import check
+from varimap.cli.compare import compare
 from varimap.cli.init import init
 from varimap.cli.plan import plan
 from varimap.cli.predict import predict
 from varimap.cli.read import read
 from varimap.cli.run import run
+from varimap.cli.schedule import schedule
 from varimap.cli.schema import schema
 from varimap.cli.status import status
 from varimap.errors import InputError
@@ -25,8 +28,9 @@ app = typer.Typer(
 _TAKES_SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app.command()(init)
-for command in (plan, run, status):
+for command in (plan, run, status, check, schedule):
     app.command(context_settings=_TAKES_SNAKEMAKE_OPTIONS)(command)
+app.command()(compare)
 app.command()(read)
 app.command()(predict)
 app.command()(schema)

@@ -1,5 +1,6 @@
 """What `plan`, `run` and `status` share: the study, the campaign, and Snakemake's options."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -62,6 +63,15 @@ def looking_request(
     request = request_for(arguments if needed else None, campaign, retry_failed=retry_failed)
     request.executes = False
     return request
+
+
+def share(text: str, option: str) -> float:
+    """`5%` or `0.05`."""
+    with contextlib.suppress(ValueError):
+        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        if 0 <= value < 1:
+            return value
+    raise InputError(f"'{text}' is not a share below 100%, such as 5% or 0.05", key=option)
 
 
 def counted(count: int, noun: str) -> str:

@@ -63,7 +63,7 @@ class Steps:
         tables = {name: Runs.load(paths.runs(name)) for name in self.outline.experiments}
         upstream = {name: Folder(paths.results / name) for name in self.outline.upstream}
         source = self.session.source
-        return Inputs(self.analysis, tables, source.study.seed, upstream, source)
+        return Inputs(self.analysis, tables, source.study.seed, upstream, source, paths.results)
 
     def _killed(self) -> Results | None:
         if self.attempt < TRIES:

@@ -5,9 +5,11 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from varimap.analyses.registry import ANALYSES, find_analysis
+from varimap.benchmarks.recording import DETOURS
 from varimap.errors import InputError, under, unknown
 from varimap.measure import preflight
 from varimap.measure.admission import check_admission
+from varimap.pipeline.extents import extents
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.session import (
     AnalysisOutline,
@@ -38,15 +40,15 @@ class Checker:
         return self._measured[name]
 
     def outline(self, key: str, digests: Mapping[str, str]) -> Outline:
-        outline = Outline(key=key)
+        outline, extent = Outline(key=key), extents(self.session)
         for name, experiment in self.source.study.experiments.items():
             with under(f"experiments.{name}", file=self.source.shown):
                 outline.experiments[name] = entry = ExperimentOutline(digest=digests[name])
                 if isinstance(experiment, ImportedExperiment):
                     self.layouts[name] = self._imported_layout(name, experiment, digests[name])
                     continue
-                self.layouts[name] = _checked(self.measured(name))
-                workload = self.measured(name).workload
+                layout, workload = _checked(self.measured(name)), self.measured(name).workload
+                self.layouts[name] = layout.model_copy(update=extent.get(workload.recipe))
                 entry.recipe = workload.recipe
                 entry.builds = bool(
                     experiment.build or (workload.benchmark and workload.benchmark.probe)
@@ -106,7 +108,7 @@ def _checked(measured: Measured) -> Layout:
 def _outlined(
     settings: dict[str, Any], layouts: Mapping[str, Layout], analyses: list[str]
 ) -> AnalysisOutline:
-    if len(layouts) == 1 and find_analysis(settings).experiments():
+    if len(layouts) == 1 and "profile" not in settings:
         settings = {"experiment": next(iter(layouts)), **settings}
     analysis = find_analysis(settings)
     for role, name in analysis.experiments().items():
@@ -130,7 +132,9 @@ def _outlined(
 def default_analyses(layouts: Mapping[str, Layout]) -> dict[str, dict[str, Any]]:
     analyses = {}
     for experiment, layout in layouts.items():
-        for method in ANALYSES:
+        # An imported trace is one long measurement, not a sample of runs to summarise.
+        only_noise = DETOURS in layout.traces and not layout.measured
+        for method in ("noise", "interference") if only_noise else ANALYSES:
             for suffix, settings in ANALYSES[method].defaults(layout).items():
                 name = f"{experiment}-{suffix}"
                 while name in layouts:

@@ -15,6 +15,7 @@ from varimap.errors import under
 from varimap.measure import journal, owner
 from varimap.measure.environment import remember_user_values
 from varimap.pipeline import digests, staleness
+from varimap.pipeline.extents import extents
 from varimap.pipeline.request import Request
 from varimap.pipeline.session import Outline, Session
 from varimap.study.loading import StudyFile
@@ -80,9 +81,8 @@ def _check(session: Session) -> dict[str, "Runs"]:
         return Checker(session)
 
     parts = experiment_digests(session)
-    key = digests.digest(
-        session.source.text, parts, session.request.site.model_dump(), digests.library("analyses")
-    )
+    place = session.request.site.model_dump(), extents(session)
+    key = digests.digest(session.source.text, parts, place, digests.library("analyses"))
     with contextlib.suppress(OSError, ValueError):
         session.outline = Outline.model_validate_json(
             (session.paths.state / "outline.json").read_bytes()

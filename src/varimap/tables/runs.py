@@ -46,6 +46,11 @@ class Layout(BaseModel):
     configurations: int = 0
     runs: int = 0
     """The most runs that one configuration has, or is planned to have."""
+    systems: int = 1
+    campaigns: int = 1
+    """The most that one system has. This, `systems` and `days` only choose default analyses."""
+    days: int = 0
+    """On how many dates an imported table has runs."""
     synthetic: bool = False
     measured: bool = False
     """Whether this study makes the runs, rather than importing them."""

@@ -50,6 +50,11 @@ class Compare(Analysis):
             return {"campaign": "all", **written}
         return written
 
+    @classmethod
+    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
+        counts = {"campaign": layout.campaigns, "system": layout.systems}
+        return {f"{name}s": {"between": name} for name, count in counts.items() if count > 1}
+
     def check(self, layouts: Mapping[str, Layout]) -> None:
         super().check(layouts)
         layout = layouts[self.experiment]

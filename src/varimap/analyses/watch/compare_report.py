@@ -81,7 +81,8 @@ def _confidence(method: dict[str, Any]) -> str:
 
 def _ratio(row: "pd.Series[Any]", method: dict[str, Any]) -> str:
     bounds = f"{_confidence(method)} interval {row['lower']:.3g} to {row['upper']:.3g}"
-    return f"{row['ratio']:.3g} times the baseline ({'no interval' if np.isnan(row['lower']) else bounds})"
+    bounds = "no interval" if np.isnan(row["lower"]) else bounds
+    return f"{row['ratio']:.3g} times the baseline ({bounds})"
 
 
 def _outcome(rows: pd.DataFrame, tolerance: float, method: dict[str, Any]) -> str:

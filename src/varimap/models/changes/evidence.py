@@ -104,7 +104,9 @@ def _best_stretch(values: Floats) -> Finding:
         if scores.max() > best:
             start = int(scores.argmax()) + SHORTEST
             best, cuts = float(scores.max()), (start, start + int(length))
-    return Finding(min(float(0.12 * size * np.log(size) * np.sqrt(1 + best) * np.exp(-best)), 1), cuts)
+    return Finding(
+        min(float(0.12 * size * np.log(size) * np.sqrt(1 + best) * np.exp(-best)), 1), cuts
+    )
 
 
 def _centred_ranks(values: Floats) -> Floats:

@@ -94,7 +94,7 @@ def allowing_for_many(
     """Intervals, and their confidence, such that `risk` of those that exclude 1 do so falsely.
 
     With m intervals the confidence is 1 - risk R / m, for the largest R at which R of them exclude
-    1 (Benjamini and Yekutieli, 2005, JASA 100). If nothing differs, that happens `risk` of the time.
+    1 (Benjamini and Yekutieli, 2005, JASA 100). If nothing differs, any does with chance `risk`.
     """
     estimate = at(1 - risk)
     tested = kept = max(int(np.isfinite(estimate.lower).sum()), 1)

@@ -149,6 +149,9 @@ def count_runs(table: Part, layout: Layout, configuration: np.ndarray) -> None:
     complete = frame[list(layout.factors)].notna().all(axis=1).to_numpy()
     layout.configurations = len(pd.unique(configuration[complete]))
     layout.runs = int(replicate.max())
+    campaigns = frame.groupby("system")["campaign"].nunique()
+    layout.systems, layout.campaigns = len(campaigns), int(campaigns.max())
+    layout.days = frame["started"].dt.floor("D").nunique() if "started" in frame else 0
     if len(owner) < len(frame) and "iteration" not in frame and not table.metrics:
         table.warnings.append(
             "Some rows have the same `run` and the same factors, and count as one run. If they are "

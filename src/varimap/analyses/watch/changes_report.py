@@ -1,0 +1,152 @@
+"""Changes in words, and the histories that show them."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+
+from varimap.analyses.findings import Findings
+from varimap.analyses.folder import Folder
+from varimap.analyses.watch.campaigns import MANY_MOMENTS
+from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.figures.axes import level_axis, setting_text, shortened, shown, value_axis, wrapped
+from varimap.figures.style import COLOURS, GREY
+from varimap.tables.runs import Factor
+
+_MOST_DRAWN, _MOST_SAID = 24, 4
+
+
+def report(metric: str, tolerance: float, folder: Folder, findings: Findings) -> None:
+    layout, noun = folder.layout, folder.facts("moments")["noun"]
+    points, changes, events, settings = map(folder.read, ("points", "found", "events", "settings"))
+    varying = [name for name in settings if settings[name].nunique(dropna=False) > 1]
+    records = settings[varying].to_dict("records") if varying else [{}]
+    names = [setting_text(each, layout.factors) for each in records]
+    what, unit = spoken(metric), layout.metrics[metric].unit
+    lengths = points.groupby("series").size()
+    tested = int((lengths >= MANY_MOMENTS).sum())
+    weight = np.log(changes["ratio"]).abs().fillna(1) * np.where(changes["what"] == "level", 1, 0.1)
+    largest = weight.groupby(changes["event"]).sum().nlargest(_MOST_SAID).index
+    for number in largest:
+        event = events[events["event"] == number].iloc[0]
+        place = _when(event, noun, several_systems=points["system"].nunique() > 1)
+        together = changes[changes["event"] == number]
+        text = "; ".join(
+            _changed(rows, what if kind == "level" else "", unit, names)
+            for (kind, _), rows in together.groupby(["what", "verdict"])
+        )
+        differed = f" What differed: {shortened(event['differed'], 300)}." * bool(event["differed"])
+        findings.say(f"{place}, {text}.{differed}")
+    if len(events) > _MOST_SAID:
+        findings.say(f"There were {counted(len(events) - _MOST_SAID, 'smaller event')} besides.")
+    if tested and events.empty:
+        findings.say(
+            f"No lasting change of more than {percent(tolerance)} was found in the {what} of "
+            f"{counted(tested, 'configuration')}, over {counted(int(lengths.max()), noun)}."
+        )
+    if tested < len(names):
+        findings.warn(
+            f"Not tested: {counted(len(names) - tested, 'configuration')}, as finding a change "
+            f"takes {MANY_MOMENTS} {noun}s at least."
+        )
+    newest = points.groupby("series").tail(1)
+    if odd := [names[n] or what for n in newest["series"][newest["brief"]]]:
+        findings.warn(
+            f"The latest {noun} is far from the level so far, but it is too soon to tell a step "
+            f"from a brief departure: {listed([f'({name})' for name in odd], 3)}."
+        )
+    if brief := int(points["brief"].sum()) - len(odd):
+        findings.say(
+            f"Brief departures, not counted as changes: {brief:,} of {len(points):,} points."
+        )
+    size = weight.groupby(changes["series"]).sum().reindex(range(len(names)), fill_value=0)
+    drawn = sorted(size.nlargest(_MOST_DRAWN).index)
+    which = f" The {_MOST_DRAWN} that changed most are drawn." * (len(names) > _MOST_DRAWN)
+    findings.figure(
+        "history",
+        _histories(points, changes, {n: names[n] for n in drawn}, what, unit, noun),
+        f"The median {what} of each {noun}, and the levels found.{which}",
+        "lines",
+    )
+    if len(events):
+        findings.table("events", "Changes that came together, and what differed at the time.")
+        findings.table("changes", "Every change. `lasted` counts the points at the new level.")
+
+
+def _when(event: "pd.Series[Any]", noun: str, *, several_systems: bool) -> str:
+    date = "" if pd.isna(event["started"]) else f"{event['started']:%Y-%m-%d}"
+    if noun == "campaign":
+        label = event["campaign"]
+        text = f"From campaign {label}" + f" ({date})" * (date not in label)
+    else:
+        text = f"From {date}" + f" {event['started']:%H:%M} UTC" * (noun != "day")
+    return text + f" on {event['system']}" * several_systems
+
+
+def _changed(rows: pd.DataFrame, what: str, unit: str, names: list[str]) -> str:
+    """Changes of one kind and direction. With no `what`, they are of variability."""
+    row = rows.iloc[0]
+    verb = "rose" if row["after"] > row["before"] else "fell"
+    verdict = f" ({row['verdict']})" * (row["verdict"] in ("better", "worse"))
+    sizes = (rows["ratio"] - 1).abs().dropna()
+    by = " to ".join(dict.fromkeys(map(percent, sizes.agg(["min", "max"])))) if len(sizes) else ""
+    text = f"{what or 'variability'} {verb}" + f" by {by}" * bool(by and (what or len(rows) > 1))
+    if len(rows) > 1:
+        return f"{text} in {rows['series'].nunique():,} configurations{verdict}"
+    before, after = (shown(row[side], unit if what else "%") for side in ("before", "after"))
+    name = names[row["series"]]
+    return f"{text} from {before} to {after}" + f" at {name}" * bool(name) + verdict
+
+
+def _histories(
+    points: pd.DataFrame,
+    changes: pd.DataFrame,
+    names: dict[int, str],
+    what: str,
+    unit: str,
+    noun: str,
+) -> Figure:
+    columns = 1 if len(names) < 3 else 2 if len(names) < 9 else 3
+    rows = math.ceil(len(names) / columns)
+    figure = Figure(figsize=(5 + 2 * columns, 1.2 + 1.75 * rows), layout="constrained")
+    plots = figure.subplots(rows, columns, squeeze=False, sharex=True).ravel()
+    dated = points["started"].notna().all()
+    labels = points.sort_values("moment")["campaign"].drop_duplicates().tolist()
+    places = points["campaign"].map({label: n for n, label in enumerate(labels)})
+    points = points.assign(place=points["started"].dt.tz_convert(None) if dated else places)
+    for number, (plot, (series, name)) in enumerate(zip(plots, names.items(), strict=False)):
+        own = points[points["series"] == series]
+        spreads = changes["point"][(changes["series"] == series) & (changes["what"] != "level")]
+        _history(plot, own, points["place"][spreads], noun)
+        value_axis(plot.yaxis, what, unit, own["value"], ticks=3)
+        plot.set_title(wrapped(name, 110 // columns + 12), fontsize=8)
+        if dated:
+            plot.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
+            plot.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        else:
+            level_axis(plot.xaxis, "campaign", Factor(categorical=True), labels)
+        lowest = number + columns >= len(names)
+        plot.xaxis.set_tick_params(labelbottom=lowest)
+        plot.xaxis.get_offset_text().set_visible(lowest)
+        plot.set_xlabel(("date (UTC)" if dated else "campaign") if lowest else "")
+    for plot in plots[len(names) :]:
+        plot.remove()
+    entries = {line.get_label(): line for plot in figure.axes for line in plot.get_lines()}
+    figure.legend(entries.values(), map(str, entries), loc="outside upper center", ncols=4)
+    return figure
+
+
+def _history(plot: Axes, own: pd.DataFrame, spread_changes: "pd.Series[Any]", noun: str) -> None:
+    usual, brief = own[~own["brief"]], own[own["brief"]]
+    size = 2 if len(own) > 60 else 4
+    plot.plot(usual["place"], usual["value"], "o", ms=size, color=COLOURS[0], label=f"one {noun}")
+    plot.step(own["place"], own["level"], where="post", color="black", lw=1.2, label="level")
+    if len(brief):
+        style: dict[str, Any] = {"ms": size + 1.5, "color": COLOURS[1], "label": "brief departure"}
+        plot.plot(brief["place"], brief["value"], "x", **style)
+    for place in spread_changes:
+        plot.axvline(place, color=GREY, ls=":", lw=1.2, label="change of variability")
