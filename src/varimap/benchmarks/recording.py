@@ -12,6 +12,10 @@ watched; `cpus`, those watched; and `cautions`, sentences on what was mended or 
 INTERVALS = "intervals"
 """An application's work. Columns `rank`, `interval` (from 0) and `duration`, the time from the end
 of one synchronising collective to the rank's entering the next."""
+BARRIERS = "barriers"
+"""Columns `interval`; `duration`, from barrier to barrier; and `ideal`, the longest work drawn."""
+CLOCKS = "clocks"
+"""Columns `node`; `offset`, how far its wall clock is ahead of the first node's; and `error`."""
 
 NOISE_METRICS = {
     "overhead": Metric(better="lower"),

@@ -13,6 +13,7 @@ from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
+from varimap.analyses.wording import counted
 from varimap.benchmarks.recording import DETOURS, INTERVALS
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import setting_text
@@ -164,13 +165,21 @@ def traces_by_configuration(
     """Each configuration's label, and the traces of its good runs."""
     runs, name = inputs.runs(role), inputs.analysis.experiments()[role]
     stored, factors = inputs.tables[name].traces, runs.layout.factors
+    if kind == DETOURS and runs.layout.measured:
+        # A job spans nodes, so its ranks meet the noise of them all.
+        factors = {name: factor for name, factor in factors.items() if name != "node"}
     rows = runs.frame[[(kind, run) in stored for run in runs.frame["run"]]]
     if rows.empty:
         raise NotEnoughData(f"No run of '{name}' gave a trace of {kind}.")
     for _, group in rows.groupby(group_numbers(rows, list(factors))):
         setting = {n: group[n].iloc[0] for n in factors if rows[n].nunique(dropna=False) > 1}
         frames = [stored[kind, run] for run in group["run"].unique()]
-        yield setting_text(setting, factors) or name, frames
+        label = (
+            str(setting["file"]) if list(setting) == ["file"] else setting_text(setting, factors)
+        )
+        if "node" in runs.layout.factors and "node" not in factors:
+            label = f"{label or name}, over {counted(group['node'].nunique(), 'node')}"
+        yield label or name, frames
 
 
 def applications(inputs: Inputs, role: str) -> Iterator[tuple[str, list[Floats]]]:

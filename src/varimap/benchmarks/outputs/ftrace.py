@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from varimap.errors import InputError, unknown
 
 _EVENT = re.compile(r"\[(\d+)\](?: +\S{4,5})? +(\d+)(\.\d+)?: +(?:sched:)?sched_switch: +(.*)")
 _STYLES = (
-    re.compile(r"prev_comm=(.*?) prev_pid=(\d+) .*?next_comm=(.*?) next_pid=(\d+) "),
-    re.compile(r"(.*?):(\d+) \[-?\d+\] \S+ ==> (.*):(\d+) \["),
+    re.compile(
+        r"prev_comm=(.*?) prev_pid=(\d+) .*?prev_state=(\S+) .*?next_comm=(.*?) next_pid=(\d+) "
+    ),
+    re.compile(r"(.*?):(\d+) \[-?\d+\] (\S+) ==> (.*):(\d+) \["),
 )
 _LOST = re.compile(r"CPU:\d+ \[(?:LOST \d+ EVENTS|(?:\d+ )?EVENTS DROPPED)\]")
 _OVERWRITTEN = re.compile(r"##### CPU \d+ buffer started|entries-written: (\d+)/(?!\1\b)\d+")
@@ -31,6 +34,8 @@ class Switch(NamedTuple):
     leaving: int
     leaving_name: str
     arriving: int
+    arriving_name: str
+    preempted: bool
 
 
 class Slice(NamedTuple):
@@ -48,20 +53,6 @@ class Schedule:
     slices: list[Slice] = field(default_factory=list)
     cpus: set[int] = field(default_factory=set)
     cautions: list[str] = field(default_factory=list)
-
-    def run(self, start: float, end: float, cpus: list[int], noise: list[Slice]) -> ToolRun:
-        """The slices in `noise` as detours, cut to these CPUs and this time."""
-        inside = [s for s in noise if s.cpu in cpus and start - s.duration < s.start < end]
-        starts = np.array([s.start for s in inside], dtype=float)
-        ends = np.minimum(starts + np.array([s.duration for s in inside]), end)
-        starts = np.maximum(starts, start)
-        columns = {
-            "cpu": np.array([s.cpu for s in inside], dtype=np.int64),
-            "start": (starts - start).round(9),
-            "duration": (ends - starts).round(9),
-            "task": np.array([s.task for s in inside], dtype=str),
-        }
-        return detour_run(columns, end - start, cpus, self.cautions)
 
 
 class FtraceOutput(Format):
@@ -100,7 +91,9 @@ class FtraceOutput(Format):
             for each in own:
                 use[each.cpu] += each.duration
             cpus = sorted(cpu for cpu, time in use.items() if time >= max(use.values()) / 2)
-        return schedule.run(*_extent(own or schedule.slices), cpus, others)
+        start, end = _extent(own or schedule.slices)
+        columns = _columns([s for s in others if s.cpu in cpus], start, end)
+        return detour_run(columns, end - start, cpus, schedule.cautions)
 
     def _application(self, schedule: Schedule, busy: list[Slice]) -> set[str]:
         names = sorted({s.task for s in busy})
@@ -129,6 +122,40 @@ def _extent(slices: list[Slice]) -> tuple[float, float]:
     return min(s.start for s in slices), max(s.start + s.duration for s in slices)
 
 
+def lost_time(text: str, task: str, cpu: int, start: float, end: float) -> dict[str, Any]:
+    """When a task that never sleeps was off its CPU, as columns, and who first took its place."""
+    if "# tracer:" not in text or _LOST.search(text) or _OVERWRITTEN.search(text):
+        raise InputError("the kernel's trace is incomplete; shorten `duration`")
+    switches = [s for each in _recordings(text)[0] for s in each if s.cpu == cpu]
+    slices = [
+        _absence(out, back)
+        for out, back in pairwise(switches)
+        if out.leaving_name == task and back.arriving == out.leaving
+    ]
+    return _columns(slices, start, end)
+
+
+def _absence(out: Switch, back: Switch) -> Slice:
+    """A trace of one task's switches shows who took its core and who gave it back, but no more."""
+    alone = out.arriving_name == back.leaving_name
+    task = out.arriving_name if alone else f"{out.arriving_name} and others"
+    return Slice(out.time, back.time - out.time, out.cpu, out.arriving, task)
+
+
+def _columns(slices: list[Slice], start: float, end: float) -> dict[str, Any]:
+    """The slices as detours, cut to the time from `start` to `end`."""
+    inside = [s for s in slices if start - s.duration < s.start < end]
+    starts = np.array([s.start for s in inside], dtype=float)
+    ends = np.minimum(starts + np.array([s.duration for s in inside]), end)
+    starts = np.maximum(starts, start)
+    return {
+        "cpu": np.array([s.cpu for s in inside], dtype=np.int64),
+        "start": (starts - start).round(9),
+        "duration": (ends - starts).round(9),
+        "task": np.array([s.task for s in inside], dtype=str),
+    }
+
+
 def read_schedules(text: str) -> list[Schedule]:
     """One for each recording in `text`: the clock goes back where two were joined."""
     recordings, unread = _recordings(text)
@@ -151,7 +178,11 @@ def _recordings(text: str) -> tuple[list[list[Switch]], int]:
             raise InputError("its clock counts ticks; record with `trace_clock` set to `mono`")
         if fields := _STYLES[0].match(rest) or _STYLES[1].match(rest):
             time = float(seconds + fraction)
-            switches.append(Switch(time, int(cpu), int(fields[2]), fields[1], int(fields[4])))
+            name, pid, state, next_name, next_pid = fields.groups()
+            runnable = state in ("R", "R+", "0")
+            switches.append(
+                Switch(time, int(cpu), int(pid), name, int(next_pid), next_name, runnable)
+            )
         else:
             unread += 1
     edges, latest = [0], dict[int, float]()
@@ -176,7 +207,10 @@ def _schedule(switches: list[Switch], cautions: list[str], overwritten: bool) ->
     for switch in switches:
         before, running[switch.cpu] = running.get(switch.cpu), switch
         if before and before.arriving != switch.leaving:
-            gaps += 1
+            if before.preempted and before.leaving == switch.arriving != _IDLE:
+                schedule.slices.append(_absence(before, switch))
+            else:
+                gaps += 1
         elif (since := max(before.time, start) if before else start) < switch.time:
             # A task is named as it leaves, since it may have become another program meanwhile.
             schedule.slices.append(

@@ -35,7 +35,9 @@ class GEV:
         """
         _check_count(m)
         if self.shape >= 1:
-            raise ValueError(f"a GEV with shape {self.shape:.3g} has no finite mean; it must be below 1")
+            raise ValueError(
+                f"a GEV with shape {self.shape:.3g} has no finite mean; it must be below 1"
+            )
         near_gumbel = abs(self.shape) < _GUMBEL
         shift = np.euler_gamma if near_gumbel else math.lgamma(1 - self.shape) / self.shape
         return self._from_gumbel(math.log(m) + shift)

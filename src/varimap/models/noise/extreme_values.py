@@ -67,7 +67,9 @@ def normality(maxima: Floats, blocks: float, rng: np.random.Generator) -> float:
         return 0.0
     samples = rng.choice(maxima, (_RESAMPLES, len(maxima)))
     values = np.array([_fitted(sample).emma(blocks) for sample in samples])
-    return float(shapiro((values - values.min()) / np.ptp(values)).pvalue) if np.ptp(values) else 0.0
+    return (
+        float(shapiro((values - values.min()) / np.ptp(values)).pvalue) if np.ptp(values) else 0.0
+    )
 
 
 def fit_intervals(
@@ -121,7 +123,9 @@ class NoiseProfile:
 
     def slowdown(self, length: float, ranks: int) -> float:
         """Its logarithm is interpolated in log length; past the ends, the nearest one stands."""
-        place = float(np.interp(np.log(length), np.log(PROFILE_LENGTHS), range(len(PROFILE_LENGTHS))))
+        place = float(
+            np.interp(np.log(length), np.log(PROFILE_LENGTHS), range(len(PROFILE_LENGTHS)))
+        )
         place = round(place, 6)
         below, above = (
             self._model(each).length(ranks) / each

@@ -61,7 +61,9 @@ def _survival(line: Timeline, work: float) -> tuple[Floats, Floats, Floats]:
 
     borders = np.linspace(0, line.span, _STRETCHES + 1)
     knots = np.c_[line.starts[:-1], line.starts[:-1] + durations].ravel()
-    free_borders = np.interp(borders, np.r_[0, knots, line.span], np.r_[0, done.repeat(2), line.free])
+    free_borders = np.interp(
+        borders, np.r_[0, knots, line.span], np.r_[0, done.repeat(2), line.free]
+    )
     cuts = np.sort(np.r_[done, (done - work) % line.free, free_borders])
     between, widths = (cuts[:-1] + cuts[1:]) / 2, np.diff(cuts)
     # Slivers come from rounding where the work ends just as a detour starts.

@@ -83,7 +83,9 @@ def _beat(starts: Floats, span: float) -> tuple[float, NDArray[np.bool_]] | None
     if support[first] < _FEWEST - 1:
         return None
     period = float(np.median(lags[first : np.searchsorted(lags, lags[first] * (1 + 4 * _STRICT))]))
-    successor = np.minimum(np.searchsorted(starts, starts + period * (1 - _STRICT)), len(starts) - 1)
+    successor = np.minimum(
+        np.searchsorted(starts, starts + period * (1 - _STRICT)), len(starts) - 1
+    )
     followed = np.abs(starts[successor] - starts - period) <= _STRICT * period
     pairs = int(followed.sum())
     by_chance = len(starts) * 2 * _STRICT * period * len(starts) / span

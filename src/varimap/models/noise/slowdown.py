@@ -63,7 +63,10 @@ def predict(
                 break
         assert simulated
         if agree:
-            low, high = min(formula.lower, simulated.slowdown), max(formula.upper, simulated.slowdown)
+            low, high = (
+                min(formula.lower, simulated.slowdown),
+                max(formula.upper, simulated.slowdown),
+            )
             best = Estimate(formula.slowdown, low, high)
         else:
             best = _widened(simulated, formula)
@@ -94,6 +97,10 @@ def _widened(simulated: Estimate, formula: Estimate) -> Estimate:
     """Add the trace's own chance, in the proportion that it has in the order statistic."""
     loss = simulated.slowdown - 1
     scale = loss / max(formula.slowdown - 1, 1e-300)
-    below = np.hypot(simulated.slowdown - simulated.lower, scale * (formula.slowdown - formula.lower))
-    above = np.hypot(simulated.upper - simulated.slowdown, scale * (formula.upper - formula.slowdown))
+    below = np.hypot(
+        simulated.slowdown - simulated.lower, scale * (formula.slowdown - formula.lower)
+    )
+    above = np.hypot(
+        simulated.upper - simulated.slowdown, scale * (formula.upper - formula.slowdown)
+    )
     return Estimate(1 + loss, 1 + max(loss - float(below), 0), 1 + loss + float(above))

@@ -69,7 +69,8 @@ def _slowest(line: Timeline, ranks: Ranks, work: Floats, now: float) -> tuple[fl
             offset = offsets[rank]
             phase = offset + lap - line.span * (offset + lap > line.span)
             rank -= 1
-            if mostly_calm and (quiet := quiet_for(line, phase)) > own:
+            quiet = quiet_for(line, phase) if mostly_calm else 0.0
+            if quiet > own:
                 calm_until[rank + 1] = now + quiet
                 continue
             taken = own + delay(line, phase, own)

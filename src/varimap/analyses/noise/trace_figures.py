@@ -1,0 +1,92 @@
+"""Figures of noise traces: over time, by length, and by task."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from varimap.analyses.findings import Findings
+from varimap.analyses.folder import Folder
+from varimap.analyses.noise.sources import Noise
+from varimap.figures.axes import shortened, value_axis
+from varimap.figures.style import COLOURS
+
+_MOST_DRAWN, _LONGEST, _SAMPLED, _TASKS = 6, 3000, 12_000, 10
+
+
+def keep_points(folder: Folder, noises: list[Noise]) -> None:
+    """Enough of each trace to draw it: the longest detours, and a sample of the rest."""
+    points, tails = [], []
+    for noise in noises[:_MOST_DRAWN]:
+        trace = noise.trace
+        order = np.argsort(-trace.durations, kind="stable")
+        rest = np.random.default_rng(0).permutation(order[_LONGEST:])[:_SAMPLED]
+        rows = np.r_[order[:_LONGEST], rest]
+        drawn = {"start": trace.starts[rows], "duration": trace.durations[rows]}
+        points.append(pd.DataFrame({"noise": noise.label, **drawn, "span": trace.span}))
+        counts = np.unique(np.geomspace(1, len(trace), 400).round().astype(int))
+        tail = {"duration": trace.durations[order[counts - 1]], "rate": counts / trace.span}
+        tails.append(pd.DataFrame({"noise": noise.label, **tail}))
+    if noises:
+        folder.keep("points", pd.concat(points).query("duration > 0"))
+        folder.keep("tails", pd.concat(tails).query("duration > 0"))
+
+
+def draw(folder: Folder, findings: Findings, count: int) -> None:
+    if not folder.has("points"):
+        return
+    some = f" These are the {_MOST_DRAWN} noisiest of {count:,}." if count > _MOST_DRAWN else ""
+    findings.figure(
+        "detours",
+        _over_time(folder.read("points")),
+        f"Detours over time, with runs and CPUs end to end. Past the {_LONGEST:,} longest, only a "
+        f"sample is drawn.{some}",
+    )
+    findings.figure(
+        "durations",
+        _tails(folder.read("tails")),
+        f"How often a detour is at least so long. At scale, the right end decides.{some}",
+        "distribution",
+    )
+    if folder.has("tasks") and len(tasks := folder.read("tasks")):
+        findings.figure("tasks", _tasks(tasks), "The time that the worst tasks took from the core.")
+
+
+def _over_time(points: pd.DataFrame) -> Figure:
+    groups = list(points.groupby("noise", sort=False))
+    figure = Figure(figsize=(7.5, 1.2 + 1.6 * len(groups)), layout="constrained")
+    plots = figure.subplots(len(groups), sharey=True, squeeze=False)[:, 0]
+    lengths = points["duration"]
+    for plot, (label, rows), colour in zip(plots, groups, COLOURS, strict=False):
+        size = 5 if len(rows) < 500 else 1.5
+        plot.plot(rows["start"], rows["duration"], ".", ms=size, color=colour, rasterized=True)
+        plot.set_title(shortened(str(label), 90), loc="left")
+        value_axis(plot.xaxis, "time", "s", rows["span"], log=False, ticks=7)
+        value_axis(plot.yaxis, "detour", "s", lengths, log=True, ticks=4)
+        plot.set(xlim=(0, rows["span"].max()), ylim=(lengths.min() / 2, lengths.max() * 2))
+    return figure
+
+
+def _tails(tails: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(7.5, 4), layout="constrained")
+    plot = figure.subplots()
+    for label, rows in tails.groupby("noise", sort=False):
+        name = shortened(str(label), 40)
+        plot.plot(rows["duration"], rows["rate"], ".-", ms=3, drawstyle="steps-pre", label=name)
+    value_axis(plot.xaxis, "detour", "s", tails["duration"], log=True)
+    value_axis(plot.yaxis, "detours a second, at least this long", "", tails["rate"], log=True)
+    figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+def _tasks(tasks: pd.DataFrame) -> Figure:
+    worst = tasks.nlargest(_TASKS, "total")[::-1]
+    names = worst["task"]
+    if tasks["noise"].nunique() > 1:
+        names = names + " in " + worst["noise"].map(lambda label: shortened(label, 30))
+    figure = Figure(figsize=(7.5, 1 + 0.28 * len(worst)), layout="constrained")
+    plot = figure.subplots()
+    plot.plot(worst["total"], np.arange(len(worst)), "o", ms=6)
+    plot.set_yticks(np.arange(len(worst)), names.tolist())
+    plot.grid(axis="y", color="#E9EEF3")
+    value_axis(plot.xaxis, "time taken", "s", worst["total"])
+    return figure
