@@ -28,6 +28,10 @@ class Collective(MessageSizes):
     """How many calls are timed at each size."""
     warmup_iterations: Annotated[int, Field(ge=0, strict=True)] = 10
     """How many calls come first at each size, untimed."""
+    senders: Count | None = None
+    """Makes alltoallv a shuffle, in which this many ranks each send one message to one receiver."""
+    receivers: Count | None = None
+    """How many ranks share the senders' messages; `senders` at most."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -35,6 +39,15 @@ class Collective(MessageSizes):
             raise InputError(
                 f"allreduce sums floats, so it needs a multiple of {_FLOAT} bytes",
                 key="message_size" if self.message_size else "min_size",
+            )
+        if (self.senders is None) != (self.receivers is None):
+            raise InputError("give both `senders` and `receivers`, or neither")
+        if self.senders and self.operation != "alltoallv":
+            raise InputError("only alltoallv has senders and receivers", key="senders")
+        if (self.receivers or 0) > (self.senders or 0):
+            raise InputError(
+                f"{self.senders} senders cannot reach {self.receivers} receivers; "
+                "add `where: receivers <= senders`"
             )
         return self
 
@@ -48,6 +61,8 @@ class Collective(MessageSizes):
                 max_size=sizes[-1],
                 iterations=self.iterations,
                 warmup=self.warmup_iterations,
+                senders=self.senders or 0,
+                receivers=self.receivers or 0,
             ),
         ]
 

@@ -31,6 +31,22 @@ def _as_text(written: object) -> object:
     return None if written is None else ",".join(map(str, listed))
 
 
+NumberList = Annotated[
+    str | None, BeforeValidator(_as_text, json_schema_input_type=int | str | list[int])
+]
+
+
+def listed_numbers(text: str | None, key: str, kind: str, *, below: int) -> list[int]:
+    """The numbers of a `NumberList` such as `0-7,16`, in its order."""
+    numbers: list[int] = []
+    for part in text.split(",") if text is not None else []:
+        span = re.fullmatch(r" *(\d{1,9})(?:-(\d{1,9}))? *", part)
+        if not span or not int(span[1]) <= int(span[2] or span[1]) < below:
+            raise InputError(f"expected {kind} such as 3 or 0-7,16, not '{text}'", key=key)
+        numbers += range(int(span[1]), int(span[2] or span[1]) + 1)
+    return numbers
+
+
 class StripedFiles(Benchmark):
     """An MPI benchmark whose files can be striped. Rank 7's own file ends in `.00000007`."""
 
@@ -42,9 +58,7 @@ class StripedFiles(Benchmark):
     """How many Lustre targets each file is striped over; -1 for all. Needs `lfs`."""
     stripe_size: Annotated[Size, Field(gt=0)] | None = None
     """The size of a Lustre stripe, a multiple of 64KiB."""
-    start_targets: Annotated[
-        str | None, BeforeValidator(_as_text, json_schema_input_type=int | str | list[int])
-    ] = None
+    start_targets: NumberList = None
     """The Lustre target on which files start, or several that they take in turn, as in `0-7,16`."""
     nodes: Count | None = None
     """How many nodes run it."""
@@ -80,16 +94,7 @@ class StripedFiles(Benchmark):
         return (self.stripe_count, self.stripe_size, self.start_targets) != (None, None, None)
 
     def _targets(self) -> list[int]:
-        targets: list[int] = []
-        for part in self.start_targets.split(",") if self.start_targets is not None else []:
-            span = re.fullmatch(r" *(\d{1,5})(?:-(\d{1,5}))? *", part)
-            if not span or not int(span[1]) <= int(span[2] or span[1]) < _MOST_TARGETS:
-                raise InputError(
-                    f"expected targets such as 3 or 0-7,16, not '{self.start_targets}'",
-                    key="start_targets",
-                )
-            targets += range(int(span[1]), int(span[2] or span[1]) + 1)
-        return targets
+        return listed_numbers(self.start_targets, "start_targets", "targets", below=_MOST_TARGETS)
 
     def _striping(self) -> str:
         targets = self._targets()

@@ -2,6 +2,8 @@
  *
  *   burst layout=collective size=16777216 transfer_size=1048576 fsync=1 bursts=3 pause_us=0 \
  *         hint=cb_nodes=2 file=/scratch/name
+ *
+ * layout=shared takes the further arguments of burst_rounds.h.
  */
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
@@ -9,10 +11,10 @@
 #include <float.h>
 #include <signal.h>
 
-#include "mpi_probe.h"
+#include "burst_rounds.h"
 
-enum layout { PER_PROCESS, COLLECTIVE };
-static const char *const LAYOUTS[] = {"per_process", "collective", NULL};
+enum layout { PER_PROCESS, COLLECTIVE, SHARED };
+static const char *const LAYOUTS[] = {"per_process", "collective", "shared", NULL};
 enum { EXCHANGES = 8 };
 
 /* One rank's clock readings round the three steps, and how far its clock is ahead of rank 0's. */
@@ -23,6 +25,7 @@ enum { STAMPS = sizeof(struct stamps) / sizeof(double) };
 
 static struct world world;
 static long long size, transfer_size, with_fsync;
+static struct rounds rounds;
 static char *buffer;
 static uint64_t random_state;
 
@@ -69,13 +72,9 @@ static int next_piece(long long done)
     return (int)length;
 }
 
-static void write_own_file(const char *path, struct stamps *stamps)
+/* Writes `size` bytes from the file's present position. */
+static void write_share(int file, const char *path)
 {
-    stamps->begun = now();
-    /* No O_EXCL: the file may have been made beforehand, to set its striping. */
-    int file = open(path, O_WRONLY | O_CREAT, 0600);
-    check(file < 0, "open", path);
-    stamps->opened = now();
     for (long long done = 0; done < size; done += transfer_size) {
         int length = next_piece(done);
         for (ssize_t at = 0; at < length;) {
@@ -87,8 +86,40 @@ static void write_own_file(const char *path, struct stamps *stamps)
         }
     }
     check(with_fsync && fsync(file), "fsync", path);
+}
+
+static void write_own_file(const char *path, struct stamps *stamps)
+{
+    stamps->begun = now();
+    /* No O_EXCL: the file may have been made beforehand, to set its striping. */
+    int file = open(path, O_WRONLY | O_CREAT, 0600);
+    check(file < 0, "open", path);
+    stamps->opened = now();
+    write_share(file, path);
     stamps->written = now();
     check(close(file), "close", path);
+    stamps->closed = now();
+}
+
+/* As ROMIO's aggregators do: each writer works through a region of its own, a share a round. */
+static void write_in_rounds(const char *path, struct stamps *stamps)
+{
+    int file = -1;
+    stamps->begun = now();
+    if (rounds.place >= 0) {
+        check((file = open(path, O_WRONLY | O_CREAT, 0600)) < 0, "open", path);
+        check(lseek(file, rounds.place * rounds.count * size, SEEK_SET) < 0, "seek in", path);
+    }
+    stamps->opened = now();
+    for (int round = 0; round < rounds.count; round++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        double start = now();
+        if (writes_in(&rounds, round))
+            write_share(file, path);
+        rounds.mine[round] = now() - start;
+    }
+    stamps->written = now();
+    check(file >= 0 && close(file), "close", path);
     stamps->closed = now();
 }
 
@@ -192,9 +223,12 @@ static void report(long long iteration, const struct stamps *all, double enclosi
     }
     /* Whatever the offsets' errors, the truth lies between two spans that each need one clock. */
     double span = larger(longest, smaller(last - first, enclosing));
+    long long shares = rounds.count ? shares_written(&rounds) : world.ranks;
     start_record("burst", &world);
     printf(", \"iteration\": %lld, \"bytes\": %lld, \"burst_time\": %.6e, \"clock_error\": %.3e",
-           iteration, size * world.ranks, span, 2 * doubt);
+           iteration, size * shares, span, 2 * doubt);
+    if (rounds.count)
+        print_rounds(&rounds);
     print_hints(hints);
     const char *const steps[] = {"open", "write", "close"};
     for (int step = 0; step < 3; step++) {
@@ -226,6 +260,8 @@ int main(int argc, char **argv)
     transfer_size = number_argument(argv, "transfer_size", 1);
     with_fsync = number_argument(argv, "fsync", 0);
     MPI_Info hints = hints_from(argv);
+    if (layout == SHARED)
+        rounds = plan_rounds(argv, &world);
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit then gives an error that can be told */
 
     const char *name = text_argument(argv, "file");
@@ -247,13 +283,17 @@ int main(int argc, char **argv)
         MPI_Barrier(MPI_COMM_WORLD);
         if (layout == PER_PROCESS)
             write_own_file(path, &mine);
+        else if (layout == SHARED)
+            write_in_rounds(path, &mine);
         else
             taken = write_shared_file(path, hints, &mine);
         MPI_Gather(&mine, STAMPS, MPI_DOUBLE, all, STAMPS, MPI_DOUBLE, 0, MPI_COMM_WORLD);
         double enclosing = now() - before;
+        if (layout == SHARED)
+            MPI_Reduce(rounds.mine, rounds.slowest, rounds.count, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
 
         MPI_Barrier(MPI_COMM_WORLD); /* no rank removes a file while another still writes */
-        if (layout == PER_PROCESS) {
+        if (layout == PER_PROCESS || (layout == SHARED && world.rank == 0)) {
             check(unlink(path), "remove", path);
         } else if (world.rank == 0) {
             check_length(path);

@@ -1,6 +1,9 @@
 /* Times a collective at doubling message sizes. Each call counts as long as its slowest rank took.
  *
- *   collective operation=alltoall min_size=4 max_size=1048576 iterations=100 warmup=10
+ *   collective operation=alltoall min_size=4 max_size=1048576 iterations=100 warmup=10 \
+ *              senders=0 receivers=0
+ *
+ * With `senders` above 0, an alltoallv carries one message from each sender to one of `receivers`.
  */
 #define _GNU_SOURCE
 #include <limits.h>
@@ -12,39 +15,53 @@ static const char *const OPERATIONS[] = {"allreduce", "alltoall", "alltoallv", N
 
 struct call {
     enum operation operation;
-    int size, *counts, *offsets;
-    char *sent, *received;
+    int size;
+    struct side {
+        int *counts, *offsets;
+        char *buffer;
+    } out, in;
 };
 
-static struct call prepare(enum operation operation, long long size, int ranks)
+static long long senders, receivers;
+
+/* Both kinds are spread evenly over the ranks, from opposite ends, so that data has to move. */
+static int sends_to(int from, int to, int ranks)
 {
-    long long total = operation == ALLREDUCE ? size : size * ranks;
-    if (size > INT_MAX || (operation == ALLTOALLV && total > INT_MAX))
-        fail("%lld bytes for each of %d ranks overflow MPI's counts", size, ranks);
-    struct call call = {
-        .operation = operation,
-        .size = (int)size,
-        .counts = allocate((size_t)ranks * sizeof(int)),
-        .offsets = allocate((size_t)ranks * sizeof(int)),
-        .sent = allocate((size_t)total),
-        .received = allocate((size_t)total),
-    };
-    /* Zeros, since random floats hold denormals, which are slow to add. */
-    memset(call.sent, 0, (size_t)total);
-    memset(call.received, 0, (size_t)total);
-    for (int rank = 0; operation == ALLTOALLV && rank < ranks; rank++) {
-        call.counts[rank] = call.size;
-        call.offsets[rank] = rank * call.size;
-    }
-    return call;
+    if (!senders)
+        return 1;
+    long long sender = (from * senders + ranks - 1) / ranks;
+    if (sender >= senders || sender * ranks / senders != from)
+        return 0;
+    return to == ranks - 1 - sender * receivers / senders * ranks / receivers;
 }
 
-static void release(struct call *call)
+static struct side prepare(const struct call *call, const struct world *world, int outward)
 {
-    free(call->counts);
-    free(call->offsets);
-    free(call->sent);
-    free(call->received);
+    int ranks = world->ranks, me = world->rank;
+    struct side side = {
+        .counts = allocate((size_t)ranks * sizeof(int)),
+        .offsets = allocate((size_t)ranks * sizeof(int)),
+    };
+    long long total = 0;
+    for (int peer = 0; peer < ranks; peer++) {
+        if (call->operation == ALLTOALLV && total > INT_MAX)
+            fail("%d bytes for each of %d ranks overflow MPI's counts", call->size, peer + 1);
+        side.offsets[peer] = call->operation == ALLTOALLV ? (int)total : 0;
+        side.counts[peer] = call->size * sends_to(outward ? me : peer, outward ? peer : me, ranks);
+        total += side.counts[peer];
+    }
+    if (call->operation == ALLREDUCE)
+        total = call->size;
+    /* Zeros, since random floats hold denormals, which are slow to add. */
+    side.buffer = memset(allocate((size_t)total), 0, (size_t)total);
+    return side;
+}
+
+static void release(struct side *side)
+{
+    free(side->counts);
+    free(side->offsets);
+    free(side->buffer);
 }
 
 static double time_call(const struct call *c)
@@ -52,13 +69,13 @@ static double time_call(const struct call *c)
     MPI_Barrier(MPI_COMM_WORLD);
     double start = now();
     if (c->operation == ALLREDUCE)
-        MPI_Allreduce(c->sent, c->received, c->size / (int)sizeof(float), MPI_FLOAT, MPI_SUM,
+        MPI_Allreduce(c->out.buffer, c->in.buffer, c->size / (int)sizeof(float), MPI_FLOAT, MPI_SUM,
                       MPI_COMM_WORLD);
     else if (c->operation == ALLTOALL)
-        MPI_Alltoall(c->sent, c->size, MPI_BYTE, c->received, c->size, MPI_BYTE, MPI_COMM_WORLD);
+        MPI_Alltoall(c->out.buffer, c->size, MPI_BYTE, c->in.buffer, c->size, MPI_BYTE, MPI_COMM_WORLD);
     else
-        MPI_Alltoallv(c->sent, c->counts, c->offsets, MPI_BYTE, c->received, c->counts, c->offsets,
-                      MPI_BYTE, MPI_COMM_WORLD);
+        MPI_Alltoallv(c->out.buffer, c->out.counts, c->out.offsets, MPI_BYTE, c->in.buffer,
+                      c->in.counts, c->in.offsets, MPI_BYTE, MPI_COMM_WORLD);
     return now() - start;
 }
 
@@ -90,11 +107,19 @@ int main(int argc, char **argv)
     long long max_size = number_argument(argv, "max_size", min_size);
     long long warmup = number_argument(argv, "warmup", 0);
     int iterations = (int)number_argument(argv, "iterations", 1);
+    senders = number_argument(argv, "senders", 0);
+    receivers = number_argument(argv, "receivers", senders > 0);
+    if (senders > world.ranks || receivers > senders)
+        fail("%d ranks cannot hold %lld senders to %lld receivers", world.ranks, senders, receivers);
+    if (max_size > INT_MAX)
+        fail("%lld bytes overflow MPI's counts", max_size);
     double *times = allocate((size_t)iterations * sizeof *times);
     double *slowest = allocate((size_t)iterations * sizeof *slowest);
 
     for (long long size = min_size; size <= max_size; size *= 2) {
-        struct call call = prepare(operation, size, world.ranks);
+        struct call call = {.operation = operation, .size = (int)size};
+        call.out = prepare(&call, &world, 1);
+        call.in = prepare(&call, &world, 0);
         for (long long i = 0; i < warmup; i++)
             time_call(&call);
         for (int i = 0; i < iterations; i++)
@@ -102,7 +127,8 @@ int main(int argc, char **argv)
         MPI_Reduce(times, slowest, iterations, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
         if (world.rank == 0)
             report(&world, size, slowest, iterations);
-        release(&call);
+        release(&call.out);
+        release(&call.in);
     }
     MPI_Finalize();
     return 0;
