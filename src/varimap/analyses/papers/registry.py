@@ -6,6 +6,7 @@ from varimap.registry import Registry
 PAPERS: Registry[Paper] = Registry(
     "paper",
     {
+        "collective_io": "varimap.analyses.papers.collective_io:CollectiveIO",
         "mixtures": "varimap.analyses.papers.mixtures:MixturesPaper",
         "moana": "varimap.analyses.papers.moana:Moana",
         "titan": "varimap.analyses.papers.titan:Titan",

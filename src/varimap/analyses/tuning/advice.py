@@ -1,0 +1,61 @@
+"""The recommended settings as ROMIO hints files and `lfs setstripe` lines."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from varimap.analyses.tuning.problem import Problem
+from varimap.benchmarks.hints import Hints
+from varimap.study.templates import as_text
+from varimap.study.units import canonical
+
+_HINTS = (
+    r"cb_(nodes|buffer_size|config_list)|romio_\w+|striping_(factor|unit)"
+    r"|ind_(rd|wr)_buffer_size|bg_nodes_pset"
+)
+_COUNTS, _SIZES = ("stripe_count", "striping_factor"), ("stripe_size", "striping_unit")
+
+
+def write_advice(problem: Problem, points: pd.DataFrame, folder: Path) -> pd.DataFrame:
+    """`hints_file` and `setstripe` for each point, where tuning has a say in them.
+
+    They hold the fixed hints and striping too, since the gain was measured under those.
+    """
+    written, advice = problem.written, pd.DataFrame(index=points.index)
+    tuned = set(problem.settings.tune)
+    for name, expression in written.derived.items():
+        tuned.update([name] if tuned.intersection(expression.names) else [])
+
+    def rows(names: list[str]) -> list[dict[Any, Any]]:
+        return pd.DataFrame({key: written.column(key, points) for key in names}).to_dict("records")
+
+    given = pd.Series(written.given)
+    if tuned.intersection(names := list(given[given.str.fullmatch(_HINTS)])):
+        texts = [_hints_text(problem, row) for row in rows(names)]
+        distinct = list(dict.fromkeys(texts))
+        suffixes = [f"-{n}" for n in range(1, len(distinct) + 1)] if len(distinct) > 1 else [""]
+        files = {text: f"romio-hints{n}.txt" for text, n in zip(distinct, suffixes, strict=True)}
+        for text, name in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        advice["hints_file"] = [files[text] for text in texts]
+    if tuned.intersection(names := list(given[given.isin([*_COUNTS, *_SIZES])])):
+        advice["setstripe"] = list(map(_setstripe, rows(names)))
+    return advice
+
+
+def _hints_text(problem: Problem, hints: dict[str, Any]) -> str:
+    benchmark = problem.written.benchmark
+    if benchmark and issubclass(benchmark, Hints):  # as the adapter passed them
+        implied = {"cb_config_list": "*:*"} if "cb_nodes" in hints else {}
+        hints = implied | problem.written.options.get("hints", {}) | hints
+    return "".join(f"{name} {_plain(value)}\n" for name, value in hints.items())
+
+
+def _setstripe(striping: dict[str, Any]) -> str:
+    flags = {"-c" if name in _COUNTS else "-S": _plain(value) for name, value in striping.items()}
+    return " ".join(["lfs setstripe", *(f"{k} {flags[k]}" for k in sorted(flags)[::-1]), "FOLDER"])
+
+
+def _plain(value: object) -> str:
+    return as_text(canonical(value) if isinstance(value, float) else value)

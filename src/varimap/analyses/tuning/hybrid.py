@@ -1,0 +1,128 @@
+"""The hybrid model: two-phase I/O's counts of operations, times what microbenchmarks teach."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.base import Inputs, NotEnoughData
+from varimap.analyses.folder import Folder
+from varimap.analyses.tuning.black_box import BOUNDS, kept_pick
+from varimap.analyses.tuning.hybrid_inputs import metric_of, read_term, writes_of
+from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.wording import listed
+from varimap.models.collective.two_phase import PHASES, TERMS, calls, phase_times
+from varimap.models.learning.choice import with_noise
+from varimap.models.learning.search import LEVEL, Data, Surrogate, conformal_interval
+from varimap.models.maps.conformal import conformal_quantile
+from varimap.models.maps.scales import Flags, Floats
+from varimap.study.units import show
+
+
+def keep_term(problem: Problem, inputs: Inputs, folder: Folder, term: str) -> Data:
+    """Save a term's mean time at each combination of its arguments."""
+    assert problem.settings.hybrid
+    table = read_term(problem.settings.hybrid, inputs, term)
+    folder.keep(f"term-{term}", table)
+    return _as_data(table)
+
+
+def _as_data(table: pd.DataFrame) -> Data:
+    numbers = table.to_numpy(dtype=float)
+    return Data(numbers[:, :-1], numbers[:, -1], numbers.shape[1] - 1)
+
+
+class HybridModel:
+    """It never learns from the application's runs. They only size its intervals."""
+
+    def __init__(self, problem: Problem, folder: Folder) -> None:
+        self.problem = problem
+        self._data = {term: _as_data(folder.read(f"term-{term}")) for term in TERMS}
+        self._picks = {term: kept_pick(folder, term) for term in TERMS}
+
+    @cached_property
+    def _terms(self) -> Mapping[str, Surrogate]:
+        return self._fitted(self._data)
+
+    def _fitted(self, data: Mapping[str, Data]) -> dict[str, Surrogate]:
+        return {
+            term: Surrogate(each, self._picks[term], self.problem.seed)
+            for term, each in data.items()
+            if len(each.y)
+        }
+
+    def phases(self, points: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(self._seconds(points, self._terms), columns=list(PHASES))
+
+    def values(self, points: pd.DataFrame) -> Floats:
+        return np.asarray(self._seconds(points, self._terms).sum(axis=1))
+
+    def noisy_values(
+        self, points: pd.DataFrame, noise: float, random: np.random.Generator
+    ) -> Floats:
+        """What it would predict, had the microbenchmarks been this much noisier."""
+        data = {t: d._replace(y=with_noise(d.y, noise, random)) for t, d in self._data.items()}
+        return np.asarray(self._seconds(points, self._fitted(data)).sum(axis=1))
+
+    def _seconds(self, points: pd.DataFrame, terms: Mapping[str, Surrogate]) -> Floats:
+        writes = writes_of(self.problem, points)
+        for each in calls(writes):
+            if each.times.any() and each.term not in terms:
+                raise NotEnoughData(
+                    f"The hybrid model needs {metric_of(each.term)} for its {each.term} term, "
+                    "which no run of its microbenchmarks gave."
+                )
+        return phase_times(writes, terms)
+
+    @cached_property
+    def _on_measured(self) -> Floats:
+        return self.values(self.problem.points)
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame:
+        return self.predict(self.problem.points).assign(row=range(len(self.problem.points)))
+
+    def predict(self, points: pd.DataFrame) -> pd.DataFrame:
+        predicted = self.values(points)
+        bounds = conformal_interval(predicted, self.problem.values, self._on_measured)
+        return pd.DataFrame(np.column_stack([predicted, bounds]), columns=["prediction", *BOUNDS])
+
+    def doubt(self, first: pd.DataFrame, second: pd.DataFrame) -> Floats:
+        """The half-width of the log of a ratio of two predictions for one problem.
+
+        Most of its error is common to a problem's settings, so this comes from the differences.
+        """
+        problem = self.problem
+        residuals = np.log(np.maximum(problem.values, 1e-300) / self._on_measured)
+        order = np.lexsort([np.random.default_rng(0).random(len(residuals)), problem.instance])
+        gaps, paired = np.diff(residuals[order]), np.diff(problem.instance[order]) == 0
+        gaps = gaps[paired] if paired.sum() >= 3 else gaps
+        return np.full(len(first), conformal_quantile(np.abs(gaps), LEVEL))
+
+    def extrapolates(self, points: pd.DataFrame) -> Flags:
+        outside = np.zeros(len(points), dtype=bool)
+        for _, _, _, beyond in self._beyond(points):
+            outside |= beyond
+        return outside
+
+    def gaps(self, points: pd.DataFrame) -> list[str]:
+        """A sentence on what the microbenchmarks would have to cover, if they do not."""
+        needs: dict[tuple[str, str], list[float]] = {}
+        for term, argument, values, beyond in self._beyond(points):
+            needs.setdefault((term, argument), []).extend(values[beyond])
+        parts = []
+        for (term, argument), values in needs.items():
+            unit = "B" if argument.endswith("size") else ""
+            ends = dict.fromkeys(show(end(values), unit) for end in (min, max))
+            parts.append(f"{term} at {argument} = {' to '.join(ends)}")
+        sentence = f"The hybrid model extrapolates its microbenchmarks, to {listed(parts, 5)}."
+        return [sentence] if parts else []
+
+    def _beyond(self, points: pd.DataFrame) -> Iterator[tuple[str, str, Floats, Flags]]:
+        for _, term, times, arguments in calls(writes_of(self.problem, points)):
+            columns = zip(TERMS[term], arguments.T, self._data[term].X.T, strict=True)
+            for name, asked, seen in columns:
+                low, high = seen.min(initial=np.inf), seen.max(initial=-np.inf)
+                if (beyond := (times > 0) & ((asked < low) | (asked > high))).any():
+                    yield term, name, asked, beyond

@@ -1,0 +1,107 @@
+"""What the hybrid model reads from the microbenchmarks and from the application's settings."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.base import Inputs
+from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.settings import Hybrid
+from varimap.analyses.tuning.written import Written
+from varimap.analyses.wording import listed
+from varimap.errors import InputError, under
+from varimap.models.collective.two_phase import TERMS, Writes
+from varimap.models.maps.scales import Floats
+from varimap.study.expressions import Expression
+from varimap.study.loading import StudyFile
+from varimap.tables.runs import Layout
+
+_REPORTED = ("writers", "partial_writers")  # by the probes, where the study leaves them unset
+
+
+def metric_of(term: str) -> str:
+    return f"{term}_time" if term.endswith("_round") else "latency"
+
+
+def _key_of(term: str) -> str:
+    return "hybrid.storage" if term.endswith("_round") else f"hybrid.{term}"
+
+
+def check_inputs(
+    hybrid: Hybrid, application: str, source: StudyFile, layouts: Mapping[str, Layout]
+) -> None:
+    names = Written.of(source, application, layouts[application].factors).names
+    for key in Writes._fields:
+        with under(f"hybrid.{key}"):
+            Expression(getattr(hybrid, key), names)
+    for term in TERMS:
+        for name in hybrid.experiments_for(term):
+            with under(_key_of(term)):
+                if metric_of(term) not in layouts[name].metrics:
+                    raise InputError(f"'{name}' has no metric '{metric_of(term)}'")
+                written = Written.of(source, name, [*layouts[name].factors, *_REPORTED])
+                _arguments(hybrid, written, term, name)
+                if "operation" in written.names and "operation" not in layouts[name].factors:
+                    _of_operation(written, pd.DataFrame(index=[0]), term, name)
+
+
+def _arguments(hybrid: Hybrid, written: Written, term: str, name: str) -> dict[str, Expression]:
+    texts = {"nodes": hybrid.nodes, "ranks": hybrid.ranks}
+    try:
+        return {key: Expression(texts.get(key, key), written.names) for key in TERMS[term]}
+    except InputError as error:
+        cause = f"'{name}' must set {listed(TERMS[term])}: {error.cause}"
+        raise InputError(cause) from None
+
+
+def _of_operation(written: Written, frame: pd.DataFrame, term: str, name: str) -> pd.DataFrame:
+    if term.endswith("_round") or "operation" not in written.names:
+        return frame
+    operations = written.column("operation", frame).astype(str).str.lower()
+    if not (operations == term).any():
+        raise InputError(f"'{name}' measures {listed(list(operations.unique()))}, not {term}")
+    return frame[operations == term]
+
+
+def read_term(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
+    """The term's arguments and then its mean time, a row for each combination."""
+    tables, metric = [], metric_of(term)
+    for name in hybrid.experiments_for(term):
+        runs = inputs.runs(f"hybrid.{name}")
+        written = Written.of(inputs.source, name, runs.frame.columns)
+        with under(_key_of(term)):
+            frame = _of_operation(written, runs.frame, term, name)
+            frame = frame[frame[metric] > 0]
+            if frame.empty:
+                continue
+            actual = {key: frame.get(f"actual_{key}") for key in _REPORTED if key not in frame}
+            frame = frame.assign(**{key: each for key, each in actual.items() if each is not None})
+            arguments = _arguments(hybrid, written, term, name).items()
+            table = pd.DataFrame({key: _positive(written, each, frame) for key, each in arguments})
+        tables.append(table.assign(seconds=frame[metric].to_numpy()))
+        categories = [key for key, factor in runs.layout.factors.items() if factor.categorical]
+        if pooled := [key for key in categories if frame[key].nunique() > 1]:
+            sentence = f"The hybrid model averages '{name}' over {listed(pooled)}."
+            inputs.warnings += [sentence] * (sentence not in inputs.warnings)
+    if not tables:
+        return pd.DataFrame(columns=[*TERMS[term], "seconds"], dtype=float)
+    return pd.concat(tables).groupby(list(TERMS[term]), as_index=False).mean()
+
+
+def writes_of(problem: Problem, points: pd.DataFrame) -> Writes:
+    columns = []
+    for key in Writes._fields:
+        with under(f"hybrid.{key}"):
+            expression = Expression(getattr(problem.settings.hybrid, key), problem.written.names)
+            columns.append(_positive(problem.written, expression, points))
+    return Writes(*columns)
+
+
+def _positive(written: Written, expression: Expression, frame: pd.DataFrame) -> Floats:
+    values = written.evaluate(expression, frame)
+    numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if not (good := numbers > 0).all():
+        found = values.iloc[int(good.argmin())]
+        raise InputError(f"'{expression.text}' must be a number above zero, not {found}")
+    return numbers

@@ -1,0 +1,170 @@
+"""What a `tuning` analysis says and shows."""
+
+from typing import Any
+
+import pandas as pd
+
+from varimap.analyses.findings import Findings
+from varimap.analyses.folder import Folder
+from varimap.analyses.tuning import evaluation_figures, figures
+from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
+from varimap.analyses.tuning.verification import FILE
+from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.figures.axes import setting_text, shown
+from varimap.figures.prediction import predicted_against_measured
+from varimap.figures.views import Surface
+from varimap.models.collective.two_phase import PHASES
+from varimap.study.statistic import statistic_name, statistic_unit
+
+_LEVEL = 0.9
+
+
+class Report:
+    def __init__(self, problem: Problem, folder: Folder, findings: Findings) -> None:
+        self.problem, self.folder, self.findings = problem, folder, findings
+        self.settings, self.factors = problem.settings, problem.layout.factors
+        metric, statistic = problem.layout.metric(self.settings.metric), self.settings.statistic
+        of = " " if statistic in ("mean", "median") else " of "
+        self.name = f"{statistic_name(statistic)}{of}{spoken(metric)}"
+        self.unit = statistic_unit(statistic, problem.layout.metrics[metric].unit)
+        self.points, self.numbers = folder.read("recommended"), folder.read("numbers")
+
+    def write(self) -> None:
+        self._recommendations()
+        self._next_steps()
+        self._accuracy()
+        if self.folder.has("phases"):
+            self._phases()
+        for warning in self.folder.facts("evaluation_warnings"):
+            self.findings.warn(warning)
+        if self.folder.has("evaluation"):
+            self._evaluation()
+
+    def _recommendations(self) -> None:
+        numbers, findings, tune = self.numbers, self.findings, self.settings.tune
+        gains = numbers["gain"].dropna()
+        sure = ~numbers["within_noise"].fillna(True).astype(bool)
+        row = int(numbers["gain"].fillna(0).where(sure | ~sure.any()).idxmax())
+        if len(numbers) > 1 and len(gains):
+            findings.say(
+                f"Tuning {listed(tune)} gains more than the noise for {sure.sum():,} of "
+                f"{counted(len(gains), 'problem')}. The median predicted gain over the default is "
+                f"{percent(gains.median())}."
+            )
+        findings.say(self._advice(row))
+        if unset := [name for name in tune if name not in self.settings.default]:
+            first = self.problem.defaults(self.problem.instances)[unset].to_dict("records")[0]
+            findings.warn(
+                f"Gains are over the first level, {setting_text(first, self.factors)}. "
+                "Give `default` to compare with the settings that you use."
+            )
+        if outside := int(numbers["extrapolated"].sum()):
+            findings.warn(
+                f"The recommendation lies outside the measured region for "
+                f"{counted(outside, 'problem')}; verify it before you rely on it."
+            )
+        units = dict.fromkeys(["prediction", "lower", "upper", "default"], self.unit)
+        caption = f"The best settings for each problem, and the {self.name} with 90% intervals."
+        findings.table("recommendations", caption, units | {"gain": "%"})
+        if len(gains):
+            findings.figure("gains", *figures.gains(self.points, numbers, tune, self.factors))
+
+    def _advice(self, row: int) -> str:
+        point: dict[Any, Any] = self.points.iloc[[row]].to_dict("records")[0]
+        found = self.numbers.iloc[row]
+        varying = [name for name in self.problem.describing if self.points[name].nunique() > 1]
+        where = setting_text({name: point[name] for name in varying}, self.factors)
+        best = setting_text({name: point[name] for name in self.settings.tune}, self.factors)
+        value, low, high = (
+            shown(found[key], self.unit) for key in ("prediction", "lower", "upper")
+        )
+        text = f"At {where}, use {best}" if where else f"Use {best}"
+        text += f": the predicted {self.name} is {value} ({low} to {high})"
+        if pd.isna(found["gain"]):
+            return f"{text}."
+        if found["gain"] == 0:
+            return f"{text}. That is the default: no other setting is predicted to do better."
+        doubt = " That is within the noise." if found["within_noise"] else ""
+        against = shown(found["default"], self.unit)
+        return f"{text}, against {against} by default, a gain of {percent(found['gain'])}.{doubt}"
+
+    def _next_steps(self) -> None:
+        path = "/".join(self.folder.path.parts[-3:])
+        if self.folder.facts("verifiable"):
+            self.findings.say(f"To measure the gain, run: varimap run {path}/{FILE}")
+        if self.folder.has("advice"):
+            self.findings.table(
+                "advice",
+                f"Ready to use: point ROMIO_HINTS at a hints file in {path}, and run a setstripe "
+                "line on the output folder before any file is made in it.",
+            )
+
+    def _accuracy(self) -> None:
+        accuracy, findings = self.folder.facts("accuracy"), self.findings
+        own = accuracy[HYBRID if self.settings.hybrid else BLACK_BOX]
+        off = shown(own["rmse"], self.unit)
+        off = off if pd.isna(own["relative_error"]) else percent(own["relative_error"])
+        if self.settings.hybrid:
+            findings.say(
+                f"The hybrid model, which learned from microbenchmarks alone, is off by {off} on "
+                f"the application's runs; the black box, by "
+                f"{percent(accuracy[BLACK_BOX]['relative_error'])} on held-out ones."
+            )
+        else:
+            learner = self.folder.facts(f"search-{BLACK_BOX}")["pick"][0]
+            learner = "AutoMap" if learner == "auto" else learner.replace("_", " ")
+            findings.say(
+                f"On held-out configurations the model ({learner}) is off by {off} on average, "
+                f"and {percent(own['covered'])} lie within their 90% intervals."
+            )
+        choice = own["choice"]
+        if choice and choice["instances"] >= 5 and choice["model"] >= choice["random"] > 0:
+            findings.warn(
+                "Among measured settings, the model's held-out predictions chose no better than "
+                f"chance ({percent(choice['model'])} short of the best, against "
+                f"{percent(choice['random'])}). Measure more before you follow its advice."
+            )
+        elif not self.settings.hybrid and own["r2"] <= 0:
+            findings.warn(
+                "The model predicts held-out configurations no better than their mean does, so "
+                "trust only settings that were measured."
+            )
+        checked = self.folder.read("checked")
+        predicted, lower, upper, measured = checked.to_numpy().T
+        surface = Surface(checked, {}, predicted, self.name, self.unit, lower, upper)
+        drawing = predicted_against_measured(surface, measured, _LEVEL)
+        findings.figure("held_out", *drawing, kind="prediction")
+        findings.table(
+            "learners",
+            "Each learner's best setting, and its errors in folds that did not choose it.",
+            {"rmse": self.unit, "relative_error": "%"},
+        )
+
+    def _phases(self) -> None:
+        instances, times = self.points[self.problem.describing], self.folder.read("phase_times")
+        self.findings.figure("phases", *figures.phases(instances, times, self.factors))
+        units = dict.fromkeys([*PHASES, "total"], "s")
+        self.findings.table("phases", "The hybrid model's time by phase.", units)
+
+    def _evaluation(self) -> None:
+        plan = self.settings.evaluate
+        assert plan
+        main = evaluation_figures.main_case(self.folder.read("evaluation"), plan)
+        missed = main.set_index("approach")["shortfall"].dropna().drop("optimal", errors="ignore")
+        if len(missed):
+            size = plan.training[0]
+            seen = f"{counted(size, 'setting')} of each problem" if size else "other problems alone"
+            parts = [f"{name.replace('_', ' ')} {percent(missed[name])}" for name in missed.index]
+            self.findings.say(
+                f"Learning from {seen}, the choice falls short of the optimum by, on average: "
+                f"{listed(parts)}."
+            )
+        self.findings.table(
+            "evaluation",
+            "Each way of choosing, by the settings learned from for each problem and the injected "
+            "noise: means over problems and repeats.",
+            {"shortfall": "%", "worse_than_default": "%"},
+        )
+        for name, drawing in evaluation_figures.drawings(self.folder, plan):
+            self.findings.figure(name, *drawing)

@@ -1,0 +1,1 @@
+"""The analytical model of two-phase collective I/O."""
