@@ -1,6 +1,7 @@
 """Whatever befalls the jobs, each planned run is in the table once. The profile is unedited."""
 
 import contextlib
+import signal
 from collections import Counter
 
 import pytest
@@ -49,9 +50,11 @@ def release(workspace, replicate):
 def assert_each_once(workspace, name, count):
     runs = workspace.runs(name)
     assert set(runs["status"]) == {"ok"}
-    assert len(runs) == runs["replicate"].nunique() == count
+    assert len(runs) == len(runs.groupby(["block", "replicate"])) == count
     made = Counter(
-        each["replicate"] for each in workspace.records("ok") if each["experiment"] == name
+        (each["block"], each["replicate"])
+        for each in workspace.records("ok")
+        if each["experiment"] == name
     )
     assert set(made.values()) == {1}
 
@@ -98,19 +101,42 @@ def test_time_limits(slurm, workspace):
     assert {slurm.job(job)["JobState"] for job in jobs} == {"COMPLETED"}
 
 
-def test_a_driver_killed_and_restarted_while_its_job_lives_on(slurm, workspace):
-    workspace.write(e=experiment(HELD, 5))
-    (workspace.folder / "hold-3").touch()
-    first = workspace.start("run", "study.yaml", *ON_SLURM)
+def test_a_driver_killed_and_restarted_while_its_jobs_live_on(slurm, workspace):
+    # Each job takes every node, so one runs while the other is in the queue.
+    whole = {"options": {"nodes": 4}, "repeat": {"runs": 6, "blocks": 2}}
+    workspace.write(e=experiment(HELD, 6) | whole)
+    options = ("--resources", "measuring=2000", "--set-resources", "measure:cpus_per_task=2")
+    (workspace.folder / "hold-2").touch()
+    first = workspace.start("run", "study.yaml", *ON_SLURM, *options)
     try:
-        orphan = held_job(workspace, 3)
+        running = held_job(workspace, 2)
+        queued = wait_until(lambda: slurm("squeue", "--noheader", "--states=PD", "--format=%i"))
         assert "already running" in workspace.run(*ON_SLURM, status=2)
     finally:
         first.kill()
         first.communicate()
-    with driver(workspace) as second:
+    with driver(workspace, *options) as second:
         assert "Waiting for 1 earlier job" in second.stderr.readline()
-        assert slurm.job(orphan)["JobState"] == "RUNNING"
-        release(workspace, 3)
-    assert_each_once(workspace, "e", 5)
-    assert len(slurm.submissions(workspace.folder)) == 2
+        assert slurm.job(running)["JobState"] == "RUNNING"
+        release(workspace, 2)
+    assert_each_once(workspace, "e", 6)
+    (log,) = workspace.folder.glob(f".snakemake/slurm_logs/**/{queued}.log")
+    assert "the invocation that planned this job has ended" in log.read_text()
+
+
+def test_an_interrupted_driver_cancels_its_job(slurm, workspace):
+    workspace.write(e=experiment(HELD, 3))
+    (workspace.folder / "hold-2").touch()
+    process = workspace.start("run", "study.yaml", *ON_SLURM, preexec_fn=as_in_a_terminal)
+    try:
+        job = held_job(workspace, 2)
+        process.send_signal(signal.SIGINT)
+        assert "Finished runs are kept" in process.communicate(timeout=300)[1]
+    finally:
+        process.kill()
+    wait_until(lambda: slurm.job(job)["JobState"] == "CANCELLED")
+    assert len(workspace.records("ok")) == 1
+
+
+def as_in_a_terminal():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

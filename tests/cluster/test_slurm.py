@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support import ROOT
 from support.slurm import ON_SLURM
 from support.studies import Workspace, wait_until
 
@@ -153,6 +154,16 @@ def test_the_same_study_on_a_laptop_merges_into_one_report(measured, tmp_path):
         "runs that asked for several nodes shared it"
         in (laptop.results / "report.html").read_text()
     )
+
+
+def test_plain_snakemake_runs_a_probe_with_the_profile_as_it_comes(workspace):
+    options = {"ranks": 3, "layout": "collective", "size": "1MiB", "bursts": 1}
+    workspace.write(e={"benchmark": "burst", "options": options, "repeat": 1})
+    workflow = ["--snakefile", ROOT / "Snakefile", "--profile", ROOT / "profiles" / "slurm"]
+    workspace.call(*workflow, "--configfile", "study.yaml", program="snakemake")
+    assert set(workspace.runs()["status"]) == {"ok"}
+    assert set(workspace.runs()["actual_ranks"]) == {3}
+    assert len(headers(workspace)[0]["provenance"]["nodes"].split()) > 1
 
 
 @pytest.mark.parametrize(

@@ -198,6 +198,6 @@ def _measuring_resources(args: Namespace) -> dict[str, str]:
     return values
 
 
-def _plugin_option(args: Namespace, name: str) -> str:
+def _plugin_option(args: Namespace | None, name: str) -> str:
     value = getattr(args, name, None)
     return str(value) if isinstance(value, str | Path) else ""  # unset, it is a sentinel
