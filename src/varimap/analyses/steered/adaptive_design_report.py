@@ -72,7 +72,8 @@ class Report:
             "configurations so far. The design favours settings that are hard to predict, so the "
             "error elsewhere tends to be lower."
         )
-        self.findings.figure("progress", self._progress("error", "error", "%"), caption)
+        figure = self._progress("error", "cross-validated error", "%")
+        self.findings.figure("progress", figure, caption)
         if self.folder.has("unsure") and (doubt := self.folder.read("unsure")["doubt"]).any():
             points = self.folder.read("unsure-points")
             self.findings.say(
@@ -130,7 +131,7 @@ class Report:
         figure, plots = panels(min(len(names), _MOST_PANELS), share_x=False)
         peaks = [self._doubt(plot, points[n], doubt) for plot, n in zip(plots, names, strict=False)]
         for plot in plots:
-            value_axis(plot.yaxis, "doubt", "%", peaks, log=False)
+            value_axis(plot.yaxis, "half the 90% interval", "%", peaks, log=False)
             plot.yaxis.label.set_visible(plot.get_subplotspec().is_first_col())  # type: ignore[union-attr]
         plots[0].set_ylim(0, 1.08 * max(peaks))
         figure.legend(*plots[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
