@@ -18,6 +18,7 @@ from varimap.analyses.mixtures.each import (
     observed,
     why_none,
 )
+from varimap.study.repeat import Share
 
 SPANS_ZERO = "values reach zero"
 OBSTACLES = REASONS | {
@@ -41,9 +42,9 @@ class SampleSize(EachConfiguration):
 
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default=[0.1, 0.9], min_length=1)
     """The quantiles to pin down, each between 0 and 1."""
-    threshold: float = Field(default=0.01, gt=0, lt=1)
-    """The largest scaled error: one standard error over the quantile. 0.01 gives a 95% interval
-    of about 2% either way."""
+    threshold: Share = 0.01
+    """The largest scaled error: one standard error over the quantile. `1%` or `0.01` gives a 95%
+    interval of about 2% either way."""
 
     seconds_a_run = 1.5e-3
     tables = ("counts", "errors")
@@ -57,7 +58,12 @@ class SampleSize(EachConfiguration):
 
     def describe(self, sample: Observed, seed: int) -> Rows:
         from varimap.models.distributions.mixture_fit import fit_mixture
-        from varimap.models.distributions.sample_size import NEVER, range_of_runs, runs_to_reach
+        from varimap.models.distributions.sample_size import (
+            NEVER,
+            may_jump,
+            range_of_runs,
+            runs_to_reach,
+        )
 
         if _obstacle(sample):
             return {}
@@ -70,7 +76,8 @@ class SampleSize(EachConfiguration):
         verdicts = {
             "between modes": needed == NEVER,
             "small pilot": len(values) < self.smallest_pilot,
-            "unstable": upper > max(UNSTABLE * needed, len(values)),
+            "unstable": upper > max(UNSTABLE * needed, len(values))
+            or may_jump(best, levels, len(values), self.threshold),
             "ok": True,
         }
 

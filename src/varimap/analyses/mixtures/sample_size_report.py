@@ -12,6 +12,8 @@ from varimap.figures.axes import shown, value_axis
 from varimap.figures.grids import Drawing, panels
 from varimap.figures.style import COLOURS, GREY
 
+ROUGH_BELOW = 100
+
 
 def report(analysis: SampleSize, folder: Folder, findings: Findings) -> None:
     table = folder.read("numbers")
@@ -24,6 +26,11 @@ def report(analysis: SampleSize, folder: Folder, findings: Findings) -> None:
         findings.figure("errors", *_errors(errors, known, analysis.threshold))
         if len(known) > 1:
             findings.figure("runs-needed", *_needs(known))
+        if known["runs"].median() < ROUGH_BELOW:
+            findings.warn(
+                "Counts from so few runs are rough: often out by a factor of two, and more often "
+                "too low, as a pilot misses rare modes."
+            )
     _qualify(analysis, folder, findings, table)
     findings.table(
         "sample_size",
@@ -77,8 +84,9 @@ def _qualify(analysis: SampleSize, folder: Folder, findings: Findings, table: pd
         "happens when a quantile falls in the gap between two modes. Choose another quantile.",
         "small pilot": "The pilot is too small to trust in {}: these quantiles call for "
         f"{analysis.smallest_pilot:,} runs or more.",
-        "unstable": "The pilot is too small to trust in {}: resampling it can raise the count more "
-        f"than {UNSTABLE} times over. Measure more, then ask again.",
+        "unstable": "The pilot is too small to trust in {}: a quantile lies near the edge of a "
+        f"mode, or resampling can raise the count more than {UNSTABLE} times over. Measure more, "
+        "then ask again.",
     }
     for verdict, sentence in doubts.items():
         if (chosen := table["verdict"] == verdict).any():

@@ -9,7 +9,6 @@ from varimap.analyses.folder import Folder
 from varimap.analyses.mixtures import figures
 from varimap.analyses.mixtures.each import name_of, warn_of_blocks, which
 from varimap.analyses.wording import counted, percent, spoken
-from varimap.figures.grids import Drawing
 from varimap.models.distributions.mixture import Mixture
 
 RUNS_FOR_DETAIL = 100
@@ -26,10 +25,10 @@ def report(folder: Folder, findings: Findings, metric: str) -> None:
     if sentence := _strongest_factor(shares):
         findings.say(sentence)
     _qualify(folder, findings, table)
-    chosen = examples(folder)
+    chosen = _examples(folder)
     which_ones = "" if len(chosen) == len(fitted) else " Typical fits for each count of modes."
     for figure_name, draw in {"fits": figures.histograms, "cdfs": figures.cdfs}.items():
-        drawing: Drawing = draw(chosen, name, unit)
+        drawing = draw(chosen, name, unit)
         findings.figure(figure_name, drawing.figure, drawing.caption + which_ones, "distribution")
     if len(fitted) > 1:
         findings.figure("choices", *figures.choices(fitted))
@@ -38,7 +37,7 @@ def report(folder: Folder, findings: Findings, metric: str) -> None:
     findings.table("mixtures", "The mixture that fits each configuration best.")
 
 
-def examples(folder: Folder) -> list[figures.Example]:
+def _examples(folder: Folder) -> list[figures.Example]:
     modes = folder.read("numbers")["modes"]
     return [
         figures.Example(

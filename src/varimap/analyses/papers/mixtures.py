@@ -140,7 +140,7 @@ def _components(page: Page) -> None:
         page.compare(f"best with k = {count}", paper, ours, "%")
     page.say(
         f"a mixture fits best in {percent(1 - shares[0])} of {len(fitted):,} configurations (the "
-        f"paper: 70% of {_CONFIGURATIONS:,}). The paper calls those multimodal, but only "
+        f"paper: 70% of {_CONFIGURATIONS:,}). The paper calls those multimodal; here "
         f"{percent((fitted['modes'] > 1).mean())} have several modes."
     )
 

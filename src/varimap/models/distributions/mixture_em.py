@@ -1,7 +1,7 @@
 """EM for a mixture of location-scale components, compiled by Numba.
 
 Parameters are an array of three rows (log weight, location, log scale) with a column for each
-component. The values `y` are distinct, and `counts` says how often each occurred. The kernels
+component. The values `y` are distinct and ascending, and `counts` says how often each occurred. The kernels
 share one file because Numba's cache does not notice a change in another.
 """
 
@@ -157,6 +157,22 @@ def _maximise(
 
 
 @_kernel
+def _widen_on_ticks(y: Floats, least: Floats, theta: Floats, floors: Floats) -> bool:
+    """Hold each component to the `least` log scale at its centre. True if one changed."""
+    changed = False
+    for j in range(theta.shape[1]):
+        low, high = 0, len(y) - 1
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if y[middle] < theta[1, j] else (low, middle)
+        floor = least[low if 2 * theta[1, j] < y[low] + y[high] else high]
+        if theta[2, j] < floor:
+            floors[j] = theta[2, j] = floor
+            changed = True
+    return changed
+
+
+@_kernel
 def _widen_small(theta: Floats, floors: Floats) -> bool:
     """Hold a component of one or two runs to the width of the largest. True if one changed."""
     largest, changed = 0, False
@@ -171,21 +187,22 @@ def _widen_small(theta: Floats, floors: Floats) -> bool:
 
 @_kernel
 def climb(
-    kind: int, y: Floats, counts: Floats, starts: Floats, floor: float, unit: float, cycles: int
+    kind: int, y: Floats, counts: Floats, starts: Floats, least: Floats, unit: float, cycles: int
 ) -> Floats:
     """Improve each of `starts` in place, and return their log-likelihoods.
 
     A cycle is two EM steps, a SQUAREM extrapolation along them (Varadhan and Roland,
-    Scandinavian Journal of Statistics 35, 2008), and a third step. No log scale goes below
-    `floor`. `unit` is the spread of `y`, which weighs locations against the other parameters.
+    Scandinavian Journal of Statistics 35, 2008), and a third step. Floors on the scales only
+    rise, so the climb ends. `unit` is the spread of `y`, which weighs the locations' moves.
     """
-    k = starts.shape[2]
+    k, floor = starts.shape[2], least.min()
     work, floors, logliks = np.empty((4, k, len(y))), np.empty(k), np.empty(len(starts))
     first, second, leap = np.empty((3, k)), np.empty((3, k)), np.empty((3, k))
     for start in range(len(starts)):
         theta, reach, before = starts[start], 4.0, -1e300
         for j in range(k):
-            floors[j], theta[2, j] = floor, max(theta[2, j], floor)
+            floors[j] = floor
+        _widen_on_ticks(y, least, theta, floors)
         for _ in range(cycles):
             now = _expect(kind, y, counts, theta, work)
             if not abs(now - before) > 1e-5:
@@ -213,7 +230,7 @@ def climb(
                 reach *= 3.0 if step == reach else 1.0
             else:
                 reach = max(step / 3, 2.0)
-            if _widen_small(theta, floors):
+            if _widen_on_ticks(y, least, theta, floors) | _widen_small(theta, floors):
                 before = -1e300
         logliks[start] = _expect(kind, y, counts, theta, work)
     return logliks

@@ -100,14 +100,15 @@ def fits_in_turn(values: Floats, families: Iterable[str], most: int) -> Iterator
 def _fits_of_family(sample: Sample, family: str, most: int) -> Iterator[Mixture]:
     kind, width = _SHAPES[family]
     sign = -1.0 if family == "frechet" else 1.0  # the Weibull's mirror image, on the log scale
-    y, floor = sign * sample.y, np.log(width * sample.narrowest)
+    columns = np.array([sign * sample.y, sample.counts, np.log(width * sample.narrowest)])
+    y, counts, least = columns[:, :: int(sign)].copy()
     best = None
     for components in range(1, most + 1):
         starts = sample.starts(components, best)
         starts[:, 1] *= sign
         starts[:, 2] += np.log(width)
         for cycles, kept in _HEATS:
-            logliks = em.climb(kind, y, sample.counts, starts, floor, sample.spread, cycles)
+            logliks = em.climb(kind, y, counts, starts, least, sample.spread, cycles)
             order = np.argsort(-logliks, kind="stable")[:kept]
             starts, loglik = starts[order], float(logliks[order[0]])
         if not np.isfinite(loglik):

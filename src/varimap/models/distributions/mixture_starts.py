@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from varimap.models.stats.groups import Floats, Ints
 
@@ -22,9 +23,9 @@ class Sample:
         self._sorted = np.repeat(self.y, counts)
         self._sums = np.cumsum(np.c_[[0, 0], [self._sorted, self._sorted**2]], axis=1)
         rounding = 1e-13 * (max(abs(self.centre), 1) if logged else abs(self.centre) / self.size)
-        self.narrowest = max(_narrowest(self.y, self.counts), rounding, 1e-14)
-        """The least standard deviation of a component."""
-        self.spread = max(float(self._sorted.std()), self.narrowest)
+        self.narrowest = np.maximum(_narrowest(self.y, self.counts), max(rounding, 1e-14))
+        """The least standard deviation of a component centred near each value."""
+        self.spread = max(float(self._sorted.std()), float(self.narrowest.min()))
         self._k_means: dict[int, Floats] = {}
 
     def starts(self, components: int, fewer: Floats | None) -> Floats:
@@ -76,24 +77,33 @@ class Sample:
         """A component for the sorted runs from each `low` up to each `high`."""
         runs = high - low
         mean, square = (self._sums[:, high] - self._sums[:, low]) / runs
-        deviation = np.sqrt(np.maximum(square - mean**2, self.narrowest**2))
+        deviation = np.sqrt(np.maximum(square - mean**2, self.narrowest.min() ** 2))
         return np.stack([np.log(runs), mean, np.log(deviation)], axis=1)
 
 
-def _narrowest(y: Floats, counts: Floats) -> float:
-    """Half the resolution of the sorted distinct values `y`.
+def _narrowest(y: Floats, counts: Floats) -> Floats:
+    """Half the resolution at each of the sorted distinct values `y`.
 
     The resolution is a typical gap between neighbours, weighted towards those that recur: the tick
     of a coarse timer. Components half a tick wide add up to a smooth density, so sitting on ties
-    gains nothing. A tight cluster of distinct values shows that the resolution is finer.
+    gains nothing. A tight cluster of distinct values shows that the resolution is finer, and ties
+    side by side that it is coarser there, as the ticks of a rate grow with its square.
     """
     if len(y) < 2:
-        return 1e-6
+        return np.array([1e-6])
     gaps, weights = np.diff(y), np.sqrt(counts[1:] * counts[:-1])
-    order = np.argsort(gaps, kind="stable")
-    reached = np.cumsum(weights[order])
-    narrowest = float(gaps[order][np.searchsorted(reached, 0.6 * reached[-1])]) / 2
+    overall = _typical(gaps[None], weights[None])[0] / 2
     cluster = max(8, len(y) // 20)
     if len(y) > cluster:
-        narrowest = min(narrowest, float((y[cluster:] - y[:-cluster]).min()) / 3)
-    return narrowest
+        overall = min(overall, (y[cluster:] - y[:-cluster]).min() / 3)
+    nearby = _typical(*(sliding_window_view(np.pad(each, 3), 6) for each in (gaps, weights))) / 2
+    tied = sliding_window_view(np.pad(counts > 1, 3), 7).sum(axis=1) >= 3
+    return np.asarray(np.maximum(overall, nearby * tied))
+
+
+def _typical(gaps: Floats, weights: Floats) -> Floats:
+    """Each row's weighted 0.6 quantile: above the median, as rounding can split a tick in two."""
+    # `np.quantile` takes weights, but then loops over the rows.
+    rows, order = np.arange(len(gaps)), np.argsort(gaps, axis=1, kind="stable")
+    reached = np.cumsum(weights[rows[:, None], order], axis=1)
+    return np.asarray(gaps[rows, order[rows, np.argmax(reached >= 0.6 * reached[:, -1:], axis=1)]])

@@ -40,6 +40,20 @@ def runs_to_reach(error_of_one_run: float, threshold: float) -> int:
     return max(math.ceil(excess**2), 1) if excess < math.sqrt(NEVER) else NEVER
 
 
+def may_jump(mixture: Mixture, quantiles: ArrayLike, runs: int, threshold: float) -> bool:
+    """Whether a quantile lies so near a gap that the delta method, a straight line, misleads.
+
+    The share of `runs` below a quantile has standard error sqrt(q (1 - q) / runs). A move of 1.28
+    of those, as in one sample in five, must not shift the quantile both by more than `threshold`
+    and four times as far as its slope says.
+    """
+    q = np.atleast_1d(np.asarray(quantiles, dtype=float))
+    move = np.minimum(1.28 * np.sqrt(q * (1 - q) / runs), 0.7 * np.minimum(q, 1 - q))
+    low, high, here, beside = mixture.quantile(q + np.outer([-1, 1, 0, 1e-3], move))
+    shift = np.maximum(here - low, high - here)
+    return bool((shift > np.maximum(4e3 * (beside - here), threshold * np.abs(here))).any())
+
+
 def range_of_runs(
     sample: Floats, family: str, quantiles: ArrayLike, threshold: float, seed: int
 ) -> tuple[int, int]:
