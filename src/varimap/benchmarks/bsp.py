@@ -16,7 +16,7 @@ _LISTS = ("intervals", "ideal", "work", "offsets", "errors")
 
 
 class BSP(Benchmark):
-    """Each rank works for a drawn time and then waits at a barrier, as in Mondragon's Figure 4.2."""
+    """Each rank works for a drawn time and then waits at a barrier."""
 
     metrics = {
         "interval": Metric(unit="s", better="lower"),

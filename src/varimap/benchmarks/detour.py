@@ -76,7 +76,7 @@ class Detour(_BusyCore):
 
 
 class Ftrace(_BusyCore):
-    """Has the kernel record which tasks take the core from a busy loop. Needs the right to trace."""
+    """Has the kernel record which tasks take the core from a busy loop. Needs rights."""
 
     def command(self) -> list[str]:
         return self._command(1, ftrace=True)

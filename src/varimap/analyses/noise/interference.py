@@ -174,7 +174,7 @@ def _harmonics(noise: Noise, intervals: list[float]) -> list[str]:
     found = {length: harmonic_with(length, parts) for length in intervals}
     return [
         f"Intervals of {listed([show(n, 's') for n in found if found[n] == part])} are harmonic "
-        f"with the noise's period of {show(part.period, 's')} ({percent(part.share)} of the noise). "
+        f"with the noise's period of {show(part.period, 's')} ({percent(part.share)} of it). "
         "A job can fall into step with it, so a slightly different interval may fare differently."
         for part in dict.fromkeys(filter(None, found.values()))
     ]

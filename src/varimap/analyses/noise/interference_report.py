@@ -52,7 +52,7 @@ def report(folder: Folder, findings: Findings) -> None:
     findings.figure(
         "methods",
         _side_by_side(methods[methods["noise"] == worst_first[0]]),
-        f"The methods side by side, for {worst_first[0]}. Crosses are simulated. A missing point has "
+        f"The methods side by side, for {worst_first[0]}. A missing point has "
         "no finite mean, lies below the GEV's block size, or is off the scale.",
         "prediction",
     )

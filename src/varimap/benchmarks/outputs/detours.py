@@ -37,7 +37,7 @@ def detour_run(
     cpus: Sequence[int] = (),
     cautions: Sequence[str] = (),
 ) -> ToolRun:
-    """A run with its metrics and its mended trace. With `cpus`, it needs `span` and a `cpu` column."""
+    """A run with its mended trace. With `cpus`, it needs `span` and a `cpu` column."""
     groups = [np.flatnonzero(columns["cpu"] == cpu) for cpu in cpus]
     groups = groups or [np.arange(len(columns["start"]))]
     try:

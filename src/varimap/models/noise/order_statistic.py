@@ -1,8 +1,8 @@
 """The mean delay of the slowest of P ranks, each at an independent place in the trace.
 
 With S(x) the share of starting times from which noise adds more than x, that mean is the integral
-of 1 - (1 - S(x))^P. S follows from the trace without sampling: a start between detours meets a fixed
-set of them, and a start inside one also waits for a uniform share of it. No family is assumed.
+of 1 - (1 - S(x))^P. S follows from the trace without sampling: a start between detours meets a
+fixed set of them, and a start inside one also waits for a uniform share of it.
 """
 
 from collections.abc import Sequence
@@ -82,7 +82,7 @@ def _survival(line: Timeline, work: float) -> tuple[Floats, Floats, Floats]:
         return np.asarray(np.cumsum(sums[:, :0:-1], axis=1)[:, ::-1], dtype=float)
 
     def excess(values: Floats) -> Floats:
-        return above(values, values, done) - middles * above(values, None, done)
+        return np.asarray(above(values, values, done) - middles * above(values, None, done))
 
     exceeding = above(fixed, widths, between) + excess(least + durations) - excess(least)
     stretch = np.searchsorted(free_borders[1:-1], done, side="right")

@@ -15,7 +15,7 @@ ORDER_STATISTIC, SIMULATION = "order_statistic", "simulation"
 MOST_SIMULATED = 2**22
 # How closely the two must agree: as a share of the slowdown, and of the time lost.
 _OF_SLOWDOWN, _OF_LOSS = 0.01, 0.04
-_BUDGETS = (3e6, 2e7, 1.5e8)
+_BUDGETS = (1e6, 8e6, 6e7)
 # A longer simulation is run only while its margin exceeds these shares.
 _ROUGH_SLOWDOWN, _ROUGH_LOSS = 0.02, 0.08
 

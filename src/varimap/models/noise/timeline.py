@@ -98,6 +98,6 @@ def _fill(line: Timeline, phases: Floats, work: float) -> None:
 
 def delays(line: Timeline, times: Floats, work: float) -> Floats:
     """`delay` from each of `times`, which may lie anywhere."""
-    added = np.asarray(times, dtype=float) % line.span
+    added: Floats = np.asarray(times, dtype=float) % line.span
     _fill(line, added, float(work))
     return added

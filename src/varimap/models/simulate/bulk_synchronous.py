@@ -2,8 +2,8 @@
 
 Every rank meets the same trace from an offset of its own. Among ranks with equal work, one that
 starts earlier in the trace cannot end later in it. So with offsets sorted, each rank that is looked
-at rules out a stretch of those before it. A rank is also passed over until its next detour.
-The result is exact.
+at rules out a stretch of those before it. A table of ceilings rules out most others at a glance,
+and undisturbed intervals are leapt over. The result is exact.
 """
 
 import math
@@ -15,11 +15,12 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
-from varimap.models.noise.timeline import Timeline, delay, quiet_for
+from varimap.models.noise.timeline import Timeline, delay, delays, quiet_for
 from varimap.models.noise.trace import Floats
 
 _FEWEST_INTERVALS, _FEWEST_PLACEMENTS, _MOST_PLACEMENTS = 4, 4, 400
-_PRECISION, _PASSES_A_LOOK_UP = 0.01, 32
+_PRECISION, _PASSES_A_LOOK_UP = 0.01, 16
+_CALM_BEFORE_LEAPING = 8
 
 
 class Ranks(NamedTuple):
@@ -27,15 +28,13 @@ class Ranks(NamedTuple):
 
     offsets: Floats
     edges: NDArray[np.int64]
-    calm_until: Floats
-    """Until when each is known to be undisturbed. A simulation fills it in."""
 
 
 def placed(line: Timeline, offsets: ArrayLike, groups: int = 1) -> Ranks:
     """Rank r starts at `offsets[r]`, and does the work of column r mod `groups`."""
     wrapped = np.asarray(offsets, dtype=float) % line.span
     parts = [np.sort(wrapped[group::groups]) for group in range(groups)]
-    return Ranks(np.concatenate(parts), np.cumsum([0, *map(len, parts)]), np.zeros(len(wrapped)))
+    return Ranks(np.concatenate(parts), np.cumsum([0, *map(len, parts)]))
 
 
 def random_offsets(
@@ -47,35 +46,43 @@ def random_offsets(
     return rng.normal(rng.random() * line.span, skew, ranks)
 
 
+def _ceilings(line: Timeline, work: float) -> Floats:
+    """For each equal slice of the trace, the most that noise adds to up to `work` begun in it."""
+    edges = np.linspace(0, line.span, min(max(2 * len(line.starts), 2**12), 2**18) + 1)
+    knots = np.c_[line.starts[:-1], line.starts[:-1] + np.diff(line.lost)].ravel()
+    within = np.diff(np.interp(edges, np.r_[0, knots, line.span], line.lost.repeat(2)))
+    ceilings = within + delays(line, edges[1:], work)
+    return np.r_[ceilings, ceilings[0]]
+
+
 # Without Numba's reference counts, which would take most of the time.
 @njit(cache=True, _nrt=False)
-def _slowest(line: Timeline, ranks: Ranks, work: Floats, now: float) -> tuple[float, int]:
+def _slowest(
+    line: Timeline, ceilings: Floats, ranks: Ranks, work: Floats, now: float
+) -> tuple[float, int]:
     """The time that the slowest rank takes from `now`, and the cost in look-ups."""
-    offsets, calm_until, lap = ranks.offsets, ranks.calm_until, now % line.span
-    slowest, cost = 0.0, 1
+    offsets, span, lap = ranks.offsets, line.span, now % line.span
+    slowest, cost, scale = 0.0, 1, (len(ceilings) - 1) / span
     for group in range(len(work)):
         if ranks.edges[group] < ranks.edges[group + 1]:
             slowest = max(slowest, work[group])
     for group in range(len(work)):
         own, first, rank = work[group], ranks.edges[group], ranks.edges[group + 1] - 1
-        mostly_calm = own * len(line.starts) < line.span
         while rank >= first:
-            start = rank
-            while rank >= first and calm_until[np.uint64(rank)] > now + own:
+            start, slack, phase = rank, slowest - own, 0.0
+            while rank >= first:
+                phase = offsets[np.uint64(rank)] + lap
+                phase = phase - span if phase > span else phase
+                if ceilings[np.uint64(np.int64(phase * scale))] > slack:
+                    break
                 rank -= 1
             cost += 1 + (start - rank) // _PASSES_A_LOOK_UP
             if rank < first:
                 break
-            offset = offsets[rank]
-            phase = offset + lap - line.span * (offset + lap > line.span)
-            rank -= 1
-            quiet = quiet_for(line, phase) if mostly_calm else 0.0
-            if quiet > own:
-                calm_until[rank + 1] = now + quiet
-                continue
             taken = own + delay(line, phase, own)
             slowest = max(slowest, taken)
-            harmless_from = offset - (slowest - taken)
+            harmless_from = offsets[rank] - (slowest - taken)
+            rank -= 1
             while rank >= first and offsets[rank] >= harmless_from:
                 stride = 1
                 while rank - 2 * stride >= first and offsets[rank - 2 * stride] >= harmless_from:
@@ -84,13 +91,14 @@ def _slowest(line: Timeline, ranks: Ranks, work: Floats, now: float) -> tuple[fl
     return slowest, cost
 
 
-@njit(cache=True)
-def _each_interval(line: Timeline, ranks: Ranks, work: Floats, barrier: float) -> Floats:
-    times, now = np.empty(len(work)), 0.0
+@njit(cache=True, _nrt=False)
+def _each_interval(
+    line: Timeline, ceilings: Floats, ranks: Ranks, work: Floats, barrier: float, times: Floats
+) -> None:
+    now = 0.0
     for interval in range(len(work)):
-        times[interval] = _slowest(line, ranks, work[interval], now)[0] + barrier
+        times[interval] = _slowest(line, ceilings, ranks, work[interval], now)[0] + barrier
         now += times[interval]
-    return times
 
 
 def simulate(line: Timeline, work: ArrayLike, offsets: ArrayLike, barrier: float = 0.0) -> Floats:
@@ -101,13 +109,15 @@ def simulate(line: Timeline, work: ArrayLike, offsets: ArrayLike, barrier: float
     """
     table = np.asarray(work, dtype=float)
     table = np.ascontiguousarray(table.reshape(len(table), -1))
-    ranks = placed(line, offsets, table.shape[1])
-    return np.asarray(_each_interval(line, ranks, table, float(barrier)))
+    ranks, times = placed(line, offsets, table.shape[1]), np.empty(len(table))
+    _each_interval(line, _ceilings(line, table.max()), ranks, table, float(barrier), times)
+    return times
 
 
-@njit(cache=True)
+@njit(cache=True, _nrt=False)
 def _until(
     line: Timeline,
+    ceilings: Floats,
     ranks: Ranks,
     work: Floats,
     ideal: Floats,
@@ -118,22 +128,23 @@ def _until(
 ) -> tuple[float, float, int]:
     """Repeat `work` from `interval` on. Gives the time lost, the noiseless time, and the cost."""
     # Not counted: a job under way does not begin an interval at a wholly random time.
-    start, cost = _slowest(line, ranks, work[interval - 1], 0.0)
-    lost, useful, count = 0.0, 0.0, 0
+    start, cost = _slowest(line, ceilings, ranks, work[interval - 1], 0.0)
+    lost, useful, count, calm = 0.0, 0.0, 0, 0
     while count < _FEWEST_INTERVALS or (lost + useful < horizon and cost < budget):
         row = (interval + count) % len(work)
-        taken, spent = _slowest(line, ranks, work[row], start + lost + useful)
+        taken, spent = _slowest(line, ceilings, ranks, work[row], start + lost + useful)
         lost += taken - ideal[row]
         useful += ideal[row] + barrier
         cost += spent
         count += 1
-        if len(work) == 1 and taken == ideal[0]:  # leap to the next detour of any rank
-            until = start + horizon
-            for time in ranks.calm_until:
-                until = min(until, time)
-            step = ideal[0] + barrier
-            useful += max(0.0, np.floor((until - start - lost - useful) / step)) * step
-            cost += len(ranks.offsets) // _PASSES_A_LOOK_UP
+        calm = calm + 1 if taken == ideal[row] else 0
+        if len(work) == 1 and calm >= min(len(ranks.offsets), _CALM_BEFORE_LEAPING):
+            quiet, lap, calm = horizon - lost - useful, (start + lost + useful) % line.span, 0
+            for offset in ranks.offsets:
+                phase = offset + lap - line.span * (offset + lap > line.span)
+                quiet = min(quiet, quiet_for(line, phase))
+            useful += max(0.0, np.floor(quiet / (ideal[0] + barrier))) * (ideal[0] + barrier)
+            cost += len(ranks.offsets) // 2
     return lost, useful, cost
 
 
@@ -171,17 +182,17 @@ def long_run_slowdown(
     # Long enough for the ranks between them to meet the whole trace, and for waiting to build up.
     coverage = line.span / (ranks if skew is None else 1)
     horizon = max(coverage, 240 * longest, ideal.sum(), 30 * ideal.mean())
-    runs, spent = [], 0.0
+    ceilings, runs, spent = _ceilings(line, table.max()), list[tuple[float, float]](), 0.0
     while True:
         placement = placed(line, random_offsets(line, ranks, rng, skew), table.shape[1])
         allowed, first = budget / (1 if runs else 16), int(rng.integers(len(table)))
         lost, useful, cost = _until(
-            line, placement, table, ideal, float(barrier), first, horizon, allowed
+            line, ceilings, placement, table, ideal, float(barrier), first, horizon, allowed
         )
         if not runs and cost >= allowed:  # equal times, so that no placement weighs more
             horizon = lost + useful
         runs.append((lost, useful))
-        spent += cost + ranks + 3000
+        spent += cost + ranks / 2 + 1000
         if len(runs) >= _FEWEST_PLACEMENTS:
             share, margin = _ratio(np.array(runs))
             sure = margin < _PRECISION * share and len(runs) >= 2 * _FEWEST_PLACEMENTS

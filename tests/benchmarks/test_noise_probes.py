@@ -1,0 +1,68 @@
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import sessions
+from support.benchmarks import measure, shell, shell_line
+from varimap.benchmarks.bsp import BSP
+from varimap.benchmarks.detour import Detour, Ftrace
+
+SPIN = "while :; do :; done"
+
+
+def test_a_measured_trace_is_parsed_from_the_journal(tmp_path):
+    study = {"benchmark": "detour", "options": {"duration": "100ms"}, "repeat": 2}
+    runs = sessions.measure(tmp_path, study)
+    assert runs.frame["status"].tolist() == ["ok", "ok"] and runs.layout.traces == ["detours"]
+    for row in runs.frame.itertuples():
+        trace = runs.traces["detours", row.run]
+        assert trace["duration"].sum() / trace.attrs["span"] == pytest.approx(row.overhead)
+
+
+def test_a_command_beside_takes_its_share_and_is_ended(tmp_path):
+    beside = "(while :; do echo >> alive; done) & wait"
+    assert measure(Detour(duration=0.3, beside=beside), tmp_path)["overhead"] > 0.15
+    time.sleep(0.3)
+    size = (tmp_path / "alive").stat().st_size
+    time.sleep(0.2)
+    assert (tmp_path / "alive").stat().st_size == size
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"), [({"beside": "exit 3"}, "status 3"), ({"cpu": 99_999}, "CPU 99999")]
+)
+def test_a_run_that_would_mislead_fails(tmp_path, settings, cause):
+    done = shell(shell_line(Detour(duration=0.3, **settings)), tmp_path)
+    assert done.returncode and cause in done.stderr
+
+
+def test_ftrace_names_the_task_or_says_what_it_needs(tmp_path):
+    adapter, run = Ftrace(duration=0.3, beside=SPIN), f"test-{os.getpid()}"
+    done = shell(shell_line(adapter), tmp_path, VARIMAP_RUN=run)
+    if done.returncode:
+        assert "root" in done.stderr and "`benchmark: detour`" in done.stderr
+        return
+    assert adapter.parse(done.stdout)["overhead"] > 0.15
+    tasks = adapter.recordings(done.stdout)["detours"].columns["task"]
+    assert any(task.startswith("sh") for task in tasks)
+    assert not Path(f"/sys/kernel/tracing/instances/varimap-{run}").exists()
+
+
+@pytest.mark.parametrize(("distribution", "mean"), [("exponential", 1), ("pareto", 1.5)])
+def test_bsp_draws_its_work(tmp_path, distribution, mean):
+    adapter = BSP(work=2e-5, distribution=distribution, iterations=3000, seed=1)
+    traces = adapter.recordings(shell(shell_line(adapter, ranks=1), tmp_path).stdout)
+    ideal = traces["barriers"].columns["ideal"]
+    assert ideal.mean() == pytest.approx(mean * 2e-5, rel=0.08)
+    assert np.all(traces["intervals"].columns["duration"] >= ideal - 2e-9)
+
+
+def test_bsp_feels_injected_noise_and_compares_clocks(tmp_path):
+    adapter = BSP(work=0.01, iterations=5, noise_duration=0.001, noise_period=0.002)
+    # MPICH then takes each rank for a node of its own.
+    result = measure(adapter, tmp_path, MPIR_CVAR_NOLOCAL="1")
+    assert result["slowdown"] > 1.8
+    assert result["hosts"] == 1 or result["clock_offset"] <= result["clock_error"] + 1e-6
