@@ -138,10 +138,10 @@ def _slurm_script(
         [
             "#!/bin/sh",
             *(f"#SBATCH {option}" for option in options),
-            "# Add your account and partition above: sbatch's own options reach only the first job.",
+            "# Add your account and partition above: options to sbatch reach only one job.",
             f"# Start with `sbatch THIS_FILE`, and stop with `scancel --name={name}`.",
             "",
-            "# The next job is booked first, so that a failed or killed one does not end the chain.",
+            "# The next job is booked first, so a failed or killed one does not end the chain.",
             f'next=$(date -d "{soon}" +%s) && [ "$next" -gt "$(date +%s)" ] ||',
             f'    next=$(date -d "{later}" +%s)',
             "for pause in 10 60 300 0; do",

@@ -42,7 +42,7 @@ class History:
         pooled = configurations.groups(metric)
         groups = Groups(pooled.values, point, len(first), pooled.block)
         self.points = pd.concat([keys, frame[["system", "campaign"]]], axis=1).iloc[first]
-        """Sorted by series, then by moment. `value` is the median and `error` its standard error."""
+        """By series, then by moment. `value` is the median and `error` its standard error."""
         self.points = self.points.reset_index(drop=True).assign(
             started=frame["started"].groupby(point).min(),
             value=groups.quantile(0.5),

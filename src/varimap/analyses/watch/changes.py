@@ -33,7 +33,7 @@ class Changes(Analysis):
     tolerance: float = Field(default=0.02, ge=0, lt=1)
     """A change of level smaller than this share is not listed."""
     period: Duration | None = Field(default=None, gt=0)
-    """The runs of one such period make a point. Left out: a campaign, or an imported table's day."""
+    """The runs of one such period make a point. Left out: a campaign, or an import's day."""
 
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:

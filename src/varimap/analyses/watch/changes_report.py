@@ -74,7 +74,13 @@ def report(metric: str, tolerance: float, folder: Folder, findings: Findings) ->
     )
     if len(events):
         findings.table("events", "Changes that came together, and what differed at the time.")
-        findings.table("changes", "Every change. `lasted` counts the points at the new level.")
+        units = np.where(changes["what"] == "level", unit, "%")
+        table = changes[["event", "started", "what", "verdict", "ratio", "lasted"]].assign(
+            configuration=[names[series] for series in changes["series"]],
+            **{side: list(map(shown, changes[side], units)) for side in ("before", "after")},
+        )
+        folder.keep("shown", table)
+        findings.table("shown", f"Every change, and how many {noun}s it lasted (changes.csv).")
 
 
 def _when(event: "pd.Series[Any]", noun: str, *, several_systems: bool) -> str:
@@ -95,6 +101,7 @@ def _changed(rows: pd.DataFrame, what: str, unit: str, names: list[str]) -> str:
     sizes = (rows["ratio"] - 1).abs().dropna()
     by = " to ".join(dict.fromkeys(map(percent, sizes.agg(["min", "max"])))) if len(sizes) else ""
     text = f"{what or 'variability'} {verb}" + f" by {by}" * bool(by and (what or len(rows) > 1))
+    text += "," * bool(by and what and len(rows) == 1)
     if len(rows) > 1:
         return f"{text} in {rows['series'].nunique():,} configurations{verdict}"
     before, after = (shown(row[side], unit if what else "%") for side in ("before", "after"))
@@ -123,7 +130,7 @@ def _histories(
         spreads = changes["point"][(changes["series"] == series) & (changes["what"] != "level")]
         _history(plot, own, points["place"][spreads], noun)
         value_axis(plot.yaxis, what, unit, own["value"], ticks=3)
-        plot.set_title(wrapped(name, 110 // columns + 12), fontsize=8)
+        plot.set_title(wrapped(name.replace(" = ", "="), 110 // columns + 12), fontsize=8)
         if dated:
             plot.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
             plot.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

@@ -117,6 +117,8 @@ class Compare(Analysis):
                 "candidate_runs": sides[1].count,
             }
         )
+        if alongside := [n for n in runs.layout.factors if n not in (*others, self.between)]:
+            inputs.warnings.append(f"The sides differ in {listed(alongside)} as well.")
         folder.write("comparison", beside(configurations.points[others], numbers))
         folder.keep("numbers", numbers)
         folder.keep("points", configurations.points)

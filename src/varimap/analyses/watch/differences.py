@@ -26,7 +26,7 @@ class Differences:
         self.columns = ["host", *(name for name in history.frame if name not in modelled)]
 
     def at(self, point: int) -> Iterator[str]:
-        """Facts that hold at each of the points on one side of `point`, and at none on the other."""
+        """Facts that hold at every point on one side of `point`, and at none on the other."""
         before = [self._facts(point - n) for n in range(1, _EACH_SIDE + 1)]
         after = [self._facts(point + n) for n in range(_EACH_SIDE)]
         ever_before, ever_after = set().union(*before), set().union(*after)

@@ -76,7 +76,8 @@ class Watch:
             float(back(min(sign * v, 700) if relative else sign * v)) for v in verdict[:2]
         )
         now, was, most = (shown(value, metric.unit) for value in (values[-1], usual, limit))
-        text = f"{now}, against {was} in {counted(verdict.baseline, 'earlier campaign')} (limit {most})"
+        earlier = counted(verdict.baseline, "earlier campaign")
+        text = f"{now}, against {was} in {earlier} (limit {most})"
         if not verdict.streak:
             return "passed", text
         size = f" by {percent(abs(values[-1] / usual - 1))}" if relative else ""

@@ -36,7 +36,9 @@ def judge(values: Floats, variances: Floats, risk: float, margin: float) -> Judg
     cuts, newest = steps(values[:-1], RISK), len(values) - 1
     attempts = []
     for end in range(newest, max(newest - INSISTS, min(newest - 1, 1)), -1):
-        start = max([0, end - REMEMBERED, *(cut for cut in cuts if cut <= end - SHORTEST)])
+        if any(end - SHORTEST < cut < end for cut in cuts):
+            continue  # too little of a new level to be a baseline
+        start = max([0, end - REMEMBERED, *(cut for cut in cuts if cut < end)])
         usual, limit = _limit(values[start:end], variances[start:end], variances[-1], risk, margin)
         streak = len(values) - end if (values[end:] > limit).all() else 0
         attempts.append(Judgement(usual, limit, end - start, streak))

@@ -75,7 +75,7 @@ def _weakest(values: Floats, edges: list[int], risk: float, by_size: bool) -> in
 
 
 def _inflation(values: Floats, edges: list[int]) -> float:
-    """(1 + r) / (1 - r), for the correlation r of neighbours within levels: slow noise is no step."""
+    """(1 + r) / (1 - r), for neighbours' correlation r within levels: slow noise is no step."""
     ranks = np.concatenate(
         [(rankdata(values[a:b]) - 0.5) / (b - a) - 0.5 for a, b in pairwise(edges)]
     )
@@ -101,7 +101,7 @@ def _placed(values: Floats, cut: int) -> int:
         for side in (np.arange(size) < cut, np.arange(size) >= cut):
             counts = np.bincount(bins[side], minlength=_BINS).astype(float)
             near = gaussian_filter1d(counts, width, mode="constant")[bins] - own * side
-            densities.append((np.maximum(near, 0) / (side.sum() - side) + 0.1 * own / size**0.5))
+            densities.append(np.maximum(near, 0) / (side.sum() - side) + 0.1 * own / size**0.5)
         fit = np.cumsum(np.log(densities[0] / densities[1]))[places - 1]
         mass = np.cumsum(np.exp(fit - fit.max()))
         before, cut = cut, int(places[np.searchsorted(mass, mass[-1] / 2)])

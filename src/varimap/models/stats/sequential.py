@@ -63,7 +63,7 @@ def _bounded(gaps: Floats) -> Floats:
 
 
 def _bound(gaps: Floats, edge: float) -> float:
-    """The lower bound. It is sought between the points that `is_settled` tests, to agree with it."""
+    """The lower bound. It is sought between the shifts that `is_settled` tests, so both agree."""
     for low, high in ((0, _FURTHEST), (edge, 0), (-_FURTHEST, edge)):
         if is_above(gaps, low):
             return _last(lambda shift: is_above(gaps, shift), low, high) + 1e-15

@@ -1,0 +1,110 @@
+"""The `changes` analysis, on synthetic histories."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.analyses import analyse, runs_table
+from support.sessions import measure, session_for
+
+from varimap.analyses.base import Inputs
+from varimap.analyses.folder import Folder
+from varimap.analyses.registry import find_analysis
+from varimap.analyses.steps import run_all
+from varimap.measure.site import Site
+
+RATE = {"rate": {"unit": "B/s", "better": "higher"}}
+
+
+def history(nights, level=lambda night, n: 1, noise=lambda night, n: 0.01, runs=6, drop=()):
+    random = np.random.default_rng(0)
+    rows = [
+        {
+            "n": n,
+            "rate": 2**30 * level(night, n) * random.lognormal(0, noise(night, n)),
+            "campaign": f"night {night}",
+            "started": pd.Timestamp("2026-03-01", tz="UTC") + pd.Timedelta(days=night, minutes=run),
+            "run": f"job{night:03}-{n}-{run}",
+        }
+        for night in range(nights)
+        for n in (1, 2, 4)
+        for run in range(runs)
+    ]
+    return runs_table(pd.DataFrame(rows).drop(columns=list(drop)), ["n"], RATE)
+
+
+def test_a_step_is_dated_sized_grouped_and_explained_and_a_dip_is_not_one(tmp_path):
+    table = history(30, lambda night, n: 0.7 if (night >= 20 and n > 1) or night == 8 else 1)
+    jobs = [
+        {
+            "id": f"job{n:03}",
+            "job": str(n),
+            "kernel": "6.1" if n < 20 else "6.8",
+            "nodes": f"n{n} a",
+        }
+        for n in range(30)
+    ]
+    (tmp_path / "e").mkdir()
+    (tmp_path / "e" / "provenance.json").write_text(json.dumps(jobs))
+    analysis, folder = (
+        find_analysis({"method": "changes", "experiment": "e"}),
+        Folder(tmp_path / "a"),
+    )
+    results = run_all(Inputs(analysis, {"e": table}, 1, results=tmp_path), folder)
+    changes = folder.read("changes")
+    assert changes[["n", "campaign", "event", "verdict"]].to_numpy().tolist() == [
+        [n, "night 20", 1, "worse"] for n in (2, 4)
+    ]
+    assert changes["ratio"].tolist() == pytest.approx([0.7, 0.7], rel=0.01)
+    assert folder.read("events")["differed"].tolist() == ["kernel: 6.1 to 6.8"]
+    assert results.findings[0].startswith("From campaign night 20 (2026-03-21), rate fell by 30%")
+    assert folder.read("history").query("brief")["campaign"].tolist() == ["night 8"] * 3
+
+
+@pytest.mark.parametrize(("runs", "nights"), [(8, 40), (1, 160)])
+def test_a_change_of_variability_alone(tmp_path, runs, nights):
+    def noise(night, n):
+        return 0.05 if n == 4 and night >= nights // 2 else 0.005
+
+    table = history(nights, noise=noise, runs=runs)
+    changes = analyse(table, tmp_path, method="changes")[1].read("changes")
+    assert changes[["n", "what", "verdict"]].to_numpy().tolist() == [[4, "variability", "worse"]]
+    assert changes["lasted"].item() == pytest.approx(nights // 2, abs=3)
+
+
+@pytest.mark.parametrize("absent", ["campaign", "started"])
+def test_dates_or_labels_alone_will_do(tmp_path, absent):
+    table = history(12, lambda night, n: 1 + (night >= 8 and n == 2), drop=[absent])
+    changes = analyse(table, tmp_path, method="changes")[1].read("changes")
+    assert changes[["n", "verdict", "lasted"]].to_numpy().tolist() == [[2, "better", 4]]
+
+
+@pytest.mark.parametrize(
+    ("table", "sentence"),
+    [
+        (history(1, drop=["started"]), "no history yet"),
+        (history(3), "takes 6 campaigns"),
+        (history(12), "No lasting change"),
+        (history(12, lambda night, n: 0), "No lasting change"),
+        (history(12, lambda night, n: 1 - 0.5 * (night == 11)), "too soon to tell"),
+    ],
+)
+def test_where_there_is_no_change_it_says_why(tmp_path, table, sentence):
+    results = analyse(table, tmp_path, method="changes")[2]
+    assert sentence in " ".join(results.findings + results.warnings)
+
+
+def test_the_defaults_follow_the_journal(tmp_path):
+    study = "name: s\nexperiments: {e: {command: 'true', repeat: {runs: 1}}}"
+
+    def added(**request):
+        names = session_for(tmp_path, study, **request).outline.analyses
+        return {"e-changes", "e-campaigns", "e-systems"} & set(names)
+
+    measure(tmp_path, study, campaign="a")
+    assert added() == added(campaign="b", measure=False) == set()
+    assert added(campaign="b") == {"e-campaigns"}
+    assert added(site=Site(system="other")) == {"e-systems"}
+    measure(tmp_path, study, campaign="b")
+    assert added(campaign="c") == {"e-campaigns", "e-changes"}
