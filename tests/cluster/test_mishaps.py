@@ -87,7 +87,7 @@ def test_a_cancelled_job_and_a_node_that_goes_down(slurm, workspace):
 
 
 def test_time_limits(slurm, workspace):
-    workspace.write(stops=experiment("sleep 8", 6), killed=experiment(HELD, 3))
+    workspace.write(stops=experiment("sleep 4", 12), killed=experiment(HELD, 3))
     limit = "measure:runtime=1 if wildcards.experiment == 'stops' else 30"
     with driver(workspace, "--resources", "measuring=2000", "--set-resources", limit, holding=[2]):
         killed = held_job(workspace, 2)
@@ -95,10 +95,10 @@ def test_time_limits(slurm, workspace):
         wait_until(lambda: slurm.job(killed)["JobState"] == "TIMEOUT")
         release(workspace, 2)
     assert_each_once(workspace, "killed", 3)
-    assert_each_once(workspace, "stops", 6)
+    assert_each_once(workspace, "stops", 12)
     jobs = [job for job, line in slurm.submissions(workspace.folder).items() if "_stops" in line]
     assert len(jobs) > 1
-    assert {slurm.job(job)["JobState"] for job in jobs} == {"COMPLETED"}
+    assert {each["experiment"] for each in workspace.records("interrupted")} <= {"killed"}
 
 
 def test_a_driver_killed_and_restarted_while_its_jobs_live_on(slurm, workspace):
