@@ -160,11 +160,13 @@ def test_sample_size_says_when_not_to_trust_the_pilot(tmp_path, undrawn):
         "b": normal(8),
         "c": [*normal(35), *normal(5, 300)],
         "d": [*normal(36, 100, 1), *normal(4, 900, 1)],
+        "e": [*normal(36, 100, 1), *normal(4, 112, 1)],
     }
     _, folder, results = analyse(table_of(samples), tmp_path, method="sample_size")
     table = folder.read("sample_size")
-    assert list(table["verdict"]) == ["small pilot", "too few runs", "unstable", "between modes"]
-    assert list(table["runs_needed"].isna()) == [False, True, False, True]
+    assert list(table["verdict"][:3]) == ["small pilot", "too few runs", "unstable"]
+    assert set(table["verdict"][3:]) == {"between modes"}
+    assert list(table["runs_needed"].isna()) == [False, True, False, True, True]
     assert said(results).count("too small to trust") == 2
 
 

@@ -103,6 +103,12 @@ def test_a_constant_has_one_component_at_its_value(value):
     assert np.isfinite(fit.bic)
 
 
+def test_every_model_fits_real_runs():
+    """In one of these a component once lost all its runs, and its parameters became NaN."""
+    runs = pd.read_csv(shared_data("varsys/random_writers_150.csv.gz")).filter(like="Sorted")
+    assert {len(fit_all(x)) for x in runs.to_numpy()[::40]} == {30}
+
+
 def test_awkward_samples_give_finite_fits():
     random = np.random.default_rng(8)
     samples = [[1, 2], [5] * 40 + [50], 1 + 1e-12 * BULK, 1e200 * BULK, np.minimum(BULK, 100)]

@@ -28,7 +28,9 @@ OBSTACLES = REASONS | {
 RUNS_BEYOND = 3
 """A pilot should have this many runs beyond each quantile."""
 UNSTABLE = 10
-"""A count is unstable if resampling the pilot can raise it this many times over."""
+"""A count is unstable if resampling the pilot can change it this many times over."""
+IN_A_GAP = 1000
+"""A count that resampling can cut this many times over comes from a quantile between modes."""
 
 
 def _obstacle(sample: Observed) -> str | None:
@@ -73,16 +75,19 @@ class SampleSize(EachConfiguration):
         counts = [runs_to_reach(error, self.threshold) for error in errors]
         needed = max(counts)
         lower, upper = range_of_runs(values, best.family, levels, self.threshold, seed)
+        modest = max(lower, len(values))
+        limit = min(IN_A_GAP * modest, NEVER)
         verdicts = {
-            "between modes": needed == NEVER,
+            "between modes": needed >= limit,
             "small pilot": len(values) < self.smallest_pilot,
             "unstable": upper > max(UNSTABLE * needed, len(values))
+            or needed > UNSTABLE * modest
             or may_jump(best, levels, len(values), self.threshold),
             "ok": True,
         }
 
         def known(count: int) -> int | None:
-            return None if NEVER in (count, needed) else count
+            return None if count == NEVER or needed >= limit else count
 
         summary = {
             "family": best.family,
@@ -97,8 +102,8 @@ class SampleSize(EachConfiguration):
             {
                 "quantile": level,
                 "value": value,
-                "error_of_one_run": error if count < NEVER else None,
-                "runs_needed": count if count < NEVER else None,
+                "error_of_one_run": error if count < limit else None,
+                "runs_needed": count if count < limit else None,
             }
             for level, value, error, count in zip(
                 levels, best.quantile(levels), errors, counts, strict=True

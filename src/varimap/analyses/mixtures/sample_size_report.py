@@ -72,7 +72,7 @@ def _cost(known: pd.DataFrame) -> str:
     else:
         sentence += f", and {shown(short['more_seconds'].sum(), 's')} of machine time"
     doubtful = short["more_runs"][short["verdict"] != "ok"].sum() / short["more_runs"].sum()
-    if 0 < doubtful < 1:
+    if doubtful >= 0.05:
         sentence += f". Counts that are not to be trusted make up {percent(doubtful)} of those runs"
     return f"{sentence}."
 
@@ -85,7 +85,7 @@ def _qualify(analysis: SampleSize, folder: Folder, findings: Findings, table: pd
         "small pilot": "The pilot is too small to trust in {}: these quantiles call for "
         f"{analysis.smallest_pilot:,} runs or more.",
         "unstable": "The pilot is too small to trust in {}: a quantile lies near the edge of a "
-        f"mode, or resampling can raise the count more than {UNSTABLE} times over. Measure more, "
+        f"mode, or resampling can change the count more than {UNSTABLE} times over. Measure more, "
         "then ask again.",
     }
     for verdict, sentence in doubts.items():

@@ -1,8 +1,8 @@
 """EM for a mixture of location-scale components, compiled by Numba.
 
 Parameters are an array of three rows (log weight, location, log scale) with a column for each
-component. The values `y` are distinct and ascending, and `counts` says how often each occurred. The kernels
-share one file because Numba's cache does not notice a change in another.
+component. The values `y` are distinct and ascending, and `counts` says how often each occurred.
+The kernels share one file because Numba's cache does not notice a change in another.
 """
 
 import math
@@ -136,7 +136,7 @@ def _maximise(
                 tilted = share[i] if kind == NORMAL else share[i] * kept[i]
                 runs, mean = runs + share[i], mean + share[i] * z
                 s0, s1, s2 = s0 + tilted, s1 + tilted * z, s2 + tilted * z * z
-        mean /= runs
+        mean, s0 = mean / runs, max(s0, 1e-300)  # a component may have left every run behind
         if kind == NORMAL:
             b = min(1 / math.sqrt(max(s2 / runs - mean * mean, 1e-30)), most)
             a = b * mean

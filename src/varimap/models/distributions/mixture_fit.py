@@ -102,14 +102,22 @@ def _fits_of_family(sample: Sample, family: str, most: int) -> Iterator[Mixture]
     sign = -1.0 if family == "frechet" else 1.0  # the Weibull's mirror image, on the log scale
     columns = np.array([sign * sample.y, sample.counts, np.log(width * sample.narrowest)])
     y, counts, least = columns[:, :: int(sign)].copy()
-    best = None
+    best, reach = None, np.ptp(y) + sample.narrowest.max()
     for components in range(1, most + 1):
         starts = sample.starts(components, best)
         starts[:, 1] *= sign
         starts[:, 2] += np.log(width)
+        loglik = -np.inf
         for cycles, kept in _HEATS:
+            before = starts.copy()
             logliks = em.climb(kind, y, counts, starts, least, sample.spread, cycles)
-            order = np.argsort(-logliks, kind="stable")[:kept]
+            # A component that loses all its runs can drift anywhere, unseen by the likelihood.
+            sound = (np.abs(starts[:, 1]) < 2 * reach) & (starts[:, 2] < np.log(2 * reach))
+            sound = sound.all(axis=1) & np.isfinite(starts).all(axis=(1, 2)) & np.isfinite(logliks)
+            if not sound.any():
+                starts = before
+                break
+            order = np.flatnonzero(sound)[np.argsort(-logliks[sound], kind="stable")[:kept]]
             starts, loglik = starts[order], float(logliks[order[0]])
         if not np.isfinite(loglik):
             return
