@@ -30,8 +30,8 @@ ssize_t write(int file, const void *bytes, size_t size) {
 MESSAGES = r"""
 #include <mpi.h>
 #include <stdio.h>
-int MPI_Alltoallv(const void *out, const int *counts, const int *offsets, MPI_Datatype type, void *in,
-                  const int *in_counts, const int *in_offsets, MPI_Datatype in_type, MPI_Comm all) {
+int MPI_Alltoallv(const void *out, const int *counts, const int *offsets, MPI_Datatype type,
+    void *in, const int *in_counts, const int *in_offsets, MPI_Datatype in_type, MPI_Comm all) {
     int rank, ranks;
     MPI_Comm_rank(all, &rank);
     MPI_Comm_size(all, &ranks);

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from varimap.figures.axes import level_text, shortened, value_axis, wrapped
+from varimap.figures.axes import level_text, shortened, shown, value_axis, wrapped
 from varimap.figures.grids import Drawing
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.collective.two_phase import PHASES
@@ -80,10 +80,10 @@ def phases(instances: pd.DataFrame, times: pd.DataFrame, factors: Mapping[str, F
         plot.barh(places, share, 0.36, left, color=colour, label=phase.replace("_", " "))
         left += share
     for place, end, total in zip(places, left, times["total"], strict=True):
-        plot.text(end + 0.01, place, level_text(float(f"{total:.3g}"), "s"), va="center", size=7)
+        plot.text(end + 0.01, place, shown(total, "s"), va="center", size=7)
     value_axis(plot.xaxis, "share of the default's time", "%", [0, 1], log=False)
     plot.set(xlim=(0, 1.12), xticks=np.linspace(0, 1, 6))
-    figure.legend(loc="outside upper center", ncols=len(PHASES))
+    figure.legend(loc="outside lower center", ncols=len(PHASES))
     caption = (
         "The hybrid model's time by phase: in each pair, the default above the recommendation."
     )

@@ -118,7 +118,7 @@ class Problem:
         return _positions(self.space.X, self.space.encoded(points))
 
     def completed(self, points: pd.DataFrame, unset: list[str]) -> pd.DataFrame:
-        """A user's points, checked, with every factor and with levels as the runs table has them."""
+        """A user's points, checked, with every factor and with levels as the table has them."""
         filled = [n for n in self.layout.factors if n in unset or self.points[n].nunique() == 1]
         first = {name: self.points[name].iloc[0] for name in filled if name not in points}
         points = points.assign(**first).reset_index(drop=True)

@@ -38,10 +38,8 @@ def recommend(problem: Problem, model: Model, instances: pd.DataFrame) -> Recomm
     # Where the default is ruled out, there is nothing to compare with.
     defaults = defaults[problem.is_allowed(defaults)]
     numbers = model.predict(points)
-    before = (model.predict(defaults) if len(defaults) else numbers.head(0)).set_axis(
-        defaults.index
-    )
-    before = before.reindex(points.index)
+    before = model.predict(defaults) if len(defaults) else numbers.head(0)
+    before = before.set_axis(defaults.index).reindex(points.index)
     ratio = speedup(numbers["prediction"].to_numpy(), before["prediction"].to_numpy(), problem.sign)
     unchanged = (points == defaults.reindex(points.index)).all(axis=1).to_numpy(dtype=bool)
     ratio[unchanged] = 1
@@ -61,7 +59,7 @@ def recommend(problem: Problem, model: Model, instances: pd.DataFrame) -> Recomm
 def _candidates(
     problem: Problem, instances: pd.DataFrame, defaults: pd.DataFrame
 ) -> tuple[pd.DataFrame, Indices, list[str]]:
-    """The default, which thus wins ties, the instance's measured settings, and other combinations."""
+    """The default, which thus wins ties, then measured settings, then other combinations."""
     settings, possible = problem.combinations(MOST_CANDIDATES // len(instances))
     warnings = []
     if entangled(problem):

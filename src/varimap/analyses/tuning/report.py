@@ -118,7 +118,17 @@ class Report:
                 f"On held-out configurations the model ({learner}) is off by {off} on average, "
                 f"and {percent(own['covered'])} lie within their 90% intervals."
             )
-        choice = own["choice"]
+        self._doubts(own, accuracy[BLACK_BOX])
+        self._checks()
+
+    def _doubts(self, own: dict[str, Any], black_box: dict[str, Any]) -> None:
+        choice, rival, findings = own["choice"], black_box["choice"], self.findings
+        if choice and rival and choice["model"] > max(2 * rival["model"], rival["model"] + 0.03):
+            findings.warn(
+                f"Among measured settings the hybrid chose {percent(choice['model'])} short of the "
+                f"best, and the black box {percent(rival['model'])}. Leave out `hybrid` to take "
+                "the black box's advice."
+            )
         if choice and choice["instances"] >= 5 and choice["model"] >= choice["random"] > 0:
             findings.warn(
                 "Among measured settings, the model's held-out predictions chose no better than "
@@ -130,7 +140,9 @@ class Report:
                 "The model predicts held-out configurations no better than their mean does, so "
                 "trust only settings that were measured."
             )
-        checked = self.folder.read("checked")
+
+    def _checks(self) -> None:
+        checked, findings = self.folder.read("checked"), self.findings
         predicted, lower, upper, measured = checked.to_numpy().T
         surface = Surface(checked, {}, predicted, self.name, self.unit, lower, upper)
         drawing = predicted_against_measured(surface, measured, _LEVEL)

@@ -27,7 +27,7 @@ SVM_TUBE = 0.02
 
 class Learner(NamedTuple):
     fit: Callable[[Floats, Floats, float, Values, int], Predictor]
-    """Takes pre-processed points, a standardised response, an outer value, inner ones and a seed."""
+    """Takes prepared points, a standardised response, an outer value, inner ones and a seed."""
     outer: Values
     inner: Values
     wording: str
