@@ -80,11 +80,12 @@ def judged(replay, **settings):
     truth = np.quantile(data, 0.9, axis=1) if rule.repeat.rule == "mixture" else data.mean(axis=1)
     holds, close = replay.held(found, truth)
     runs, narrow = samples.groups.count, (found.reach <= PRECISION).mean()
-    plain = Intervals(samples.groups)
-    plain = plain.quantile(0.9) if rule.repeat.rule == "mixture" else plain.mean()
-    summary = replay.held(found._replace(lower=plain.lower, upper=plain.upper), truth)[0]
+    summary = ""
+    if rule.repeat.statistics == ["mean"]:
+        plain = found._replace(**Intervals(samples.groups).mean()._asdict())
+        summary = f" (the summary's: {replay.held(plain, truth)[0]:.1%})"
     text = (
-        f"{holds:.1%} hold the true value (the summary's: {summary:.1%}), "
+        f"{holds:.1%} hold the true value{summary}, "
         f"{close:.1%} of estimates within 2%, {narrow:.1%} of "
         f"intervals within 2%; {runs.mean():.0f} runs on average (median {np.median(runs):.0f}), "
         f"{rounds.mean():.1f} rounds (at most {rounds.max()})"

@@ -86,7 +86,7 @@ class AdaptiveDesign(Analysis):
             )
         frame = pd.concat([good, every[every["status"] != "ok"]], ignore_index=True)
         here = (frame["system"] == last["system"]) & (frame["campaign"] == last["campaign"])
-        return frame[here & frame[ROUND].notna()]
+        return pd.DataFrame(frame[here & frame[ROUND].notna()])
 
     def plot(self, folder: Folder, findings: Findings) -> None:
         adaptive_design_report.Report(folder, findings).write()

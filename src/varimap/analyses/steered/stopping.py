@@ -97,8 +97,8 @@ def _figure(table: pd.DataFrame, repeat: Repeat) -> Figure:
     plot = figure.subplots()
     for reached, label, marker in ((True, "reached", "o"), (False, "not reached", "s")):
         if len(rows := table[table["reached"] == reached]):
-            style = {"color": COLOURS[not reached], "alpha": 0.7, "label": label}
-            plot.plot(rows["runs"], rows["precision"], marker, **style)
+            colour = COLOURS[not reached]
+            plot.plot(rows["runs"], rows["precision"], marker, color=colour, alpha=0.7, label=label)
     plot.axhline(target, color=GREY, linestyle="--", linewidth=1, label="aim")
     plot.axvline(repeat.most, color=GREY, linestyle=":", linewidth=1, label="cap")
     runs = np.append(table["runs"], repeat.most)

@@ -102,12 +102,19 @@ def _prior(a: Floats, b: Floats, numeric: int) -> Floats:
 
 
 def chance_of_working(points: Floats, numeric: int, worked: Flags) -> Floats:
-    """From a Gaussian process on the outcomes as -1 and 1, which finds the factors to blame."""
+    """The lower of two opinions, given the outcomes at the first rows of `points`.
+
+    A Gaussian process on the outcomes, as -1 and 1, follows a smooth border. Far from the runs it
+    forgets them, whereas trees hold that what failed at some size fails at any larger one.
+    """
     if worked.all() or not worked.any():
         return np.ones(len(points))
-    process = GaussianProcess(points[: len(worked)], 2.0 * worked - 1, numeric)
-    mean, variance = process.predict(points)
-    return np.asarray(ndtr(mean / np.sqrt(variance)))
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    tried = points[: len(worked)]
+    mean, variance = GaussianProcess(tried, 2.0 * worked - 1, numeric).predict(points)
+    trees = ExtraTreesClassifier(24, max_features=None, random_state=0).fit(tried, worked)
+    return np.asarray(np.minimum(ndtr(mean / np.sqrt(variance)), trees.predict_proba(points)[:, 1]))
 
 
 def _improvement(lead: Floats, spread: Floats) -> Floats:
