@@ -61,6 +61,18 @@ def test_one_configuration_converges_but_predicts_nothing_and_blocks_are_noticed
         analysis.predict(folder, pd.DataFrame({"x": [1]}))
 
 
+def test_an_experiment_needs_no_factors(tmp_path):
+    frame = pd.DataFrame({"y": np.random.default_rng(0).normal(100, 20, 400)})
+    _, folder, results = analyse(
+        runs_table(frame, [], {"y": Metric()}), tmp_path, method="convergence"
+    )
+    needed = (
+        folder.read("marks").query("kind == 'precision' and statistic == 'mean'")["runs"].item()
+    )
+    assert needed == pytest.approx((1.645 * 0.2 / 0.05) ** 2, rel=0.15)
+    assert f"takes {needed:.0f} runs." in results.findings[0]
+
+
 @pytest.mark.parametrize(("runs", "why"), [(table(runs=5), "8 runs or more"), (table([0]), "same")])
 def test_too_little_gives_a_sentence(tmp_path, runs, why):
     results = analyse(runs, tmp_path, method="convergence")[2]

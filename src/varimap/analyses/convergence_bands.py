@@ -9,7 +9,7 @@ import pandas as pd
 
 from varimap.analyses.configurations import beside
 from varimap.analyses.folder import Folder
-from varimap.analyses.maps.model import Kind, MapModel
+from varimap.analyses.maps.model import Kind, MapModel, has_place
 from varimap.figures.views import spread_out
 from varimap.models.maps.splits import FOLDS, folds
 from varimap.models.stats import convergence
@@ -87,9 +87,7 @@ class Bands:
 
 def mappable(measured: Bands, folder: Folder) -> Ints:
     """The configurations that vary and have a value for every numeric factor."""
-    points, factors = folder.read("points"), folder.layout.factors
-    numbers = [key for key in factors if not factors[key].categorical and points[key].count()]
-    placed = np.isfinite(points[numbers].to_numpy(dtype=float, na_value=np.nan)).all(axis=1)
+    placed = has_place(folder.read("points"), folder.layout.factors)
     return np.flatnonzero(placed & (measured.half_widths > 0).all(axis=1))
 
 

@@ -14,6 +14,7 @@ from varimap.analyses.distribution_map_model import DistributionModel, Slower
 from varimap.analyses.distribution_map_report import Report
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
+from varimap.analyses.maps.model import has_place, require_numeric_factor
 from varimap.analyses.maps.views import keep_curves
 from varimap.errors import InputError, under
 from varimap.models.stats.groups import Groups
@@ -42,8 +43,7 @@ class DistributionMapAnalysis(Analysis):
         super().check(layouts)
         layout = layouts[self.experiment]
         layout.metric(self.metric)
-        if all(factor.categorical for factor in layout.factors.values()):
-            raise InputError(f"a map needs a numeric factor, and '{self.experiment}' has none")
+        require_numeric_factor(layout, self.experiment)
         with under("slower_than"):
             self.slower(layout)
 
@@ -66,9 +66,7 @@ class DistributionMapAnalysis(Analysis):
         metric, factors = runs.layout.metric(self.metric), runs.layout.factors
         configurations = Configurations(runs)
         points, groups = configurations.points, configurations.groups(metric)
-        numbers = [key for key in factors if not factors[key].categorical and points[key].count()]
-        placed = np.isfinite(points[numbers].to_numpy(dtype=float, na_value=np.nan)).all(axis=1)
-        kept = np.flatnonzero(placed & (groups.count > 0))
+        kept = np.flatnonzero(has_place(points, factors) & (groups.count > 0))
         if len(kept) < len(points):
             inputs.warnings.append(
                 f"The map of the distribution of {metric} leaves out {len(points) - len(kept):,} "

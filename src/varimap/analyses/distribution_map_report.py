@@ -1,5 +1,7 @@
 """What a distribution map has to say, and to show."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,7 +13,7 @@ from varimap.analyses.maps.model import LEVEL
 from varimap.analyses.maps.views import read_slice
 from varimap.analyses.wording import percent, spoken
 from varimap.figures import prediction
-from varimap.figures.axes import setting_text, shown, value_axis, wrapped
+from varimap.figures.axes import setting_text, shortened, shown, value_axis
 from varimap.figures.grids import Drawing, panels
 from varimap.figures.style import COLOURS, GREY
 from varimap.figures.views import Surface, spread_out
@@ -88,13 +90,14 @@ class Report:
         quantiles = self.folder.read("quantiles")
         chosen = spread_out(list(self.checked["ks"].sort_values(kind="stable").index), 6)
         figure, plots = panels(len(chosen), share_x=False)
-        figure.set_figheight(figure.get_figheight() + 0.6)
+        figure.set_figheight(figure.get_figheight() + 1)
+        figure.set_layout_engine("constrained", hspace=0.08, wspace=0.05)
         for plot, index in zip(plots, chosen, strict=True):
             row, curve = self.checked["row"][index], quantiles.loc[index].to_numpy(dtype=float)
             sample = self.model.samples[row]
             plot.ecdf(sample, color="black", lw=1, label="measured")
             plot.plot(curve, quantiles.columns.astype(float), color=COLOURS[0], label="predicted")
-            plot.set_title(wrapped(self._setting(row), 40), size=8)
+            plot.set_title(_in_lines(self._setting(row)), size=8)
             plot.text(
                 0.03, 0.93, f"distance {self.checked['ks'][index]:.2f}", transform=plot.transAxes
             )
@@ -121,6 +124,12 @@ class Report:
         model = self.model
         names = [name for name in model.factors if name in (*model.numeric, *model.categorical)]
         return setting_text({name: model.points[name].iloc[row] for name in names}, model.factors)
+
+
+def _in_lines(setting: str) -> str:
+    """Broken only between factors."""
+    parts = [shortened(part, 42).replace(" ", "\N{NO-BREAK SPACE}") for part in setting.split(", ")]
+    return textwrap.fill(", ".join(parts), 44, max_lines=5, break_on_hyphens=False)
 
 
 def _chance(chance: float) -> str:

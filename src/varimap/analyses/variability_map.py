@@ -11,7 +11,7 @@ from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.maps import validation
-from varimap.analyses.maps.model import Kind, MapModel
+from varimap.analyses.maps.model import Kind, MapModel, has_place, require_numeric_factor
 from varimap.analyses.maps.report import Report, errors_table
 from varimap.analyses.maps.views import keep_slices
 from varimap.errors import InputError, under
@@ -52,8 +52,7 @@ class VariabilityMap(Analysis):
         super().check(layouts)
         layout = layouts[self.experiment]
         layout.metric(self.metric)
-        if all(factor.categorical for factor in layout.factors.values()):
-            raise InputError(f"a map needs a numeric factor, and '{self.experiment}' has none")
+        require_numeric_factor(layout, self.experiment)
         if self.test:
             with under("test"):
                 Expression(self.test, [*layout.factors, "system", "campaign"])
@@ -70,9 +69,7 @@ class VariabilityMap(Analysis):
         configurations, name = Configurations(runs), self._name(runs.layout)
         points, counts = configurations.points, configurations.runs(metric)
         values = configurations.statistic(metric, self.statistic)
-        numbers = [key for key in factors if not factors[key].categorical and points[key].count()]
-        placed = np.isfinite(points[numbers].to_numpy(dtype=float, na_value=np.nan)).all(axis=1)
-        usable = placed & np.isfinite(values)
+        usable = has_place(points, factors) & np.isfinite(values)
         if not usable.all():
             inputs.warnings.append(
                 f"The map of the {name} leaves out {(~usable).sum():,} of {len(usable):,} "

@@ -14,7 +14,7 @@ from varimap.figures.axes import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of
 from varimap.tables.points import level_texts, point_numbers
-from varimap.tables.runs import Factor
+from varimap.tables.runs import Factor, Layout
 
 Kind = Literal["linear", "shepard", "mars", "delaunay", "auto"]
 NAMES: dict[Kind, str] = {
@@ -177,3 +177,14 @@ class MapModel:
         for code in np.unique(X[:, column]):
             rows = pool.rows[X[:, column] == code]
             yield from self._divided(Pool({**pool.codes, column: code}, rows))
+
+
+def require_numeric_factor(layout: Layout, experiment: str) -> None:
+    if all(factor.categorical for factor in layout.factors.values()):
+        raise InputError(f"a map needs a numeric factor, and '{experiment}' has none")
+
+
+def has_place(points: pd.DataFrame, factors: Mapping[str, Factor]) -> Flags:
+    """Which points have a value for every numeric factor that has any."""
+    numbers = [key for key in factors if not factors[key].categorical and points[key].count()]
+    return np.asarray(np.isfinite(points[numbers].to_numpy(float, na_value=np.nan)).all(axis=1))

@@ -96,6 +96,8 @@ def _convergence(
         ours = np.nanmedian(outcome.predicted.runs_to_converge(1, _MARKS[0]))
         page.compare("runs to 75% convergence, predicted", predicted, ours, note=note)
         note = f"Ours is the mean over {len(outcome.rows):,} held-out configurations."
+        if role == "large_convergence":
+            note = f"The paper's is for one configuration and run count. {note}"
         page.compare(
             "error of the predicted band", error, float(np.nanmean(outcome.errors(1))), "%", note
         )

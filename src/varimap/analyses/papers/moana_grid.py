@@ -98,6 +98,7 @@ def by_record_size(page: Page) -> None:
 def _effect(page: Page, x: str, held: Mapping[str, float]) -> None:
     grid = _Grid(page)
     figure = Figure(figsize=(9.6, 3.5 * len(grid.modes)), layout="constrained")
+    figure.set_layout_engine("constrained", wspace=0.05)
     rows = figure.subplots(len(grid.modes), 2, squeeze=False)
     for (lines, heat), mode in zip(rows, grid.modes, strict=True):
         means, spreads = (grid.cells(mode, x, held, statistic) for statistic in ("mean", "std"))
@@ -127,7 +128,8 @@ def changes(page: Page) -> None:
         ("record_size", _RECORD_SIZE, "threads", 64),
         ("threads", _THREADS, "file_size", 64 * _KIB),
     ]
-    figure = Figure(figsize=(12, 3.8), layout="constrained")
+    figure = Figure(figsize=(12.6, 3.8), layout="constrained")
+    figure.set_layout_engine("constrained", wspace=0.06)
     for plot, (x, held, moved, level) in zip(figure.subplots(1, 3), moves, strict=True):
         before, after = (grid.cells(mode, x, at, "std") for at in (held, {**held, moved: level}))
         change = (after - before).to_numpy()

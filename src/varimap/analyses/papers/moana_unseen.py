@@ -74,9 +74,10 @@ class _Predictions:
         limits = np.array([min(both.min(), 0), 1.05 * both.max()])
         plot.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
         for axis, name in ((plot.xaxis, "measured"), (plot.yaxis, "predicted")):
-            value_axis(axis, name, self.unit, both, log=False, ticks=4)
+            label = f"{name} standard deviation" if named else name
+            value_axis(axis, label, self.unit, both, log=False, ticks=4)
         plot.set(xlim=limits, ylim=limits)
-        plot.legend(loc="lower right", handletextpad=0.1, borderaxespad=0.1, labelspacing=0.2)
+        plot.legend(frameon=True, handlelength=1, handletextpad=0.3, labelspacing=0.2, fontsize=8)
 
 
 _SCATTER = "The standard deviation of throughput, with each model's average relative error."
@@ -92,7 +93,7 @@ def sizes(page: Page) -> None:
     for axis, name in zip((plot.xaxis, plot.yaxis), _SIZES, strict=True):
         levels = levels_of(pd.concat(sets.values())[name])
         level_axis(axis, name, folder.layout.factors[name], levels)
-    plot.legend(loc="upper left")
+    figure.legend(loc="outside right center")
     page.figure(figure, "The pairs of sizes that are trained on, and those that are predicted.")
 
 
@@ -142,7 +143,7 @@ def by_sizes(page: Page) -> None:
     for size, published in ((512 * 2**10, 0.294), (768 * 2**10, 0.3023)):
         if size in errors.index:
             quantity = f"error of the best model on {level_text(size, 'B')} files"
-            note = f"The authors' file gives {errors[_MARS][size]:.2%} for MARS."
+            note = f"MARS ({errors[_MARS][size]:.2%} in the authors' file) against {found.ours}."
             page.compare(quantity, published, errors[found.ours][size], "%", note)
 
 

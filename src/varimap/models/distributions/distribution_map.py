@@ -22,7 +22,7 @@ from varimap.models.distributions.distribution_map_shapes import (
 )
 from varimap.models.maps.auto import BEND, blend, room_to_bend
 from varimap.models.maps.gaussian_process import MOST_TO_TUNE
-from varimap.models.maps.scales import Floats, LogCube, Response
+from varimap.models.maps.scales import Floats, LogCube, Response, varying_columns
 
 _WIDE_GRID = np.linspace(-4.2, 4.2, 85)  # all runs together reach further than one configuration's
 _SMOOTH_LEAF = 5
@@ -54,13 +54,9 @@ class DistributionMap(RegressorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """`X` has a row per run. Equal rows are one configuration; their counts may differ."""
         factors, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        columns = np.arange(factors.shape[1])
-        if not set(self.categorical) <= set(columns):
-            raise ValueError(f"categorical must hold column positions from 0 to {columns[-1]}")
-        varies, coded = np.ptp(factors, axis=0) > 0, np.isin(columns, self.categorical)
-        if not varies.any():
+        self.numeric_, self.coded_ = varying_columns(factors, self.categorical)
+        if not len(self.numeric_) + len(self.coded_):
             raise ValueError("a map needs runs of two configurations or more, not 1 sample")
-        self.numeric_, self.coded_ = columns[varies & ~coded], columns[varies & coded]
         # Sorting first makes the model independent of the order of the rows.
         order = np.lexsort([values, *factors.T])
         factors, values = factors[order], values[order].astype(np.float64)

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from varimap.models.maps.conformal import conformal_quantile
 from varimap.models.maps.forest import Forest
 from varimap.models.maps.gaussian_process import MOST_TO_TUNE, GaussianProcess
-from varimap.models.maps.scales import Floats, LogCube, Response, UnitCube
+from varimap.models.maps.scales import Floats, LogCube, Response, UnitCube, varying_columns
 
 _MOST_ROWS = 10_000
 _LEAST_FOR_TREES = 30
@@ -51,11 +51,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         factors, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        columns = np.arange(factors.shape[1])
-        if not set(self.categorical) <= set(columns):
-            raise ValueError(f"categorical must hold column positions from 0 to {columns[-1]}")
-        varies, coded = np.ptp(factors, axis=0) > 0, np.isin(columns, self.categorical)
-        self.numeric_, self.coded_ = columns[varies & ~coded], columns[varies & coded]
+        self.numeric_, self.coded_ = varying_columns(factors, self.categorical)
         # Sorting first makes the model independent of the order of the rows.
         random = check_random_state(self.random_state)
         order = np.lexsort([values, *factors.T])[random.permutation(len(values))[:_MOST_ROWS]]

@@ -1,5 +1,7 @@
 """The scales on which the models see factors and responses."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -71,6 +73,15 @@ class Response:
 
     def _unscaled(self, y: Floats) -> Floats:
         return self.sign * np.log(self.sign * y + self.shift) if self.logged else y
+
+
+def varying_columns(X: Floats, categorical: Sequence[int]) -> tuple[Indices, Indices]:
+    """The positions of the numeric columns that vary, and of the categorical ones."""
+    columns = np.arange(X.shape[1])
+    if not set(categorical) <= set(columns):
+        raise ValueError(f"categorical must hold column positions from 0 to {columns[-1]}")
+    varies, coded = np.ptp(X, axis=0) > 0, np.isin(columns, categorical)
+    return columns[varies & ~coded], columns[varies & coded]
 
 
 def distinct(X: Floats, y: Floats) -> tuple[Floats, Floats]:
