@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from varimap.design.samples import statistic_of
 from varimap.models.stats.groups import Floats, Groups, Ints
-from varimap.study.statistic import quantile_level
 from varimap.tables.runs import Runs
 
 
@@ -40,12 +40,7 @@ class Configurations:
 
     def statistic(self, metric: str, statistic: str) -> Floats:
         """A `Statistic` of each configuration; NaN where its runs are too few."""
-        groups = self.groups(metric)
-        if (level := quantile_level(statistic)) is not None:
-            return groups.quantile(level)
-        if statistic == "iqr":
-            return np.where(groups.count > 1, groups.quantile(0.75) - groups.quantile(0.25), np.nan)
-        return {"mean": groups.mean, "std": groups.std, "cv": groups.cv}[statistic]
+        return statistic_of(self.groups(metric), statistic)
 
     def _blocks(self) -> Ints | None:
         if self.frame["block"].isna().all():

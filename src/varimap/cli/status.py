@@ -54,6 +54,8 @@ def _described(measured: "Measured") -> Iterator[str]:
     current, jobs = measured.current, [JobOutline.of(job) for job in measured.jobs()]
     done = len(current.drop_duplicates([".configuration", "block", "replicate"]))
     total, counts = done + sum(job.runs for job in jobs), current["status"].value_counts()
+    if measured.spending:  # its jobs are only those that the budget pays for now
+        total = done + sum(map(len, measured.open.values()))
     outcomes = ", ".join(f"{counts.get(each, 0):,} {each}" for each in ("ok", "failed", "timeout"))
     steered = bool(jobs and (measured.layout.steering or measured.spending))
     share = "planned so far" if steered else f"done ({100 * done // max(total, 1)}%)"

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from varimap.design.base import Configuration, Design, Space
 from varimap.design.candidates import Candidates
-from varimap.design.samples import Samples
+from varimap.design.samples import Samples, statistic_of
 from varimap.errors import InputError
 from varimap.models.stats.groups import Floats
 from varimap.study.fields import Count
@@ -73,7 +73,7 @@ class Adaptive(Design):
 
         Where a run reports several results, it is their geometric mean if all are positive.
         """
-        found = pd.Series(samples.statistic(self.statistic), samples.owner).dropna()
+        found = pd.Series(statistic_of(samples.groups, self.statistic), samples.owner).dropna()
         means = found.groupby(level=0).mean()
         if not found.index.is_unique and (found > 0).all():
             means = found.transform(np.log).groupby(level=0).mean().transform(np.exp)

@@ -32,19 +32,20 @@ class Samples:
         self.owner = pd.Index(self.series[SLOT[0]])
         self.groups = Groups(slots[".value"], series, len(self.series), slots["block"])
 
-    def statistic(self, statistic: str) -> Floats:
-        groups = self.groups
-        if (level := quantile_level(statistic)) is not None:
-            return groups.quantile(level)
-        if statistic == "iqr":
-            return np.where(groups.count > 1, groups.quantile(0.75) - groups.quantile(0.25), np.nan)
-        return {"mean": groups.mean, "std": groups.std, "cv": groups.cv}[statistic]
-
     def largest(self, of_series: Floats, ids: "pd.Index[str]") -> Floats:
         """For each configuration, the largest among its series; NaN if it has none."""
         return np.asarray(
             pd.Series(of_series, self.owner).groupby(level=0).max().reindex(ids), float
         )
+
+
+def statistic_of(groups: Groups, statistic: str) -> Floats:
+    """A `Statistic` of each group; NaN where its runs are too few."""
+    if (level := quantile_level(statistic)) is not None:
+        return groups.quantile(level)
+    if statistic == "iqr":
+        return np.where(groups.count > 1, groups.quantile(0.75) - groups.quantile(0.25), np.nan)
+    return {"mean": groups.mean, "std": groups.std, "cv": groups.cv}[statistic]
 
 
 def slot_counts(rows: pd.DataFrame, ids: "pd.Index[str]") -> Ints:

@@ -134,7 +134,7 @@ def _savings(measured: Measured) -> str:
     runs, cap = _runs_each(measured), measured.experiment.repeat.most
     sentence = (
         f"In {outcomes['reached']:,} of {counted(len(runs), 'configuration')} {_aim(measured)}. "
-        f"They have {_span(min(runs), max(runs), 'run')} each, and {sum(runs):,} in all."
+        f"That took {_span(min(runs), max(runs), 'run')} a configuration, {sum(runs):,} in all."
     )
     # Runs that failed, or are still to come, are no saving.
     pairs = zip(runs, measured.decisions.values(), strict=True)
@@ -168,7 +168,7 @@ def _course(measured: Measured, course: Course) -> Iterator[str]:
             if design.error:
                 met = "meets" if error <= design.error else "misses"
                 verdict = f", which {met} the {100 * design.error:g}% asked for"
-            yield f"That map's cross-validated average relative error is {percent(error)}{verdict}."
+            yield f"The map's cross-validated average relative error is {percent(error)}{verdict}."
 
 
 def _unpaid(measured: Measured) -> int:

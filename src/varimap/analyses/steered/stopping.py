@@ -69,7 +69,8 @@ class Stopping(Analysis):
         name = f"{listed(list(map(statistic_name, repeat.statistics)))} of {spoken(metric)}"
         short, runs = table[~table["reached"]], table["runs"]
         span = f"{runs.min():,} to {runs.max():,}" if runs.nunique() > 1 else f"{runs.max():,}"
-        noun = "configuration" if len(repeat.statistics) == 1 else "estimate"
+        several = len(repeat.statistics) > 1 or layout.factors.keys() & layout.steering["keys"]
+        noun = "estimate" if several else "configuration"
         findings.say(
             f"A precision of {target} for the {name} is reached in {len(table) - len(short):,} of "
             f"{counted(len(table), noun)}, with {span} runs."
