@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from support import sessions
 from support.benchmarks import measure, shell, shell_line
+
 from varimap.benchmarks.bsp import BSP
 from varimap.benchmarks.detour import Detour, Ftrace
 

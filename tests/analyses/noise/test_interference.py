@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from support import sessions
 from support.analyses import analyse, runs_table
 from support.noise import interval_times, random_trace
+
 from varimap.analyses.base import Inputs
 from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import integrate
 from scipy.stats import genextreme
-
 from support import shared_data
+
 from varimap import fit_gev
 from varimap.models.distributions.gev import GEV
 

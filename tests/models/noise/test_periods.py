@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from support.noise import random_trace
+
 from varimap.models.noise.mending import mended
 from varimap.models.noise.periods import harmonic_with, periodic_parts
 from varimap.models.noise.profiles import PROFILES

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from support.noise import interval_times, random_trace
+
 from varimap.models.noise import extreme_values
 from varimap.models.noise.intervals import Kind, kinds_of
 from varimap.models.noise.order_statistic import expected_delays

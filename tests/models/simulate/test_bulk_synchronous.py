@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from support.noise import interval_times, random_trace, walked
+
 from varimap.models.noise.profiles import PROFILES
 from varimap.models.noise.timeline import delays, timeline
 from varimap.models.noise.trace import Trace

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from support import shared_data
+
 from varimap import read_runs
 from varimap.errors import InputError
 from varimap.study.fields import validated

@@ -132,6 +132,7 @@ def _label_axes(plots: list[Axes], table: pd.DataFrame, x: str, lost: "pd.Series
     for plot in plots:
         value_axis(plot.xaxis, x, "s" if x == "interval" else "", table[x], log=True, ticks=2)
         value_axis(plot.yaxis, "time lost", "%", lost, log=bool(lost.min() > 0))
+        plot.tick_params(labelbottom=True)
         if (spec := plot.get_subplotspec()) and not spec.is_first_col():
             plot.set_ylabel("")
     plots[0].figure.legend(*plots[0].get_legend_handles_labels(), loc="outside right center")

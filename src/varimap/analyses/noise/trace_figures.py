@@ -71,7 +71,7 @@ def _tails(tails: pd.DataFrame) -> Figure:
     plot = figure.subplots()
     for label, rows in tails.groupby("noise", sort=False):
         name = shortened(str(label), 40)
-        plot.plot(rows["duration"], rows["rate"], ".-", ms=3, drawstyle="steps-pre", label=name)
+        plot.plot(rows["duration"], rows["rate"], ".-", ms=3, drawstyle="steps-post", label=name)
     value_axis(plot.xaxis, "detour", "s", tails["duration"], log=True)
     value_axis(plot.yaxis, "detours a second, at least this long", "", tails["rate"], log=True)
     figure.legend(loc="outside lower center", ncols=2)

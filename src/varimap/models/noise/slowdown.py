@@ -90,7 +90,7 @@ def _is_settled(simulated: Estimate, agree: bool) -> bool:
     """Agreement with a very rough simulation may be luck."""
     slowdown, margin = simulated.slowdown, (simulated.upper - simulated.lower) / 2
     allowed = min(_ROUGH_SLOWDOWN * slowdown, _ROUGH_LOSS * (slowdown - 1))
-    return margin <= allowed * (2 if agree else 1)
+    return slowdown > 1 and margin <= allowed * (2 if agree else 1)
 
 
 def _widened(simulated: Estimate, formula: Estimate) -> Estimate:
