@@ -45,7 +45,7 @@ def _need(analysis: SampleSize, folder: Folder, known: pd.DataFrame, name: str) 
         f"A standard error of {percent(analysis.threshold)} on the {listed(levels)} "
         f"quantile{'s' * (len(levels) > 1)} of {name} takes about"
     )
-    number = int(known.index[known["runs_needed"].argmax()])
+    number = int(known.index[int(known["runs_needed"].argmax())])
     most, setting = known.loc[number], name_of(folder, number)
     place = f" at {setting}" if setting else ""
     if len(known) > 1:

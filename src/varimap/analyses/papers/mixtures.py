@@ -137,7 +137,7 @@ def _components(page: Page) -> None:
     table = pd.DataFrame({"components": range(1, 6), "count": list(counts), "share": shares})
     page.table(table, "How often each number of components fits best.", {"share": "%"})
     for count, (paper, ours) in enumerate(zip(_COMPONENT_SHARES, shares, strict=True), start=1):
-        page.compare(f"best with k = {count}", paper, ours, "%")
+        page.compare(f"best with k = {count}", paper, float(ours), "%")
     page.say(
         f"a mixture fits best in {percent(1 - shares[0])} of {len(fitted):,} configurations (the "
         f"paper: 70% of {_CONFIGURATIONS:,}). The paper calls those multimodal; here "
