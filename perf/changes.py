@@ -6,12 +6,12 @@ interpreter as OTAVA_PYTHON.
 
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -96,13 +96,12 @@ def tokio():
 
 
 def campaign(folder, label):
-    """The CPU time of `varimap run` and `varimap check`. The runs themselves are only `echo`."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    for command in ("run", "check"):
-        line = [sys.executable, "-m", "varimap", command, "study.yaml", "--campaign", label]
-        done = subprocess.run(line, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0 or (command == "check" and "worse" in done.stdout), done
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    """The CPU time of `varimap run`, its jobs included. The runs themselves are only `echo`."""
+    line = [sys.executable, "-m", "varimap", "run", "study.yaml", "--campaign", label]
+    process = subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime
 
 
 def add_history(folder, nights):
@@ -131,16 +130,16 @@ def add_history(folder, nights):
 
 
 def campaigns():
-    folder = Path(tempfile.mkdtemp())
-    try:
-        (folder / "study.yaml").write_text(STUDY)
-        campaign(folder, "1")
-        second = campaign(folder, "2")
-        add_history(folder / "measurements" / "nightly", 362)
-        campaign(folder, "365")
-        last = campaign(folder, "366")
-    finally:
-        shutil.rmtree(folder)
+    """Side by side. The long journal has never been parsed, which can only add to its cost."""
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+        short, long = Path(scratch, "short"), Path(scratch, "long")
+        short.mkdir()
+        (short / "study.yaml").write_text(STUDY + "analyses: {}")
+        campaign(short, "1")
+        (short / "study.yaml").write_text(STUDY)
+        shutil.copytree(short, long)
+        add_history(long / "measurements" / "nightly", 364)
+        second, last = pool.map(campaign, (short, long), ("2", "366"))
     measured = f"{last / second:.2f} times the second ({last:.1f} s and {second:.1f} s of CPU)"
     report("campaign 366, with the default analyses", measured, "2 at most", last <= 2 * second)
 

@@ -117,7 +117,7 @@ class Race:
         ]
         digits = 3 if ratio.upper - ratio.lower > 0.1 else 4
         value, lower, upper = (show(each, "", digits) for each in ratio)
-        bounded = ratio.lower > 0 and math.isfinite(ratio.upper)
+        bounded = ratio.lower > 0 or math.isfinite(ratio.upper)
         interval = f"95% interval {lower} to {upper}" if bounded else "no interval yet"
         lines.append(f"ratio of times, new / old: {value} ({interval})")
         runs = f"{counted(count, 'run')} of each"

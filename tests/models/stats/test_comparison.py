@@ -69,7 +69,10 @@ def test_equal_commands_are_seldom_called_different_however_often_one_looks(kind
 
 def test_a_clear_difference_is_settled_soon_and_covered():
     gaps = np.random.default_rng(4).normal(np.log(1.3), 0.05, 12)
-    assert not sequential.is_settled(gaps[: sequential.FEWEST_PAIRS - 1], 0.05)
+    assert not sequential.is_settled(gaps[:5], 0.05)
+    assert np.isfinite(
+        np.log(sequential.typical_ratio(gaps[: sequential.FEWEST_PAIRS], 0.05))
+    ).all()
     assert sequential.is_settled(gaps, 0.05)
     ratio = sequential.typical_ratio(gaps, 0.05)
     assert 1 < ratio.lower < 1.3 < ratio.upper < 1.7

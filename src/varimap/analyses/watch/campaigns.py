@@ -44,7 +44,7 @@ class History:
         self.points = pd.concat([keys, frame[["system", "campaign"]]], axis=1).iloc[first]
         """By series, then by moment. `value` is the median and `error` its standard error."""
         self.points = self.points.reset_index(drop=True).assign(
-            started=frame["started"].groupby(point).min(),
+            started=frame["started"].groupby(point).min().dt.floor("s"),
             value=groups.quantile(0.5),
             error=_error_of_median(groups),
             cv=groups.cv,

@@ -117,7 +117,7 @@ def _histories(
     unit: str,
     noun: str,
 ) -> Figure:
-    columns = 1 if len(names) < 3 else 2 if len(names) < 9 else 3
+    columns = 1 if len(names) < 4 else 2 if len(names) < 9 else 3
     rows = math.ceil(len(names) / columns)
     figure = Figure(figsize=(5 + 2 * columns, 1.2 + 1.75 * rows), layout="constrained")
     plots = figure.subplots(rows, columns, squeeze=False, sharex=True).ravel()
@@ -131,13 +131,15 @@ def _histories(
         _history(plot, own, points["place"][spreads], noun)
         value_axis(plot.yaxis, what, unit, own["value"], ticks=3)
         plot.set_title(wrapped(name.replace(" = ", "="), 110 // columns + 12), fontsize=8)
+        lowest = number + columns >= len(names)
+        plot.xaxis.set_tick_params(labelbottom=lowest)
         if dated:
             plot.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
             plot.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         else:
             level_axis(plot.xaxis, "campaign", Factor(categorical=True), labels)
-        lowest = number + columns >= len(names)
-        plot.xaxis.set_tick_params(labelbottom=lowest)
+            for label in plot.get_xticklabels():
+                label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
         plot.xaxis.get_offset_text().set_visible(lowest)
         plot.set_xlabel(("date (UTC)" if dated else "campaign") if lowest else "")
     for plot in plots[len(names) :]:

@@ -16,8 +16,8 @@ import numpy as np
 
 from varimap.models.stats.groups import Floats
 
-FEWEST_PAIRS = 8
-"""No bet can win sooner."""
+FEWEST_PAIRS = 10
+"""With fewer, the interval lacks a bound."""
 _STAKES = np.array([0.06, 0.15, 0.3, 0.55, 0.95])[:, None]
 _FURTHEST = 30.0
 
@@ -59,7 +59,8 @@ def pairs_needed(gaps: Floats, tolerance: float) -> float:
 def _bounded(gaps: Floats) -> Floats:
     """Scaled by the sizes so far, which say nothing of the signs, and clipped."""
     logs = np.log(np.maximum(np.abs(gaps), 1e-9))
-    return np.clip(gaps / np.exp(np.cumsum(logs) / np.arange(1, len(gaps) + 1)) / 1.3, -1, 1)
+    scale = 1.3 * np.exp(np.cumsum(logs) / np.arange(1, len(gaps) + 1))
+    return np.asarray(np.clip(gaps / scale, -1, 1))
 
 
 def _bound(gaps: Floats, edge: float) -> float:
