@@ -73,12 +73,17 @@ def test_the_formula_as_printed_gives_the_predictions(tmp_path, settings):
     assert formula(values) == pytest.approx(predicted, rel=2e-3)
 
 
-def test_the_untrained_scales_change_neither_the_model_nor_its_intervals(tmp_path):
+def test_a_failed_test_leaves_the_model_but_widens_its_later_intervals(tmp_path):
     table = writes()
     analysis, folder, _ = search(tmp_path / "a", table, features=FEATURES, test="nodes > 4")
     table.frame.loc[table.frame["nodes"] > 4, "time"] *= 2
     _, other, results = search(tmp_path / "b", table, features=FEATURES, test="nodes > 4")
-    assert analysis.predict(folder, at([64])).equals(analysis.predict(other, at([64])))
+    bounds = ["prediction", "lower", "upper"]
+    assert folder.read("held_out")[bounds].equals(other.read("held_out")[bounds])
+    sure, wary = (analysis.predict(each, at([16])).iloc[0] for each in (folder, other))
+    assert sure["prediction"] == wary["prediction"]
+    assert sure["upper"] < 2 * truth(at([16]))[0] < wary["upper"]
+    assert any("At nodes = 16" in text and "too low" in text for text in results.warnings)
     errors = other.read("errors").query("model == 'best' and subset == 'all'")
     assert list(errors["tested_on"]) == ["nodes = 8", "nodes = 16", "untrained", "cross-validation"]
     before = folder.read("errors").query("model == 'best' and subset == 'all'")["median_error"]
@@ -114,6 +119,23 @@ def test_a_doubtful_feature_gets_a_sentence_and_the_fit_stays_good(tmp_path, fea
     assert any(sentence in text for text in results.warnings), results.warnings
     predicted = analysis.predict(folder, at([16]))["prediction"][0]
     assert predicted == pytest.approx(truth(at([16]))[0], rel=0.05)
+
+
+def test_a_feature_that_is_undefined_only_further_out_stops_only_that_prediction(tmp_path):
+    analysis, folder, results = search(tmp_path, features=FEATURES | {"room": "sqrt(20 - nodes)"})
+    assert results.status == "ok"
+    with pytest.raises(InputError, match=r"features\.room: .* fails at nodes=32"):
+        analysis.predict(folder, at([32]))
+
+
+def test_a_factor_of_zero_a_switch_and_exact_data_need_no_features(tmp_path):
+    rows = itertools.product([1, 2, 4, 8], [0, 1, 2], [True, False])
+    frame = pd.DataFrame(rows, columns=["ranks", "pause", "sync"])
+    frame["time"] = np.where(frame["sync"], 3 + 2 * frame["pause"] + 8 / frame["ranks"], 4.0)
+    table = runs_table(frame, ["ranks", "pause", "sync"], {"time": METRICS["time"]})
+    analysis, folder, _ = search(tmp_path, table)
+    points = pd.DataFrame({"ranks": 16, "pause": 3, "sync": ["true", "false"]})
+    assert list(analysis.predict(folder, points)["prediction"]) == pytest.approx([9.5, 4])
 
 
 def test_an_undefined_feature_is_named_with_the_place(tmp_path):

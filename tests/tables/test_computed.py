@@ -88,3 +88,12 @@ def test_a_misspelt_name_is_refused_before_anything_runs(tmp_path):
     assert "metrics.a.expression: unknown name 'b'" in refusal(tmp_path, MEASURED | later)
     with pytest.raises(InputError, match="keep: no row has wait > 1h"):
         imported(tmp_path, keep="wait > 1h")
+
+
+def test_a_stopping_rule_reads_a_computed_metric_and_no_dropped_row(tmp_path):
+    repeat = {"precision": "1%", "rule": "steady_state", "metric": "spike", "max_runs": 20}
+    spike = {"spike": {"expression": "100 if wait == 2 else 1 + wait / 1e6"}}
+    settings = {"factors": {"size": [1]}, "metrics": spike, "repeat": repeat | {"blocks": 1}}
+    (tmp_path / "all").mkdir()
+    assert len(measured(tmp_path / "all", **settings).frame) == 20
+    assert len(measured(tmp_path, **settings, keep="spike < 50").frame) < 10

@@ -6,7 +6,7 @@ Both are applied as the table is collected, so changing them costs no runs.
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -32,7 +32,7 @@ class _RowExpression:
 
     def __init__(self, text: str, known: Collection[str]) -> None:
         self.text = text
-        self._extremes: dict[str, tuple[str, str]] = {}
+        self._extremes: dict[str, tuple[str, Literal["min", "max"]]] = {}
 
         def as_name(call: re.Match[str]) -> str:
             if (column := call[2].strip("`")) not in known:

@@ -154,6 +154,6 @@ def _numbers(expression: Expression, points: pd.DataFrame, key: str) -> Floats:
         values = evaluated(expression, points)
         if values.map(lambda value: isinstance(value, str)).any():
             raise InputError(f"'{expression.text}' gives text, not a number")
-        if not np.isfinite(numbers := values.to_numpy(dtype=float)).all():
+        if not np.isfinite(numbers := np.asarray(values, dtype=float)).all():
             raise InputError(f"'{expression.text}' is not finite everywhere")
         return numbers

@@ -21,6 +21,7 @@ MODELS = ("best", "local", "original")
 def signed_errors(tests: Mapping[str, pd.DataFrame], name: str, unit: str) -> Drawing:
     """A panel for each test: the three models' relative errors against the measured value."""
     figure, plots = panels(len(tests))
+    figure.set_layout_engine("constrained", wspace=0.06)
     every = pd.concat(tests.values())
     limit = float(np.clip(1.1 * every["error"].abs().max(), 0.35, _WIDEST_ERROR))
     marks_long = unit == "s" and every["measured"].min() < LONG_SECONDS < every["measured"].max()
@@ -42,6 +43,8 @@ def signed_errors(tests: Mapping[str, pd.DataFrame], name: str, unit: str) -> Dr
         plot.set_title(wrapped(title), pad=8)
         if not plot.yaxis.get_tick_params()["labelleft"]:
             plot.set_ylabel("")
+        if not plot.xaxis.get_major_ticks()[0].label1.get_visible():
+            plot.set_xlabel("")
     keys = [Line2D([], [], color=COLOURS[i], marker=MARKERS[i], ls="") for i in range(len(MODELS))]
     figure.legend(keys, MODELS, title="model", loc="outside right center")
     caption = (
@@ -70,9 +73,7 @@ def scaling(
         np.concatenate([curve[key] for curve in curves for key in keys])
         for keys in (("prediction", "measured"), ("lower",), ("upper",))
     )
-    ends = curves[0]["grid"][0], round(curves[0]["grid"][-1], 9)
-    levels = np.unique([*ends, *(level for curve in curves for level in curve["levels"])])
-    level_axis(plot.xaxis, scale, factor, levels.tolist())
+    level_axis(plot.xaxis, scale, factor, curves[0]["ticks"])
     value_axis(plot.yaxis, f"mean {name}", unit, values)
     limit_to(plot, values, (lower, upper))
     if curves[0]["setting"]:

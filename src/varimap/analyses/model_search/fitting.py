@@ -100,7 +100,7 @@ class Fitting:
             self.warnings.append(
                 f"No configuration has {self.analysis.test}, so all are trained on."
             )
-        return ~tests.to_numpy(dtype=bool)
+        return ~np.asarray(tests, dtype=bool)
 
     def _group(self, categories: dict[str, str], rows: Any, trains: Flags) -> Group:
         predictor, points = self.predictor, self.points.iloc[rows]
@@ -129,10 +129,11 @@ class Fitting:
             )
             hint = " `loss: relative` fits small values better."
             self._warn(iter([text + hint * (self.analysis.loss == "squared")]))
+        widths, errors = final.widths, np.log(final.models["best"].predict(samples.columns) / y)
         return Group(
             categories=categories,
             models=final.models,
-            widths=final.widths,
+            widths=widths.widened(errors[~trains], places[~trains]),
             space=final.space.size,
             enumerated=is_enumerated(final.space),
             samples=int(trains.sum()),

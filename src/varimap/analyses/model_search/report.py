@@ -15,6 +15,7 @@ from varimap.study.units import show
 
 _MOST_GROUPS = 4
 _FEW_TESTS = 5
+_NOTABLE_BIAS = 0.15
 SHARES = dict.fromkeys(("median_error", "within_20", "within_30", "coverage"), "%")
 
 
@@ -64,12 +65,20 @@ class Report:
         checked = scored(larger if len(larger) else nested)
         if checked["within_30"] < 0.5:
             self._warn(group, "Most held-out errors exceed 30%: do not rely on this model.")
+        if len(larger):
+            place, largest = list(tests_in(larger).items())[-1]
+            if abs(bias := scored(largest)["median_error"]) > _NOTABLE_BIAS:
+                at = "In the test" if place == UNTRAINED else f"At {place}"
+                off = f"{percent(abs(bias))} too {'high' if bias > 0 else 'low'}"
+                self._warn(group, f"{at} the held-out predictions are typically {off}.")
         if checked["samples"] < _FEW_TESTS:
             tests = counted(int(checked["samples"]), "configuration")
             self._warn(group, f"A test on {tests} says little about the model's accuracy.")
-        elif checked["coverage"] < LEVEL - 0.15:
+        elif checked["coverage"] < LEVEL - 0.1:
             self._warn(
-                group, "The intervals missed too often in the test: take them as too narrow."
+                group,
+                "The intervals missed too often in the test. Those of further predictions allow "
+                "for its errors, but no larger runs have checked them.",
             )
         curve = next((each for each in self.curves if each["group"] == number), None)
         if curve and self.saved.scale and not self.predictor.analysis.application:

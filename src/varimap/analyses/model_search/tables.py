@@ -10,6 +10,7 @@ from varimap.analyses.configurations import beside
 from varimap.analyses.folder import Folder
 from varimap.analyses.model_search.fitting import NESTED, UNTRAINED, Fitting
 from varimap.analyses.model_search.model import Predictor
+from varimap.errors import InputError
 from varimap.figures.axes import setting_text
 from varimap.models.search.space import CONSTANT, TRANSFORMS, term_of
 
@@ -111,7 +112,10 @@ def _curves(fitting: Fitting, tested: pd.DataFrame, scale: str) -> Iterator[dict
         grid = np.geomspace(levels.min(), 2 * levels.max(), 41)
         for row in largest[picks]:
             setting = fitting.points.iloc[[row] * len(grid)].reset_index(drop=True)
-            answers = predictor.predict(setting.assign(**{scale: grid}))
+            try:
+                answers = predictor.predict(setting.assign(**{scale: grid}))
+            except InputError:  # a feature may be defined only for whole numbers, or small ones
+                continue
             same = (points[others] == fitting.points.loc[row, others]).all(axis=1).to_numpy()
             apart = predictor.saved.groups[int(str(group))].categories
             named = {name: setting[name].iloc[0] for name in varying if name not in apart}
@@ -119,7 +123,8 @@ def _curves(fitting: Fitting, tested: pd.DataFrame, scale: str) -> Iterator[dict
                 "group": group,
                 "setting": setting_text(named, predictor.factors),
                 "grid": grid,
-                **{name: answers[name].to_numpy() for name in answers},
+                "ticks": np.unique([*levels, 2 * levels.max()]),
+                **{str(name): answers[name].to_numpy() for name in answers},
                 "levels": levels[same],
                 "measured": fitting.means[rows[same]],
             }

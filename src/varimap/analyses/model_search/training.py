@@ -66,7 +66,7 @@ class Samples:
 
     def _search(self, rows: Flags, spare: int = 0) -> Search | None:
         """A search that is not itself cross-validated can spare a sample."""
-        count, usable = int(rows.sum()), np.isfinite(self.columns).all(axis=0)
+        count, usable = int(rows.sum()), np.asarray(np.isfinite(self.columns).all(axis=0))
         if count < self.needed - spare:
             return None
         if isinstance(self.features, Products):

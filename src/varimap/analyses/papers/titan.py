@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -117,7 +118,8 @@ def _tables_5_and_6(page: Page) -> None:
     page.compare("samples", 3578, len(Configurations(runs)))
     dropped = [note for note in runs.layout.notes if note.startswith("Dropped")]
     ours = dropped[0].removeprefix("Dropped ").partition(" results")[0] if dropped else None
-    page.compare("instances dropped for an open of over 30 s", "17 of 35,404", ours)
+    note = "The simulator stalls an open at the paper's rate." if runs.layout.synthetic else ""
+    page.compare("instances dropped for an open of over 30 s", "17 of 35,404", ours, note=note)
 
 
 def _larger_scales(page: Page, role: str) -> dict[str, pd.DataFrame]:
@@ -157,7 +159,7 @@ def _table_7(page: Page) -> None:
 
 
 def _losses(page: Page) -> None:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for loss, role in (("squared", "search"), ("relative", "relative_search")):
         tested = pd.concat(_larger_scales(page, role).values())
         for writes, least in (("all", 0), (f"{LONG_SECONDS} s or more", LONG_SECONDS)):

@@ -8,7 +8,7 @@ factor's largest values, and asked to predict them.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,17 @@ class Widths:
         far = (self.distances(places) * self.growth) ** 2
         ratio = np.exp(np.sqrt(self.base**2 + far.sum(axis=1)).clip(max=50))
         return predictions / ratio, predictions * ratio
+
+    def widened(self, errors: Floats, places: Floats) -> "Widths":
+        """With the growth raised, if need be, until it covers a test's logarithmic errors."""
+        distances = self.distances(places)
+        far = np.linalg.norm(distances * self.growth, axis=1)
+        if not far.any():
+            return self
+        beyond = np.sqrt(np.maximum(errors**2 - self.base**2, 0))
+        times = max(1, np.quantile(beyond[far > 0] / far[far > 0], LEVEL))
+        growth = np.where(distances.any(axis=0), times, 1) * self.growth
+        return replace(self, growth=growth.tolist())
 
 
 def smaller_parts(place: Floats) -> Iterator[Flags]:

@@ -59,7 +59,7 @@ class Folds:
         rows = self.standard[self.fold != without]
         kept: list[int] = []
         for column in model[model != NONE].tolist():
-            triangle = np.linalg.qr(rows[:, [*kept, column]], mode="r")
+            triangle = np.asarray(np.linalg.qr(rows[:, [*kept, column]], mode="r"))
             left = triangle[-1, -1] ** 2 if len(triangle) > len(kept) else 0
             if left > _ALIASED * (rows[:, column] ** 2).sum():
                 kept.append(column)
