@@ -20,7 +20,13 @@ from varimap.study.fields import Duration
 from varimap.tables.runs import Layout, Runs
 
 _DAY = 86400.0
-_COLUMNS = {"point": int, "what": "str", "before": float, "after": float, "lasted": int}
+_COLUMNS: dict[str, Any] = {
+    "point": int,
+    "what": "str",
+    "before": float,
+    "after": float,
+    "lasted": int,
+}
 
 
 class Changes(Analysis):

@@ -58,7 +58,7 @@ def report(analysis: "Compare", folder: Folder, findings: Findings) -> None:
         if pairs.ngroups > 1:
             names = (f"{analysis.between} = " + drawn["candidate"] + ", " + drawn["setting"]).str
             drawn = drawn.assign(setting=names.removesuffix(", "))
-        furthest = np.log(drawn["ratio"]).abs().nlargest(_MOST_DRAWN).index.sort_values()  # type: ignore[attr-defined]
+        furthest = np.log(drawn["ratio"]).abs().nlargest(_MOST_DRAWN).index.sort_values()
         which = f" The {_MOST_DRAWN} furthest from 1 are drawn." * (len(drawn) > _MOST_DRAWN)
         findings.figure(
             "ratios",

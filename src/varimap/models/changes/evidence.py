@@ -46,7 +46,7 @@ def strongest(values: Floats, *, by_size: bool = True) -> Finding:
     lengths = size // 2 ** np.arange(1, int(np.log2(size / _SHORTEST_SEARCHED)) + 1)
     for length in lengths:
         starts = np.linspace(0, size - length, 3 * (size // length) - 2).astype(int)
-        part = best_split(sliding_window_view(values, length)[starts], starts, by_size=by_size)
+        part = best_split(sliding_window_view(values, int(length))[starts], starts, by_size=by_size)
         found.append(_shared(part, 0.25 / len(lengths) / len(starts)))
     return min(found)
 

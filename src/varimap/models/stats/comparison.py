@@ -26,7 +26,7 @@ def ratio_of_means(baseline: Groups, candidate: Groups, confidence: float = 0.95
     a block does to both sides cancels. With blocks, a side needs two of them.
     """
     sides, level = (baseline, candidate), (1 + confidence) / 2
-    of_runs = [(ratio(each.std**2, each.count), each.count - 1.0) for each in sides]
+    of_runs = [(ratio(each.std**2, each.count), each.count.astype(float) - 1) for each in sides]
     reach = _welch(sides, of_runs, level)
     if baseline.block is not None and candidate.block is not None:
         blocks = Blocks(baseline), Blocks(candidate)
@@ -60,7 +60,7 @@ def _paired(baseline: Blocks, candidate: Blocks, level: float) -> Floats:
     """NaN for a group whose sides do not have the same blocks."""
     width = max(baseline.label.max(initial=0), candidate.label.max(initial=0)) + 1
     keys = [each.owner * width + each.label for each in (baseline, candidate)]
-    _, here, there = np.intersect1d(*keys, return_indices=True)  # type: ignore[call-overload]
+    _, here, there = np.intersect1d(*keys, return_indices=True)
     before, after = (
         ratio(each.cells.mean, each.groups.mean[each.owner]) for each in (baseline, candidate)
     )
