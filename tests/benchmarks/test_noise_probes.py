@@ -1,3 +1,4 @@
+import json
 import os
 import time
 from pathlib import Path
@@ -47,8 +48,19 @@ def test_ftrace_names_the_task_or_says_what_it_needs(tmp_path):
         return
     assert adapter.parse(done.stdout)["overhead"] > 0.15
     tasks = adapter.recordings(done.stdout)["detours"].columns["task"]
-    assert any(task.startswith("sh") for task in tasks)
+    # On a busy machine, any task may be the first to take the core.
+    assert len(tasks) and all(task and task != "varimap-loop" for task in tasks)
     assert not Path(f"/sys/kernel/tracing/instances/varimap-{run}").exists()
+
+
+def test_ftrace_blames_a_task_alone_only_if_it_also_gave_the_core_back():
+    loop, sh, cron = "varimap-loop:5", "sh:6", "cron:7"
+    switches = [(1.1, loop, sh), (1.2, sh, loop), (1.5, loop, sh), (1.8, cron, loop)]
+    lines = [f"x-1 [001] {t}: sched_switch: {a} [120] R ==> {b} [120]" for t, a, b in switches]
+    record = {"probe": "detour", "cpu": 1, "begin": 1e9, "span": 1e9, "full": 0, "beside_ended": 0}
+    output = "\n".join(["# tracer: nop", *lines, json.dumps(record)])
+    assert Ftrace().parse(output)["overhead"] == pytest.approx(0.4)
+    assert list(Ftrace().recordings(output)["detours"].columns["task"]) == ["sh", "sh and others"]
 
 
 @pytest.mark.parametrize(("distribution", "mean"), [("exponential", 1), ("pareto", 1.5)])

@@ -17,7 +17,7 @@ Traces = Mapping[Key, pd.DataFrame]
 
 def as_frame(recording: Recording) -> pd.DataFrame:
     frame = pd.DataFrame(dict(recording.columns))
-    frame.attrs = dict(recording.facts)
+    frame.attrs.update(recording.facts.items())
     return frame
 
 

@@ -212,6 +212,6 @@ def _tasks(frames: list[pd.DataFrame]) -> pd.DataFrame | None:
     named = [frame[["task", "duration"]] for frame in frames if "task" in frame]
     if not named:
         return None
-    by_task = pd.concat(named).groupby("task", as_index=False)["duration"]
-    tasks = by_task.agg(detours="size", total="sum", longest="max")
+    by_task = pd.concat(named).groupby("task")["duration"]
+    tasks = by_task.agg(detours="size", total="sum", longest="max").reset_index()
     return tasks.sort_values("total", ascending=False, kind="stable", ignore_index=True)

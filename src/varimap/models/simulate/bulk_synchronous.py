@@ -52,7 +52,7 @@ def _ceilings(line: Timeline, work: float) -> Floats:
     knots = np.c_[line.starts[:-1], line.starts[:-1] + np.diff(line.lost)].ravel()
     within = np.diff(np.interp(edges, np.r_[0, knots, line.span], line.lost.repeat(2)))
     ceilings = within + delays(line, edges[1:], work)
-    return np.r_[ceilings, ceilings[0]]
+    return np.append(ceilings, ceilings[0])
 
 
 # Without Numba's reference counts, which would take most of the time.
