@@ -74,7 +74,7 @@ def main():
         target = (f"{TARGET:.0%}", errors.mean() <= TARGET) if name == "adaptive" else ()
         report(what, text, *target)
     ranks = grid.truth.rank(ascending=False).to_numpy()
-    searches = {"goal: highest": lambda s: grid.adaptive(s, goal="highest"), "random": grid.random}
+    searches = {"goal: max": lambda s: grid.adaptive(s, goal="max"), "random": grid.random}
     for name, choose in searches.items():
         best = [ranks[choose(seed)].min() for seed in seeds]
         report(f"{name}, rank of the best found", f"median {np.median(best):g} of {len(ranks)}")

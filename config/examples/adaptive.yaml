@@ -14,7 +14,7 @@ experiments:
       statistic: median
       configurations: 20
       rounds: 3
-      error: 5%           # stop sooner if the map is this good; or search, with `goal: lowest`
+      error: 5%           # stop sooner if the map is this good; or search, with `goal: min`
     repeat: 3
     budget: 2min
 analyses:

@@ -58,7 +58,7 @@ def test_a_map_reports_its_error_by_round_and_its_doubts(tmp_path):
 
 
 def test_a_search_reports_the_best_setting(tmp_path):
-    table = measure(tmp_path, MAPPED | {"design": MAPPED["design"] | {"goal": "lowest"}})
+    table = measure(tmp_path, MAPPED | {"design": MAPPED["design"] | {"goal": "min"}})
     _, folder, results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")
     assert folder.read("rounds")["best"].iloc[-1] == table.frame["x"].min() == 100
     assert "is 100, at a = 4" in results.findings[0]

@@ -71,7 +71,7 @@ def test_it_steers_away_from_failures(fails):
     assert np.mean([fails(**each) for each in chosen[9:]]) <= 0.15
 
 
-@pytest.mark.parametrize(("goal", "sign"), [("lowest", 1), ("highest", -1)])
+@pytest.mark.parametrize(("goal", "sign"), [("min", 1), ("max", -1)])
 def test_a_goal_is_found_in_continuous_ranges_within_where(goal, sign):
     def bowl(u, v):
         return 5 + sign * ((u - 0.3) ** 2 + np.log10(v / 20) ** 2 / 4)

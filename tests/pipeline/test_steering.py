@@ -186,7 +186,7 @@ def test_node_hours_count_each_node(tmp_path):
         ({"budget": 100}, "budget: give either a time"),
         ({"budget": "0s"}, "budget"),
         (designed(metric="y"), "design.metric: unknown metric"),
-        (designed(goal="lowest", error="5%"), "either a `goal` or an `error`"),
+        (designed(goal="min", error="5%"), "either a `goal` or an `error`"),
         (designed(statistic="std") | {"repeat": 1}, "two runs or more"),
         ({"where": "a > 99"}, "no configuration meets"),
         ({"where": "1 / (a - 3) > 0"}, "where"),

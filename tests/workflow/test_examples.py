@@ -11,9 +11,11 @@ from varimap.pipeline.checking import Checker
 
 # Sites provide these, and no package does.
 SITE_TOOLS = ("ior", "osu", "imb")
+# The MPI example needs modules, which tests/measure/test_building.py sets up for it.
+EXAMPLES = [path for path in sorted(ROOT.glob("config/examples/*.yaml")) if path.stem != "mpi"]
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("config/examples/*.yaml")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example(tmp_path, path):
     shutil.copytree(path.parent, tmp_path, dirs_exist_ok=True)
     checker = Checker(session_for(tmp_path, path.read_text()))

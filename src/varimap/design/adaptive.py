@@ -32,12 +32,17 @@ class Adaptive(Design):
     """`mean`, `median`, `std`, `cv`, `iqr`, `min`, `max`, or a quantile such as `p90`."""
     error: Share | None = None
     """Stop early once the map's cross-validated average relative error is this low: `10%`."""
-    goal: Literal["lowest", "highest"] | None = None
+    goal: Literal["min", "max"] | None = None
     """Look for the setting with the lowest or highest statistic, not for the whole map."""
     rounds: Count = 5
     """How many batches share the configurations. Each costs a wait in the queue."""
 
     _candidates: Candidates | None = PrivateAttr(None)
+
+    @property
+    def extreme(self) -> str:
+        """The goal as a sentence has it."""
+        return "highest" if self.goal == "max" else "lowest"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -111,7 +116,7 @@ class Adaptive(Design):
         seen = {frozenset(each.items()) for each in measured}
         pool = [*measured, *(c for c in self.choose(space) if frozenset(c.items()) not in seen)]
         points = candidates.in_unit_cube(candidates.encoded(pool))
-        direction = {None: 0, "lowest": -1, "highest": 1}[self.goal]
+        direction = {None: 0, "min": -1, "max": 1}[self.goal]
         # One thread: sums then add up in one order, whatever the machine's core count.
         with threadpool_limits(1):
             count, numeric = total - len(measured), len(candidates.numeric)

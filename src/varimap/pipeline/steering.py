@@ -151,7 +151,7 @@ def _course(measured: Measured, course: Course) -> Iterator[str]:
     design, settled, values = course.design, list(course.settled), course.values
     name = f"{statistic_name(design.statistic)} of {spoken(measured.layout.metric(design.metric))}"
     rounds = counted(len(course.rounds) - bool(course.fresh), "round")
-    aim = f"find the {design.goal}" if design.goal else "map the"
+    aim = f"find the {design.extreme}" if design.goal else "map the"
     yield (
         f"To {aim} {name}, the adaptive design chose {len(settled):,} of "
         f"{counted(len(measured.possible), 'candidate')}, in {rounds}."
@@ -159,8 +159,8 @@ def _course(measured: Measured, course: Course) -> Iterator[str]:
     if measured.keys and measured.raw_rows["run"].duplicated().any():
         yield "A run reports several results, and the design was steered by their average."
     if design.goal and np.isfinite(values).any():
-        best = int(np.nanargmax(values if design.goal == "highest" else -values))
-        yield f"The {design.goal} {name} was measured at{_named(measured, [settled[best]])[1:]}."
+        best = int(np.nanargmax(values if design.goal == "max" else -values))
+        yield f"The {design.extreme} {name} was measured at{_named(measured, [settled[best]])[1:]}."
     elif not design.goal:
         error = design.cross_validated_error(course.space, list(course.settled.values()), values)
         if np.isfinite(error):

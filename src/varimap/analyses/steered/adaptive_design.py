@@ -61,7 +61,7 @@ class AdaptiveDesign(Analysis):
                 "seconds": seconds[numbers <= number].sum(),
             }
             if design.goal:
-                row["best"] = pd.Series(so_far).agg("max" if design.goal == "highest" else "min")
+                row["best"] = pd.Series(so_far).agg(design.goal)
             else:
                 row["error"] = design.cross_validated_error(space, measured, so_far)
             rows.append(row)
@@ -70,7 +70,7 @@ class AdaptiveDesign(Analysis):
         chosen = beside(tried[choice.names], chosen)
         order = "measured" if design.goal else "round"
         folder.write(
-            "chosen", chosen.sort_values(order, ascending=design.goal != "highest", kind="stable")
+            "chosen", chosen.sort_values(order, ascending=design.goal != "max", kind="stable")
         )
         if np.isfinite(values).sum() >= FEWEST_TO_VALIDATE:
             _keep_unsure(choice, design, space, measured, values, folder)
@@ -118,7 +118,7 @@ def _keep_unsure(
     doubt = ratio(upper - lower, 2 * np.abs(prediction))
     table = pd.DataFrame({"prediction": prediction, "lower": lower, "upper": upper, "doubt": doubt})
     points = choice.columns({str(n): each for n, each in enumerate(design.choose(space))})[0]
-    order = {None: -doubt, "lowest": lower, "highest": -upper}[design.goal]
+    order = {None: -doubt, "min": lower, "max": -upper}[design.goal]
     ranked = np.argsort(order, kind="stable")
     folder.keep("unsure-points", points.iloc[asked[ranked]])
     folder.write("unsure", beside(points.iloc[asked], table).iloc[ranked])

@@ -87,7 +87,7 @@ class Report:
             self.findings.figure("unsure", self._doubts(points, doubt), caption)
 
     def _search(self) -> None:
-        chosen, goal = self.folder.read("chosen"), self.design.goal
+        chosen, goal = self.folder.read("chosen"), self.design.extreme
         best = chosen["measured"].iloc[0]
         self.findings.say(
             f"After {self.cost}, the {goal} {self.name} is {shown(best, self.unit)}, at "
