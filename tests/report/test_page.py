@@ -28,18 +28,17 @@ def report(tmp_path_factory):
     frame["reason"] = [MARKUP, MARKUP, "over 5 s"] + [None] * 21
     table = runs_table(frame, ["size", "<b>"], {"<i>": {"unit": "B/s"}}, {"size": "B"})
     table.layout.notes.append(MARKUP)
-    for folder in ("io/failed", "lost", "broken"):
+    for folder in ("io/failed", "broken"):
         (root / folder).mkdir(parents=True)
     table.save(root / "io/runs.parquet")
     (root / "io/failed/0.txt").write_bytes(b"\xff disk full " + MARKUP.encode())
     jobs = [{"kernel": "6.1", "host": host, MARKUP: MARKUP} for host in ("n1", "n1", "n2")]
     (root / "io/provenance.json").write_text(json.dumps(jobs))
-    (root / "lost/problem.txt").write_text("old.csv has no column 'y'\n")
     results = analyse(table, root / "summary", method="summary")[2]
     (root / "summary/findings.json").write_text(results.model_dump_json())
     failed = Results(method="effects", experiments=["io"], status="failed", warnings=["It broke."])
     (root / "broken/findings.json").write_text(failed.model_dump_json())
-    experiments = {name: root / name for name in ("io", "lost", "absent")}
+    experiments = {name: root / name for name in ("io", "absent")}
     analyses = {name: root / name for name in ("summary", "broken", "unfinished")}
     write_report(root / "report.html", MARKUP, experiments, analyses, f"name: {MARKUP}")
     return root / "report.html"
@@ -86,7 +85,6 @@ def test_findings_and_warnings_come_first(page):
         "1 run timed out: over 5 s",
         "io/failed/0.txt",
         "disk full",
-        "old.csv has no column 'y'",
         "runs.parquet is missing",
         "It broke.",
         "did not finish",

@@ -46,9 +46,6 @@ class Experiment:
 
 def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
     experiment = Experiment(name)
-    if (problem := path / "problem.txt").is_file():
-        experiment.problem = clipped(problem.read_text("utf-8", errors="replace").strip(), 2000)
-        return experiment
     try:
         runs = Runs.load(path / "runs.parquet")
     except (OSError, ValueError, KeyError, TypeError):
