@@ -71,6 +71,13 @@ def test_advice_keeps_within_where_and_away_from_failures(bowl, tmp_path):
     assert "Every run failed in 2 configurations" in " ".join(results.warnings)
 
 
+def test_one_failed_run_without_its_reported_factors_rules_nothing_out(bowl, tmp_path):
+    table = bowl()
+    table.frame.loc[0, ["status", "mode"]] = ["failed", None]
+    *_, results = fitted(table, tmp_path, tune="tile", default={}, learners="nearest")
+    assert "Every run failed" not in " ".join(results.warnings)
+
+
 def test_an_experiments_where_may_use_its_options_and_derived_values():
     keys = {"command": "x", "options": {"most": "1KiB"}, "derived": {"area": "a * b"}}
     written = Written(keys | {"where": "area <= most and a > 0"}, ["a", "b"])
@@ -94,12 +101,12 @@ def test_settings_that_do_nothing_gain_nothing_beyond_the_noise(bowl, tmp_path):
 
 def test_a_vast_space_with_no_problem_factor_is_sampled(tmp_path):
     frame = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (25, 4)), columns=list("abcd"))
-    table = runs_table(frame.assign(time=frame.sum(axis=1)), list("abcd"), TIME)
+    table = runs_table(frame.assign(time=-frame.sum(axis=1)), list("abcd"), TIME)
     settings = {"tune": list("abcd"), "default": {}, "learners": "linear"}
     _, folder, results = analyse(table, tmp_path, method="tuning", **settings)
     [best] = folder.read("recommendations").to_dict("records")
-    assert best["prediction"] == pytest.approx(sum(best[name] for name in "abcd"), abs=1e-3)
-    assert best["prediction"] < frame.sum(axis=1).min()
+    assert best["prediction"] == pytest.approx(-sum(best[name] for name in "abcd"), abs=1e-3)
+    assert best["prediction"] < -frame.sum(axis=1).max()
     assert best["extrapolated"] and np.isnan(best["gain"])
     assert "390,625 combinations" in " ".join(results.warnings)
 

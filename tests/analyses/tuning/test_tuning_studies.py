@@ -1,17 +1,20 @@
 """Tuning of measured experiments: the advice, the study that verifies it, and the hybrid."""
 
+import itertools
 import json
 import shlex
 
+import pandas as pd
 import pytest
 import yaml
 from support import ROOT, benchmarks
+from support.analyses import runs_table
 from support.sessions import measure, refusal, session_for
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import run_all
+from varimap.analyses.steps import blank, fit, run_all
 from varimap.benchmarks.burst import Burst
 from varimap.models.collective.two_phase import PHASES
 from varimap.pipeline.measured import Measured
@@ -110,6 +113,30 @@ def test_the_written_study_measures_the_gain(solver):
     assert "varimap run results/s/best/verify.yaml" in " ".join(results.findings)
     gain, _ = analysed(folder.path, (folder.path / "verify.yaml").read_text(), "gain")
     assert gain.read("comparison")["ratio"].tolist() == pytest.approx([1 / 2, 1 / 3], rel=0.01)
+
+
+def test_reads_and_writes_that_want_different_settings_are_verified_apart(tmp_path):
+    factors = {"fsync": [False, True], "transfer_size": [2**10, 2**12, 2**14]}
+    best = {"method": "tuning", "tune": list(factors), "default": {"fsync": True}}
+    experiment = {"benchmark": "ior", "factors": factors}
+    study = {"name": "s", "experiments": {"e": experiment}, "analyses": {"best": best}}
+    session = session_for(tmp_path, yaml.safe_dump(study))
+    factors["operation"] = ["read", "write"]
+    frame = pd.DataFrame(itertools.product(*factors.values()), columns=list(factors))
+    power = frame["operation"].map({"read": 0.5, "write": -0.5})
+    frame["bandwidth"] = frame["transfer_size"] ** power * (2 - frame["fsync"])
+    table = runs_table(frame, list(factors), {"bandwidth": {"better": "higher"}})
+    analysis = find_analysis(session.outline.analyses["best"].settings)
+    inputs = Inputs(analysis, {"e": table}, 0, source=session.source)
+    assert fit(inputs, Folder(tmp_path), blank(analysis)).status == "ok"
+
+    verifying = session_for(tmp_path, (tmp_path / "verify.yaml").read_text()).source.written
+    for number, operation, size in ((1, "read", 2**14), (2, "write", 2**10)):
+        assert verifying["analyses"][f"gain-{number}"]["where"] == f"`operation` == '{operation}'"
+        assert verifying["experiments"][f"trial-{number}"]["design"] == [
+            {"fsync": True, "transfer_size": 2**10, "settings": "default"},
+            {"fsync": False, "transfer_size": size, "settings": "recommended"},
+        ]
 
 
 def test_the_hybrid_adds_up_its_microbenchmarks(tmp_path):

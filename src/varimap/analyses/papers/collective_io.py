@@ -60,7 +60,7 @@ def _trials(page: Page, role: str = "tuned") -> pd.DataFrame:
     if not page.folder(role).has("trial_numbers"):
         raise NotEnoughData("The tuning analysis has no evaluation.")
     trials = page.folder(role).read("trial_numbers")
-    first = trials["training"].dropna().iloc[0]
+    first = int(trials["training"].dropna().iloc[0])
     return trials[trials["training"].fillna(first) == first]
 
 

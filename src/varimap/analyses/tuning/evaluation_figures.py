@@ -1,6 +1,7 @@
 """The evaluation's figures, after Figures 7 to 11 of Isaila et al. (2014)."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ def _by_problem(folder: Folder, main: pd.DataFrame) -> Iterator[tuple[str, Drawi
     means = main.pivot_table("speedup", "instance", "approach").loc[numbers]
     plot.plot(means["optimal"], range(len(means)), "|", color="k", ms=11, label="optimal")
     for index, name in enumerate(each for each in ("random", BLACK_BOX, HYBRID) if each in means):
-        style = {"color": _COLOURS[name], "label": name.replace("_", " ")}
+        style: dict[str, Any] = {"color": _COLOURS[name], "label": name.replace("_", " ")}
         plot.plot(means[name], np.arange(len(means)) + 0.15 * (index - 1), MARKERS[index], **style)
     _speedup_axis(plot, means.to_numpy())
     figure.legend(loc="outside upper center", ncols=4)

@@ -112,9 +112,9 @@ class HybridModel:
         for term, argument, values, beyond in self._beyond(points):
             needs.setdefault((term, argument), []).extend(values[beyond])
         parts = []
-        for (term, argument), values in needs.items():
+        for (term, argument), needed in needs.items():
             unit = "B" if argument.endswith("size") else ""
-            ends = dict.fromkeys(show(end(values), unit) for end in (min, max))
+            ends = dict.fromkeys(show(end(needed), unit) for end in (min, max))
             parts.append(f"{term} at {argument} = {' to '.join(ends)}")
         sentence = f"The hybrid model extrapolates its microbenchmarks, to {listed(parts, 5)}."
         return [sentence] if parts else []

@@ -62,8 +62,6 @@ class Problem:
                 f"Tuning leaves out {counted(int((~usable).sum()), 'configuration')} of '{name}', "
                 "where the statistic or a factor has no value."
             )
-        tries = inputs.tables[name].frame
-        worked = (tries["status"] == "ok").groupby(group_numbers(tries, list(factors)))
         return cls(
             settings,
             runs.layout,
@@ -72,7 +70,7 @@ class Problem:
             points[usable].reset_index(drop=True),
             values[usable],
             _reach(configurations, metric, settings.statistic)[usable],
-            tries.loc[~worked.transform("any"), list(factors)].drop_duplicates(),
+            _always_failed(inputs.tables[name].frame, list(factors)),
         )
 
     def save(self, folder: Folder) -> None:
@@ -158,7 +156,7 @@ class Problem:
         """Which points lie within `where`, and are not known to fail."""
         allowed = self.written.allows(points, self.settings.where)
         if len(self.failed):
-            groups = group_numbers(pd.concat([self.failed, points]), list(self.layout.factors))
+            groups = group_numbers(pd.concat([self.failed, points]), list(self.failed))
             allowed &= ~np.isin(groups[len(self.failed) :], groups[: len(self.failed)])
         return allowed
 
@@ -200,6 +198,14 @@ def _positions(known: Floats, asked: Floats) -> Indices:
     rows = np.full(len(groups), -1)
     rows[groups[: len(known)]] = np.arange(len(known))
     return rows[groups[len(known) :]]
+
+
+def _always_failed(tries: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
+    worked = tries["status"] == "ok"
+    # A failed run has no value for the factors that a tool reports, such as IOR's operation.
+    known = [name for name in factors if tries.loc[~worked, name].notna().any()]
+    ever = worked.groupby(group_numbers(tries, known)).transform("any")
+    return tries.loc[~ever, known].drop_duplicates()
 
 
 def _is_complete(points: pd.DataFrame) -> Flags:

@@ -42,6 +42,7 @@ def recommend(problem: Problem, model: Model, instances: pd.DataFrame) -> Recomm
     before = before.set_axis(defaults.index).reindex(points.index)
     ratio = speedup(numbers["prediction"].to_numpy(), before["prediction"].to_numpy(), problem.sign)
     unchanged = (points == defaults.reindex(points.index)).all(axis=1).to_numpy(dtype=bool)
+    unchanged = unchanged & points.index.isin(defaults.index)
     ratio[unchanged] = 1
     spread = np.exp(np.where(unchanged, 0, model.doubt(numbers, before)))
     numbers = numbers.assign(

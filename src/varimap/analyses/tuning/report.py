@@ -45,7 +45,7 @@ class Report:
         numbers, findings, tune = self.numbers, self.findings, self.settings.tune
         gains = numbers["gain"].dropna()
         sure = ~numbers["within_noise"].fillna(True).astype(bool)
-        row = int(numbers["gain"].fillna(0).where(sure | ~sure.any()).idxmax())
+        row = int(numbers["gain"].fillna(0).where(sure | (not sure.any())).argmax())
         if len(numbers) > 1 and len(gains):
             findings.say(
                 f"Tuning {listed(tune)} gains more than the noise for {sure.sum():,} of "
@@ -93,6 +93,11 @@ class Report:
         path = "/".join(self.folder.path.parts[-3:])
         if self.folder.facts("verifiable"):
             self.findings.say(f"To measure the gain, run: varimap run {path}/{FILE}")
+        elif not self.problem.layout.measured and (self.numbers["gain"] != 0).any():
+            self.findings.warn(
+                "These runs were imported, so there is no study that verifies the gain. Measure "
+                "the advice beside the default before you rely on it."
+            )
         if self.folder.has("advice"):
             self.findings.table(
                 "advice",

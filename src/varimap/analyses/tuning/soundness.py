@@ -76,6 +76,6 @@ def _columns(problem: Problem, name: str, logarithmic: bool) -> Floats:
     column = problem.points[name]
     if problem.layout.factors[name].categorical:
         codes, levels = column.factorize()
-        return np.eye(len(levels))[codes]
+        return np.asarray(np.eye(len(levels))[codes])
     numbers = column.to_numpy(dtype=float)[:, None]
     return LogCube(numbers)(numbers) if logarithmic else numbers / (np.abs(numbers).max() or 1)

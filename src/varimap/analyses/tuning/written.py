@@ -27,7 +27,7 @@ class Written:
         self.keys, self.columns = keys, list(columns)
         self.measured = "benchmark" in keys or "command" in keys
         self.options: dict[str, Any] = canonical_options(keys.get("options", {}))
-        name = keys.get("benchmark")
+        name = keys.get("benchmark", "")
         self.benchmark = BENCHMARKS[name] if name in BENCHMARKS.homes else None
         fields = self.benchmark.model_fields if self.benchmark else {}
         self._unset = {
@@ -88,7 +88,8 @@ class Written:
 
 def _conditions(text: str) -> Iterator[str]:
     """The parts of `a and b and c`; any other expression, whole."""
-    depth, cuts = 0, []
+    cuts: list[int] = []
+    depth = 0
     for token in _PARTS.finditer(text):
         depth += (token[0] in "([{") - (token[0] in ")]}")
         if depth == 0 and token[0] in ("or", "if"):

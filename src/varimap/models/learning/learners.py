@@ -60,7 +60,7 @@ def _running_means(values: Floats, weights: Floats, counts: Values) -> Floats:
 
 def _svm(X: Floats, z: Floats, gamma: float, costs: Values, seed: int) -> Predictor:
     def kernel(points: Floats) -> Floats:
-        return np.exp(-gamma / X.shape[1] * cdist(points, X, "sqeuclidean"))
+        return np.asarray(np.exp(-gamma / X.shape[1] * cdist(points, X, "sqeuclidean")))
 
     gram, weights, offsets = kernel(X), np.zeros((len(costs), len(z))), np.zeros((len(costs), 1))
     for row, cost in enumerate(costs):
@@ -76,7 +76,7 @@ def _forest(X: Floats, z: Floats, share: float, least_splits: Values, seed: int)
 
     def predict(queries: Floats) -> Floats:
         points = np.ascontiguousarray(queries, dtype=np.float32)
-        return np.asarray(sum(values[:, tree.apply(points)] for tree, values in trees)) / TREES
+        return np.asarray(sum(values[:, tree.apply(points)] for tree, values in trees) / TREES)
 
     return predict
 

@@ -97,7 +97,8 @@ class Search:
         self.fold = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
         self.measured = data.y[self.rows]
         self.picks: list[Pick] = []
-        self._auto_bounds, table = [], []
+        self._auto_bounds: list[Floats] = []
+        table = []
         for name in learners:
             for outer in range(1 if name == AUTO else len(LEARNERS[name].outer)):
                 pick = Pick(name, outer)
