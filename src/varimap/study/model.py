@@ -54,7 +54,9 @@ class Study(Section):
     def _check(self) -> Self:
         check_name(self.name, "name")
         if not self.experiments and not any("profile" in a for a in (self.analyses or {}).values()):
-            raise InputError("this key is required, with at least one experiment", key="experiments")
+            raise InputError(
+                "this key is required, with at least one experiment", key="experiments"
+            )
         # Compared without case, as on a laptop's file system.
         taken = {"report.html": "the report", "logs": "the logs"}
         for section, names in (("experiments", self.experiments), ("analyses", self.analyses)):
