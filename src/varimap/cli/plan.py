@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from varimap.pipeline.session import JobOutline
 
 _SAMPLES = 3
+_LONGEST_SAMPLE = 600
 
 
 def plan(
@@ -74,9 +75,10 @@ def _described(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str]:
     last = len(configurations) - 1
     for place in dict.fromkeys(round(n * last / (_SAMPLES - 1)) for n in range(_SAMPLES)):
         command = measured.workload.task(configurations[place]).command
-        yield "  " + command.replace(
-            f"{measured.session.request.workdir}/results/", "results/"
-        ).replace("\n", "\n    ")
+        command = command.replace(f"{measured.session.request.workdir}/results/", "results/")
+        if len(command) > _LONGEST_SAMPLE:
+            command = f"{command[:_LONGEST_SAMPLE]} ... ({len(command):,} characters)"
+        yield "  " + command.replace("\n", "\n    ")
 
 
 def _runs_and_jobs(jobs: list["JobOutline"]) -> str:
