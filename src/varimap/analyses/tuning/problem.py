@@ -156,7 +156,7 @@ class Problem:
         """Which points lie within `where`, and are not known to fail."""
         allowed = self.written.allows(points, self.settings.where)
         if len(self.failed):
-            groups = group_numbers(pd.concat([self.failed, points]), list(self.failed))
+            groups = group_numbers(pd.concat([self.failed, points]), list(self.failed.columns))
             allowed &= ~np.isin(groups[len(self.failed) :], groups[: len(self.failed)])
         return allowed
 
