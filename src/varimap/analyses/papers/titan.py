@@ -19,7 +19,7 @@ from varimap.analyses.papers.base import Item, Paper
 from varimap.analyses.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.errors import InputError
-from varimap.figures.axes import level_axis, level_labels, level_text, levels_of, value_axis
+from varimap.figures.axes import level_axis, level_labels, level_text, levels_of, shown, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS
 from varimap.tables.runs import Runs
@@ -165,10 +165,11 @@ def _losses(page: Page) -> None:
         for writes, least in (("all", 0), (f"{LONG_SECONDS} s or more", LONG_SECONDS)):
             rows.append({"loss": loss, "writes": writes, **_best(tested, least=least)})
     page.table(pd.DataFrame(rows), "The best model at the larger scales, under each loss.", SHARES)
-    squared, relative = (percent(row["within_20"]) for row in rows[::2])
+    squared, squared_long, relative, relative_long = (shown(r["within_20"], "%", 2) for r in rows)
     page.say(
         f"of all larger writes, {squared} are predicted within 20% under the paper's squared "
-        f"loss, and {relative} under a relative one."
+        f"loss, and {relative} under a relative one; of those of {LONG_SECONDS} s or more, "
+        f"{squared_long} and {relative_long}."
     )
 
 
