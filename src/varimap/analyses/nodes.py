@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from pydantic import Field
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
@@ -17,6 +16,7 @@ from varimap.errors import InputError
 from varimap.figures.axes import level_axis, levels_of, shown, value_axis
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.stats.outliers import FEWEST_UNITS, compare_units
+from varimap.study.fields import Tolerance
 from varimap.tables.runs import Factor, Layout, Runs
 
 NOT_REACHED = "node not reached"
@@ -28,7 +28,7 @@ class Nodes(Analysis):
 
     metric: str | None = None
     """The metric to compare. Left out: the experiment's first."""
-    tolerance: float = Field(default=0.02, ge=0, lt=1)
+    tolerance: Tolerance = 0.02
     """A node is never named for differing from the median node by less than this share."""
 
     @classmethod

@@ -16,6 +16,8 @@ def listed(items: Sequence[str], most: int = 8) -> str:
 
 def percent(share: float) -> str:
     """`42%`, `4.2%`, `0.42%`: as many digits as a reader can use."""
+    if abs(share) < 1e-6:  # rounding error, which would be shown as 2.2e-14%
+        return "0%"
     return f"{100 * share:,.0f}%" if abs(share) >= 0.0995 else f"{100 * share:.2g}%"
 
 

@@ -1,7 +1,7 @@
 """Fractional factorial designs, for any numbers of levels."""
 
 import itertools
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from varimap.design.base import Configuration, Design, Space
 from varimap.design.factorial import grid
 from varimap.errors import InputError
-from varimap.study.fields import Count
+from varimap.study.fields import OR_PERCENT, Count
 
 Codes = NDArray[np.int64]
 _MOST_COMPARISONS = 2e9
@@ -20,7 +20,7 @@ _SEARCH_EFFORT = 3e7
 class Fractional(Design):
     """A balanced part of the full factorial, with factors confounded as little as can be."""
 
-    fraction: float | None = Field(None, gt=0)
+    fraction: Annotated[float, Field(gt=0), OR_PERCENT] | None = None
     """The share to keep, such as 0.25; above 1 it divides, so 4 is the same. Default: half."""
     configurations: Count | None = None
     """How many to keep, in place of `fraction`."""

@@ -1,6 +1,8 @@
 """The base of every typed part of a study, and the field types that they share."""
 
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -16,7 +18,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from varimap.errors import InputError, unknown
-from varimap.study.units import amount
+from varimap.study.units import NUMBER, amount
 
 
 class Section(BaseModel):
@@ -36,6 +38,9 @@ class Section(BaseModel):
             for key in written:
                 if key not in keys:
                     raise InputError(unknown("key", str(key), keys))
+            # A key whose entries are all commented out is null to YAML.
+            empty = [name for name, field in cls.model_fields.items() if field.default in ({}, [])]
+            written = {k: v for k, v in written.items() if v is not None or k not in empty}
         return written
 
     @classmethod
@@ -93,15 +98,23 @@ def _key_in(written: object, location: tuple[int | str, ...], *, keep_last: bool
     return ".".join(steps)
 
 
-def _as_list(written: object) -> object:
+def as_list(written: object) -> object:
     return written if isinstance(written, list | tuple) else [written]
+
+
+def from_percent(written: object) -> object:
+    """`5%` is 0.05. Anything else is left for the field to judge."""
+    match = re.fullmatch(rf"\s*({NUMBER})\s*%\s*", str(written))
+    return float(Decimal(match[1]) / 100) if match else written
 
 
 _WITH_UNIT = WithJsonSchema({"type": ["number", "string"]})
 Size = Annotated[int, Field(ge=0), BeforeValidator(lambda v: amount(v, "B")), _WITH_UNIT]
 Duration = Annotated[float, Field(ge=0), BeforeValidator(lambda v: amount(v, "s")), _WITH_UNIT]
 Count = Annotated[int, Field(ge=1, strict=True)]
-Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+Names = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=str | list[str])]
+OR_PERCENT = BeforeValidator(from_percent, json_schema_input_type=float | str)
+Tolerance = Annotated[float, Field(ge=0, lt=1), OR_PERCENT]
 Better = Literal["higher", "lower"]
 
 

@@ -1,13 +1,12 @@
 """How often each configuration is run."""
 
 import re
-from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import PlainValidator, model_validator
 
 from varimap.errors import InputError
-from varimap.study.fields import Count, Section
+from varimap.study.fields import Count, Section, from_percent
 from varimap.study.statistic import Statistic, quantile_level
 from varimap.study.units import NUMBER
 
@@ -17,8 +16,8 @@ _USUAL_CAP = 300
 
 
 def _share(written: object) -> float:
-    match = re.fullmatch(rf"\s*({NUMBER})\s*(%?)\s*", str(written))
-    if not match or not 0 < (share := float(Decimal(match[1]) / (100 if match[2] else 1))) < 1:
+    text = str(from_percent(written)).strip()
+    if not re.fullmatch(NUMBER, text) or not 0 < (share := float(text)) < 1:
         raise InputError(f"expected a share between 0 and 1, such as 2% or 0.02, not {written!r}")
     return share
 

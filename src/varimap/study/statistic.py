@@ -4,9 +4,10 @@ import re
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from varimap.errors import InputError, unknown
+from varimap.study.fields import as_list, from_percent
 
 _NAMES = {
     "mean": "mean",
@@ -42,6 +43,19 @@ Statistic = Annotated[str, AfterValidator(_canonical)]
 def quantile_level(statistic: str) -> float | None:
     """The share of runs below the statistic, if it is a quantile (as `min` and `median` are)."""
     return float(statistic[1:]) if statistic.startswith("q") else _ORDER.get(statistic)
+
+
+def _as_level(written: object) -> object:
+    if isinstance(written, str) and (written == "median" or _QUANTILE.fullmatch(written)):
+        return quantile_level(_canonical(written))
+    return from_percent(written)
+
+
+_Level = Annotated[float, Field(gt=0, lt=1), BeforeValidator(_as_level)]
+Quantiles = Annotated[
+    list[_Level], BeforeValidator(as_list, json_schema_input_type=float | str | list[float | str])
+]
+"""One level or several, each as `0.9`, `90%`, or as a `Statistic` has it: `p90`."""
 
 
 def statistic_name(statistic: str) -> str:

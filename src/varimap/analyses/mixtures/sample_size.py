@@ -19,6 +19,7 @@ from varimap.analyses.mixtures.each import (
     why_none,
 )
 from varimap.study.repeat import Share
+from varimap.study.statistic import Quantiles
 
 SPANS_ZERO = "values reach zero"
 OBSTACLES = REASONS | {
@@ -42,8 +43,8 @@ def _obstacle(sample: Observed) -> str | None:
 class SampleSize(EachConfiguration):
     """From a pilot, the runs needed to know chosen quantiles to a given precision."""
 
-    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(default=[0.1, 0.9], min_length=1)
-    """The quantiles to pin down, each between 0 and 1."""
+    quantiles: Annotated[Quantiles, Field(min_length=1)] = [0.1, 0.9]
+    """The quantiles to pin down, each as `0.9`, `90%` or `p90`."""
     threshold: Share = 0.01
     """The largest scaled error: one standard error over the quantile. `1%` or `0.01` gives a 95%
     interval of about 2% either way."""

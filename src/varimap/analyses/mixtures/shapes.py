@@ -20,6 +20,7 @@ from varimap.analyses.mixtures.each import (
 )
 from varimap.figures.axes import level_text, levels_of
 from varimap.figures.views import is_continuous
+from varimap.study.fields import as_list
 from varimap.tables.runs import Factor, Layout
 
 Family = Literal["normal", "gamma", "weibull", "lognormal", "loglogistic", "frechet"]
@@ -28,17 +29,13 @@ LEAST_MODE_SHARE, LEAST_MODE_RUNS, LEAST_DIP = 0.02, 2.5, 0.2
 MOST_EXAMPLES = 4
 
 
-def _listed(written: object) -> object:
-    return [written] if isinstance(written, str) else written
-
-
 class Mixtures(EachConfiguration):
     """The mixture that fits each configuration best, and which have several modes."""
 
     families: Annotated[
         list[Family],
         Field(min_length=1),
-        BeforeValidator(_listed, json_schema_input_type=Family | list[Family]),
+        BeforeValidator(as_list, json_schema_input_type=Family | list[Family]),
     ] = list(get_args(Family))
     """The families to try. All but `normal` need positive values."""
     max_components: int = Field(default=5, ge=1, le=10, strict=True)

@@ -68,12 +68,12 @@ class Stopping(Analysis):
         metric, target = metric_of(layout, repeat.metric), f"{100 * (repeat.precision or 0):g}%"
         name = f"{listed(list(map(statistic_name, repeat.statistics)))} of {spoken(metric)}"
         short, runs = table[~table["reached"]], table["runs"]
-        span = f"{runs.min():,} to {runs.max():,}" if runs.nunique() > 1 else f"{runs.max():,}"
+        span = f"{runs.min():,} to " * (runs.nunique() > 1) + counted(runs.max(), "run")
         several = len(repeat.statistics) > 1 or layout.factors.keys() & layout.steering["keys"]
         noun = "estimate" if several else "configuration"
         findings.say(
             f"A precision of {target} for the {name} is reached in {len(table) - len(short):,} of "
-            f"{counted(len(table), noun)}, with {span} runs."
+            f"{counted(len(table), noun)}, with {span}."
         )
         if short["precision"].notna().any():
             findings.say(f"The least precise is known to {percent(short['precision'].max())}.")
