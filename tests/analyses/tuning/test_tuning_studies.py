@@ -146,6 +146,9 @@ def test_the_hybrid_adds_up_its_microbenchmarks(tmp_path):
     found = folder.read("recommendations")
     assert found["cb_buffer_size"].tolist() == [8, 8]
     assert found["prediction"].tolist() == pytest.approx([107, 129])
+    # The application's runs, which are made up otherwise, contradict both gains.
+    assert found["within_noise"].all()
+    assert "explain the application's time poorly" in str(results.warnings)
     assert "extrapolates its microbenchmarks, to partial_round at size = 1 B" in str(
         results.warnings
     )

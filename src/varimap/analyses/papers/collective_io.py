@@ -129,7 +129,8 @@ def _real(page: Page) -> None:
     _phases(page, "real", "phases")
     page.take_figure("real", "held_out", "predictions")
     page.take_table("real", "recommendations")
-    page.say(_shortfalls(page, "real"))
+    off = percent(page.folder("real").facts("accuracy")[HYBRID]["relative_error"])
+    page.say(f"The hybrid's times are off by {off} on average. {_shortfalls(page, 'real')}")
 
 
 _simulated = partial(Item, source="simulation", needs=["tuned"])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.folder import Folder
-from varimap.analyses.tuning.black_box import BOUNDS, kept_pick
+from varimap.analyses.tuning.black_box import BOUNDS, BlackBox, kept_pick
 from varimap.analyses.tuning.hybrid_inputs import metric_of, read_term, writes_of
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.wording import listed
@@ -17,6 +17,7 @@ from varimap.models.learning.choice import with_noise
 from varimap.models.learning.search import LEVEL, Data, Surrogate, conformal_interval
 from varimap.models.maps.conformal import conformal_quantile
 from varimap.models.maps.scales import Flags, Floats
+from varimap.models.stats.groups import ratio
 from varimap.study.units import show
 
 
@@ -37,7 +38,7 @@ class HybridModel:
     """It never learns from the application's runs. They only size its intervals."""
 
     def __init__(self, problem: Problem, folder: Folder) -> None:
-        self.problem = problem
+        self.problem, self._black_box = problem, BlackBox(problem, folder)
         self._data = {term: _as_data(folder.read(f"term-{term}")) for term in TERMS}
         self._picks = {term: kept_pick(folder, term) for term in TERMS}
 
@@ -99,6 +100,16 @@ class HybridModel:
         gaps, paired = np.diff(residuals[order]), np.diff(problem.instance[order]) == 0
         gaps = gaps[paired] if paired.sum() >= 3 else gaps
         return np.full(len(first), conformal_quantile(np.abs(gaps), LEVEL))
+
+    def dissent(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
+        """How far the black box disagrees on the log of the ratio of the two.
+
+        Choosing the least prediction seeks out the places where the model is most wrong.
+        """
+        ours, theirs = (
+            ratio(m.values(points), m.values(defaults)) for m in (self, self._black_box)
+        )
+        return np.nan_to_num(np.abs(np.log(np.maximum(ratio(theirs, ours), 1e-9))))
 
     def extrapolates(self, points: pd.DataFrame) -> Flags:
         outside = np.zeros(len(points), dtype=bool)

@@ -44,7 +44,10 @@ def recommend(problem: Problem, model: Model, instances: pd.DataFrame) -> Recomm
     unchanged = (points == defaults.reindex(points.index)).all(axis=1).to_numpy(dtype=bool)
     unchanged = unchanged & points.index.isin(defaults.index)
     ratio[unchanged] = 1
-    spread = np.exp(np.where(unchanged, 0, model.doubt(numbers, before)))
+    doubt, rows = model.doubt(numbers, before), defaults.index.to_numpy()
+    if isinstance(model, HybridModel) and len(rows):
+        doubt[rows] = np.hypot(doubt[rows], model.dissent(points.iloc[rows], defaults))
+    spread = np.exp(np.where(unchanged, 0, doubt))
     numbers = numbers.assign(
         default=before["prediction"],
         gain=ratio - 1,

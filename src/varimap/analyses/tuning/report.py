@@ -45,7 +45,9 @@ class Report:
         numbers, findings, tune = self.numbers, self.findings, self.settings.tune
         gains = numbers["gain"].dropna()
         sure = ~numbers["within_noise"].fillna(True).astype(bool)
-        row = int(numbers["gain"].fillna(0).where(sure | (not sure.any())).argmax())
+        # The example is a typical gain: the largest is the likeliest to be wrong.
+        ranked = numbers["gain"].fillna(0)[sure | (not sure.any())].sort_values(kind="stable")
+        row = int(ranked.index[len(ranked) // 2])
         if len(numbers) > 1 and len(gains):
             findings.say(
                 f"Tuning {listed(tune)} gains more than the noise for {sure.sum():,} of "
@@ -128,6 +130,11 @@ class Report:
 
     def _doubts(self, own: dict[str, Any], black_box: dict[str, Any]) -> None:
         choice, rival, findings = own["choice"], black_box["choice"], self.findings
+        if self.settings.hybrid and own["relative_error"] > 0.5:
+            findings.warn(
+                "The microbenchmarks explain the application's time poorly, so the split by phase "
+                "is a guess. Were both measured under the same conditions?"
+            )
         if choice and rival and choice["model"] > max(2 * rival["model"], rival["model"] + 0.03):
             findings.warn(
                 f"Among measured settings the hybrid chose {percent(choice['model'])} short of the "
