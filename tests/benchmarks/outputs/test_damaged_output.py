@@ -112,3 +112,16 @@ def test_garbled_bytes_never_give_a_traceback(name, text):
             junk = garbler.choice(['"', "-", ".", " ", "\n", "9" * 30, "e999", "²", "\0", "}", "0"])
             letters[garbler.randrange(len(letters))] = junk
         assert isinstance(rows(name, "".join(letters)), list)
+
+
+@pytest.mark.parametrize("spelling", ["write", "Write", "WRITE", " write"])
+def test_ior_rows_are_read_in_any_letter_case(spelling):
+    text = (
+        "access,bw(MiB/s),block(KiB),xfer(KiB),total(s),iter\n"
+        f"{spelling},2.0,1024.0,64.0,0.5,0\nread,4.0,1024.0,64.0,0.25,0\n"
+    )
+    rows = FORMATS["ior"]().read(text).runs[0].results
+    assert [(row["operation"], row["bandwidth"]) for row in rows] == [
+        ("write", 2 * 2**20),
+        ("read", 4 * 2**20),
+    ]

@@ -24,6 +24,8 @@ _RECOGNISED = re.compile(rf'{_BANNER}|{_TABLE}|"bwMiB" ?:|{_JSON_START}')
 _LAUNCH = re.compile(rf'{_BANNER}|"Version" ?: ?"|access,bw\(MiB/s\)')
 _PAIR = re.compile(r'"([^"\n]{1,60})" ?: ?(?:"([^"\n]*)"|([-+.\w]+)(?=[,\s}]))')
 _JSON_RESULT = re.compile(r'\{\s*("access" ?: ?"(?:write|read)"[^{}]*)(\})?')
+# A spreadsheet or an editor may have changed the letter case, or indented the line.
+_RESULT = re.compile(r"(?:write|read)(?=[ ,])|(?i:\s*(?:write|read))(?=[ ,]+\d)")
 _HEADER_LINE = re.compile(r"\s*([A-Za-z][\w ]{1,40}?) *[:=] ?(.*)")
 _SYNONYMS = {"Command line used": "Command line", "Run began": "Began"}
 
@@ -90,8 +92,9 @@ def _text_tests(lines: list[str]) -> Iterator[_Test]:
     launch = {"Version": banner[1]} if banner else {}
     test, columns = _Test(dict(launch)), list[str]()
     for line in lines:
-        if line.startswith(("write ", "read ", "write,", "read,")):
-            cells = line.replace(",", " ").removesuffix("XXCEL").split()
+        if result := _RESULT.match(line):
+            rest = line[result.end() :].replace(",", " ").removesuffix("XXCEL")
+            cells = [result[0].strip().lower(), *rest.split()]
             if len(cells) == len(columns):
                 test.results.append(dict(zip(columns, cells, strict=True)))
             elif "Summary" not in test.header:
