@@ -36,6 +36,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     choices = {choice.lower(): choice for choice in known}
     if near := get_close_matches(name.lower(), choices, n=1):
         return f"unknown {kind} '{name}'; did you mean '{choices[near[0]]}'?"
+    if starts := [start for start in choices if len(start) > 2 and name.lower().startswith(start)]:
+        return f"unknown {kind} '{name}'; did you mean '{choices[max(starts, key=len)]}'?"
     if not choices:
         return f"unknown {kind} '{name}'; there are none"
     listed = list(choices.values())

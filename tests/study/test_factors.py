@@ -9,6 +9,7 @@ from varimap.study.fields import validated
     ("written", "levels"),
     [
         (4, [4]),
+        (["2d", "3d"], ["2d", "3d"]),
         (["1KiB", "1MiB", 0], [1024, 1048576, 0]),
         ([True, 1, "auto"], [True, 1, "auto"]),
         ({"from": 1, "to": 4}, [1, 2, 3, 4]),
@@ -45,3 +46,8 @@ def test_real_ends_make_an_interval():
 def test_faults(written, cause):
     with pytest.raises(InputError, match=cause):
         validated(FactorSpec, written)
+
+
+def test_days_among_other_times_are_not_passed_on_as_text():
+    with pytest.raises(InputError, match="write days in hours"):
+        validated(FactorSpec, ["12h", "1d"])

@@ -34,3 +34,15 @@ def test_anchors_can_share_settings():
 def test_broken_yaml_names_its_line(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_yaml(text)
+
+
+def test_a_key_with_its_entries_commented_out_is_empty(tmp_path):
+    (tmp_path / "s.yaml").write_text(STUDY + "    modules:\n    #  - gcc\n    metrics:\n")
+    experiment = StudyFile.read(tmp_path / "s.yaml").study.experiments["e"]
+    assert (experiment.modules, experiment.metrics) == ([], {})
+
+
+def test_a_key_spelt_out_in_full_is_recognised(tmp_path):
+    (tmp_path / "s.yaml").write_text(STUDY + "    environment: {A: 1}\n")
+    with pytest.raises(InputError, match="did you mean 'env'"):
+        StudyFile.read(tmp_path / "s.yaml")

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from varimap.errors import InputError
+from varimap.study.expressions import Expression
 from varimap.study.templates import Template
 
 
@@ -52,3 +53,9 @@ def test_files_are_filled_without_quotes():
         Template("a = {x}, {y}", ["x", "y"], "text").fill({"x": "b c", "y": True})
         == "a = b c, true"
     )
+
+
+def test_a_python_format_is_refused_with_what_to_write():
+    with pytest.raises(InputError, match=r"""padded: ."%03d" % x"""):
+        Template("./solver mesh{x:03d}", ["x"])
+    assert Expression('"%03d" % x', ["x"])({"x": 7}) == "007"

@@ -33,3 +33,23 @@ def test_a_wrong_unit_is_named():
 def test_values_are_shown_in_a_unit_that_reads_well():
     shown = [show(4096, "B"), show(0.0025, "s"), show(90, "s"), show(7200, "s"), show(123456)]
     assert shown == ["4 KiB", "2.5 ms", "90 s", "2 h", "123,456"]
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("01:30:00", 5400),
+        ("2-12:00:00", 216000),
+        ("1h30min", 5400),
+        ("1m2.5s", 62.5),
+        ("2d", 172800),
+    ],
+)
+def test_a_time_may_be_written_as_schedulers_write_it(text, seconds):
+    assert amount(text, "s") == seconds
+
+
+@pytest.mark.parametrize(("text", "cause"), [("5m", "mean 'min'"), ("10:00", "not a time")])
+def test_a_doubtful_time_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        amount(text, "s")

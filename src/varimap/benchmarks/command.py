@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 
 from varimap.study.metrics import MetricSource
-from varimap.study.units import NUMBER, quantity, to_base
+from varimap.study.units import NUMBER, Quantity, elapsed, quantity, to_base
 
 _CHOICES: dict[str, Callable[[list[float]], float]] = {
     "min": min,
@@ -17,6 +17,8 @@ _CHOICES: dict[str, Callable[[list[float]], float]] = {
     "median": statistics.median,
 }
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+# Only where the commas cannot be decimal marks, as that in 1,234 could.
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
 _JSON_START = re.compile(r"^\s*[\[{]", re.MULTILINE)
 
 
@@ -41,14 +43,22 @@ def extract(source: MetricSource, texts: Sequence[str]) -> float:
 
 def _number(found: object, unit: str) -> float:
     base, size = to_base(unit)
-    # Fortran writes 1.5D-3.
-    text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d)", "e", str(found).strip())
+    # `(\S+)` also takes what ends the number in a sentence. Fortran writes 1.5D-3.
+    text = str(found).strip().rstrip(",;)").removesuffix(".")
+    text = re.sub(r"(?<=[\d.])[dD](?=[-+]?\d+$)", "e", text)
+    if base in ("", "%"):
+        text = text.removesuffix("%").rstrip()
+    if _GROUPED.fullmatch(text):
+        text = text.replace(",", "")
     if re.fullmatch(NUMBER, text) and math.isfinite(float(text)):
         return float(text) * size
-    if written := quantity(text):
+    seconds = elapsed(text)
+    if written := quantity(text) if seconds is None else Quantity(seconds, "s"):
         if written.unit == base:
             return float(written.value)
         raise ValueError(f"'{text}' has a unit; give the metric `unit: {written.unit}`")
+    if re.fullmatch(r"[-+]?\d+,\d+", text):
+        raise ValueError(f"the comma in '{text}' could be decimal or not; set `env: {{LC_ALL: C}}`")
     raise ValueError(f"'{found!s:.40}' is not a finite number")
 
 

@@ -122,5 +122,7 @@ def _require(workload: Workload, program: str, env: Mapping[str, str], key: str)
             raise InputError(f"{program} is not executable; try chmod +x", key=key)
     elif not shutil.which(program, path=env.get("PATH", os.defpath)):
         hints = {"mpicc": _MPI_HINT, "mpiexec": _MPI_HINT, "cc": "; probes need a C compiler"}
+        hints["source"] = "; commands run under /bin/sh, which spells it `.`"
+        hints["module"] = "; list modules under `modules`"
         hint = f"; write ./{program}" if path.is_file() else hints.get(program, "")
         raise InputError(f"the program '{program}' is not on the PATH{hint}", key=key)

@@ -10,7 +10,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from varimap.errors import InputError
 from varimap.study.fields import Count, Section
-from varimap.study.units import KINDS, Value, amount, canonical, has_unit, quantity
+from varimap.study.units import KINDS, Quantity, Value, amount, canonical, has_unit, quantity
 
 MOST_LEVELS = 1_000_000
 
@@ -31,8 +31,13 @@ Single = Annotated[Value, PlainValidator(_single, json_schema_input_type=Value)]
 def level(written: Value) -> Value:
     """The canonical form of a value: 1MiB, 1024KiB and 1048576.0 are all 1048576."""
     if isinstance(written, str):
-        return found.value if (found := quantity(written)) else written
+        return found.value if (found := _as_quantity(written)) else written
     return written if isinstance(written, bool) else canonical(written)
+
+
+def _as_quantity(text: str) -> Quantity | None:
+    """As a setting, `2d` and `3d` are dimensions and not days."""
+    return None if text.rstrip().endswith("d") else quantity(text)
 
 
 def is_number(value: object) -> bool:
@@ -42,10 +47,12 @@ def is_number(value: object) -> bool:
 def shared_unit(written: Iterable[Value]) -> str:
     """The base unit of the values that have one. They must agree."""
     texts = [value for value in written if isinstance(value, str) and has_unit(value)]
-    unit = next((found.unit for found in map(quantity, texts) if found), "")
+    unit = next((found.unit for found in map(_as_quantity, texts) if found), "")
     if unit:
         for text in texts:
             amount(text, unit)
+            if _as_quantity(text) is None:
+                raise InputError(f"as a level, '{text}' would be text; write days in hours")
     return unit
 
 

@@ -10,6 +10,7 @@ from varimap.errors import InputError, unknown
 Language = Literal["shell", "text", "environment"]
 
 _PLACEHOLDER = re.compile(r"\{\{(?P<literal>[^\W\d]\w*)\}\}|(?<!\$)\{(?P<name>[^\W\d]\w*)\}")
+_FORMATTED = re.compile(r"(?<![$%{])\{([^\W\d]\w*):(\d*(?:\.\d+)?[defg])\}")
 _AWK_STATEMENTS = {"print", "next", "nextfile", "exit", "getline", "break", "continue", "return"}
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-?\s*(['\"\\]?)(\w+)[^\n]*\n(.*?)^\s*\2$", re.S | re.M)
 
@@ -39,6 +40,10 @@ class Template:
         contexts = list(_shell_contexts(text)) if language == "shell" else None
         self._quoting: dict[int, Callable[[str], str]] = {}
         self.names: set[str] = set()
+        for found in _FORMATTED.finditer(text):
+            if found[1] in known:
+                example = f"""`derived: {{padded: '"%{found[2]}" % {found[1]}'}}`"""
+                raise InputError(f"{found[0]} would not be filled in; format it with {example}")
         for found in _PLACEHOLDER.finditer(text):
             name, start = found["name"], found.start()
             if name in known:

@@ -34,6 +34,11 @@ _SHOWN = {
 
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _QUANTITY = re.compile(rf"\s*({NUMBER})\s*([A-Za-zµ/]+)\s*")
+_CLOCK = re.compile(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_PARTS = re.compile(r"(?:(\d+)d ?)?(?:(\d+)h ?)?(?:(\d+)m(?:in)? ?)?(?:(\d+(?:\.\d+)?)s)?")
+# Where the nearest spelling is the wrong unit, or there is none.
+_MEANT = {"m": "min", "sec": "s", "secs": "s", "seconds": "s", "hour": "h", "hours": "h"}
+_MEANT |= {"day": "d", "days": "d", "k": "KiB", "K": "KiB", "M": "MiB", "G": "GiB", "g": "GiB"}
 
 
 class Quantity(NamedTuple):
@@ -55,6 +60,18 @@ def quantity(text: str) -> Quantity | None:
     return Quantity(canonical(Decimal(match[1]) * size), base)
 
 
+def elapsed(text: str) -> int | float | None:
+    """The seconds in `1:30:00`, Slurm's `2-12:00:00`, `1h30min`, or `1m2.5s` as `time` prints it.
+
+    `10:00` is not read: it is minutes to Slurm, and hours to others.
+    """
+    match = _CLOCK.fullmatch(text.strip()) or _PARTS.fullmatch(text.strip())
+    if not match or sum(part is not None for part in match.groups()) < 2:
+        return None
+    parts = zip(match.groups("0"), (86400, 3600, 60, 1), strict=True)
+    return canonical(sum((Decimal(part) * size for part, size in parts), Decimal(0)))
+
+
 def has_unit(text: str) -> bool:
     """Whether `text` is a number followed by letters, known as a unit or not."""
     return _QUANTITY.fullmatch(text) is not None
@@ -70,8 +87,12 @@ def amount(value: object, base: str) -> int | float:
     found = quantity(text)
     if found and found.unit == base:
         return found.value
+    if base == "s" and (seconds := elapsed(text)) is not None:
+        return seconds
     if found is None and (match := _QUANTITY.fullmatch(text)):
         fitting = [unit for unit, (its_base, _) in UNITS.items() if its_base == base]
+        if (meant := _MEANT.get(match[2])) in fitting:
+            raise InputError(f"in '{text}', unknown unit '{match[2]}'; did you mean '{meant}'?")
         raise InputError(f"in '{text}', {unknown('unit', match[2], fitting)}")
     raise InputError(f"'{text}' is not a {KINDS[base]}, such as {_EXAMPLES[base]}")
 
