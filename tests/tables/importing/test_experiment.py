@@ -144,3 +144,20 @@ def test_doubt_about_an_unused_column_does_not_stop_the_import(imported):
 def test_a_bad_study_is_one_line_with_its_key(imported, study, line):
     with pytest.raises(InputError, match=line):
         imported(TABLE, **study)
+
+
+@pytest.mark.parametrize(
+    ("text", "factors", "days"),
+    [
+        ("when,rate\n2024-03-01,1\n2024-03-02,2\n", [], 2),
+        ("Timestamp,rate\n1709251200,1\n1709337600,2\n", [], 2),
+        ("timestamp,end,rate\n1709251200,1709351200,1\n", [], 0),
+        ("job,rate\n1709251200,1\n1709337600,2\n", [], 0),
+        ("when,rate\n2024-03-01,1\n2024-03-02,2\n", ["when"], 0),
+        ("built,ran,rate\n2024-01-01,2024-03-01,1\n2024-01-02,2024-03-02,2\n", [], 0),
+    ],
+)
+def test_the_only_column_of_dates_says_when_the_runs_started(imported, text, factors, days):
+    runs = imported(text, factors=factors, metrics="rate")
+    assert runs.layout.days == runs.frame["started"].count() == days
+    assert any("`started` is taken from" in note for note in runs.layout.notes) == bool(days)

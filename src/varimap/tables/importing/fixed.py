@@ -8,10 +8,11 @@ import pandas as pd
 from varimap.errors import InputError
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing.combining import as_labels
-from varimap.tables.importing.parts import Part, counted, plain, some
+from varimap.tables.importing.parts import TABLE, Part, counted, plain, some
 from varimap.tables.runs import FIXED_COLUMNS, Layout
 
 _MAY_BE = {"factors": ("system", "campaign", "host"), "metrics": ("seconds",)}
+_DATE_WORDS = ("date", "datetime", "timestamp")
 _STATUS_WORDS = {
     "ok": "ok okay success successful succeeded pass passed done complete completed finished "
     "good valid true yes 0",
@@ -81,10 +82,25 @@ def _moments(values: pd.Series) -> pd.Series | None:
     return None
 
 
+def _adopt_dates(table: Part, layout: Layout) -> None:
+    """A table's only column of dates says when its runs were made. Of several, none does."""
+    frame, modelled = table.frame, {*layout.factors, *layout.metrics}
+    spare = [name for name in frame if name not in modelled and frame[name].notna().any()]
+    dated = [name for name in spare if frame[name].dtype.kind == "M"]
+    named = [name for name in spare if plain(str(name)) in _DATE_WORDS]
+    if named and not dated:  # Unix time looks like any other large number
+        dated = [name for name in spare if _moments(frame[name]) is not None]
+    if len(dated) == 1 and (frame[dated[0]].dtype.kind == "M" or dated[0] in named):
+        frame["started"] = frame[dated[0]]
+        table.notes.append(f"`started` is taken from '{dated[0]}', the only column of dates.")
+
+
 def fill(table: Part, layout: Layout) -> None:
     frame = table.frame
     for name in [name for name in FIXED_COLUMNS if name in frame and frame[name].isna().all()]:
         del frame[name]
+    if "started" not in frame and table.format == TABLE:
+        _adopt_dates(table, layout)
     if "started" in frame:
         frame["started"] = _moments(frame["started"])
         if not (frame["started"].hasnans or frame["started"].is_monotonic_increasing):
