@@ -1,6 +1,8 @@
 """The points at which a user asks for predictions."""
 
+import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from varimap.errors import InputError
-from varimap.study.units import KINDS, canonical, to_base
-from varimap.tables.importing.reading import read_paths
+from varimap.errors import InputError, unknown
+from varimap.study.factors import level
+from varimap.study.imports import ImportedFactor, Source
+from varimap.study.units import KINDS, NUMBER, canonical, to_base
+from varimap.tables.importing.parts import Named, Request
+from varimap.tables.importing.reading import read_sources
 from varimap.tables.runs import Layout
+
+_TRUTHS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
 
 
 def read_points(path: Path, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -19,7 +26,13 @@ def read_points(path: Path, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]
 
     A plain number is in its factor's unit, as in the runs table.
     """
-    table = read_paths([path], {"wide": False})
+    # As numbers, the labels 9.1 and 9.10 would be one.
+    labels: dict[str, Named] = {
+        name: ImportedFactor(categorical=True)
+        for name, factor in layout.factors.items()
+        if factor.categorical and not factor.unit
+    }
+    table = read_sources([Source(path=str(path), wide=False)], Path(), Request(named=labels))
     frame = table.frame
     for sentence in table.warnings:
         print(f"varimap: {sentence}", file=sys.stderr)
@@ -51,6 +64,20 @@ def level_texts(column: "pd.Series[Any]") -> list[str]:
     codes, levels = pd.factorize(column)
     texts = [*map(text, levels.tolist()), ""]
     return [texts[code] for code in codes]
+
+
+def level_codes(column: "pd.Series[Any]", levels: Sequence[str]) -> list[int]:
+    """Each cell's place among `levels`. Another spelling will do where it fits only one."""
+    texts, codes = level_texts(column), {text: code for code, text in enumerate(levels)}
+    for text in dict.fromkeys(text for text in texts if text not in codes):
+        plain = str(level(float(text) if re.fullmatch(NUMBER, text) else text)).casefold()
+        if set(levels) <= {"true", "false"}:
+            plain = _TRUTHS.get(plain, plain)
+        fitting = [code for code, known in enumerate(levels) if known.casefold() == plain]
+        if len(fitting) != 1:
+            raise InputError(unknown(str(column.name), text, levels))
+        codes[text] = fitting[0]
+    return [codes[text] for text in texts]
 
 
 def point_numbers(column: "pd.Series[Any]", *, may_be_empty: bool = False) -> NDArray[np.float64]:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.folder import Folder
-from varimap.errors import InputError, unknown
+from varimap.errors import InputError
 from varimap.figures.axes import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of
-from varimap.tables.points import level_texts, point_numbers
+from varimap.tables.points import level_codes, level_texts, point_numbers
 from varimap.tables.runs import Factor, Layout
 
 Kind = Literal["linear", "shepard", "mars", "delaunay", "auto"]
@@ -139,11 +139,7 @@ class MapModel:
         return np.column_stack(numbers + [codes[name] for name in self.categorical])
 
     def _codes(self, column: "pd.Series[Any]") -> Floats:
-        texts, levels = level_texts(column), self._levels[str(column.name)]
-        codes = levels.get_indexer(pd.Index(texts))
-        if (codes < 0).any():
-            raise InputError(unknown(str(column.name), texts[codes.argmin()], levels))
-        return codes.astype(float)
+        return np.array(level_codes(column, list(self._levels[str(column.name)])), dtype=float)
 
     def _novelty(self, X: Floats) -> tuple[Flags, Flags]:
         """Which rows have categories never measured together, and which lie outside the data."""

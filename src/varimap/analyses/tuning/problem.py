@@ -25,7 +25,7 @@ from varimap.study.factors import is_number, level
 from varimap.study.statistic import quantile_level
 from varimap.study.templates import as_text
 from varimap.study.units import has_unit
-from varimap.tables.points import level_texts
+from varimap.tables.points import level_codes, level_texts
 from varimap.tables.runs import Layout
 
 MOST_CANDIDATES = 100_000
@@ -124,8 +124,8 @@ class Problem:
         for name, factor in self.layout.factors.items():
             if factor.categorical:
                 levels = self.points[name].drop_duplicates()
-                by_text = dict(zip(level_texts(levels), levels, strict=True))
-                points[name] = [by_text[text] for text in level_texts(points[name])]
+                codes = level_codes(points[name], level_texts(levels))
+                points[name] = levels.iloc[codes].tolist()
         return points[list(self.layout.factors)]
 
     def defaults(self, instances: pd.DataFrame) -> pd.DataFrame:
