@@ -18,3 +18,11 @@ def test_spreads_differ_only_when_they_do(blocks, widest, fewest, most):
     studies = np.geomspace(1, widest, 8)[group] * rng.standard_t(6, (100, 240))
     found = [Groups(values, group, 8, np.arange(240) % blocks) for values in studies]
     assert fewest <= sum(log_spreads(g, relative=False).differ() for g in found) <= most
+
+
+@pytest.mark.parametrize("runs", [4, 5, 10])
+@pytest.mark.parametrize("draw", ["normal", "exponential"])
+def test_the_noise_is_the_scatter_of_equal_spreads(runs, draw):
+    values = getattr(np.random.default_rng(1), draw)(size=5000 * runs)
+    spreads = log_spreads(Groups(values, np.arange(len(values)) // runs, 5000), relative=False)
+    assert 0.97 < spreads.noise / (spreads.values.var() * (runs - 1)) < 1.45

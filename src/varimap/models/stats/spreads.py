@@ -34,6 +34,8 @@ def log_spreads(groups: Groups, *, relative: bool) -> LogSpreads:
     The log of s is too low by about 1 / (2 (n - 1)), which would make the number of runs look like
     an effect. For normal runs the exact amount is (digamma(v) - log v) / 2, with v = (n - 1) / 2.
     The noise is a jackknife's: over blocks where there are three or more, and else over runs.
+    It overstates the variance of log s (Efron and Stein, 1981), in simulations of light and heavy
+    tails by at least (n - 1/2) / (n - 2). That much is taken off, or few runs would show nothing.
     """
     spread = groups.cv if relative else groups.std
     rows = np.flatnonzero(spread > 0)
@@ -43,6 +45,7 @@ def log_spreads(groups: Groups, *, relative: bool) -> LogSpreads:
     if blocks.count.max() < 3:
         blocks = Blocks(Groups(groups.values, groups.group, groups.size))
     variances = blocks.variance_of_log_spread(relative=relative)[rows]
+    variances *= (weights - 1) / (weights + 0.5)
     known = np.isfinite(variances)
     if not known.any():
         return LogSpreads(rows, values, weights, np.nan, 0)
