@@ -108,3 +108,14 @@ def test_many_awkward_metrics_give_few_figures(tmp_path):
 def test_an_unknown_metric_is_refused(tmp_path):
     with pytest.raises(InputError, match="unknown metric 'yy'"):
         summarise(grid(2), [], tmp_path, metric=["y", "yy"])
+
+
+def test_reading_is_not_shortlisted_in_place_of_writing(tmp_path):
+    frame = grid(4, operation=["read", "write"], ranks=[1, 2])
+    frame["y"] = frame.ranks * np.where(frame.operation == "read", 100, 10) + frame.replicate
+    table = runs_table(frame, ["operation", "ranks"], RATE)
+    table.layout.result_keys = ["operation"]
+    results = analyse(table, tmp_path, method="summary")[2]
+    best = pd.read_csv(tmp_path / "shortlist.csv")
+    assert best[["operation", "ranks"]].to_numpy().tolist() == [["read", 2], ["write", 2]]
+    assert "Each operation has a shortlist of its own" in results.findings[2]

@@ -14,7 +14,13 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.summary_figures import draw
 from varimap.analyses.summary_findings import describe, qualify, tabulate
-from varimap.analyses.summary_results import MetricSummary, examples, shortlist, spread_to_rank_by
+from varimap.analyses.summary_results import (
+    MetricSummary,
+    examples,
+    joined,
+    shortlists,
+    spread_to_rank_by,
+)
 from varimap.analyses.wording import listed
 from varimap.models.stats.drift import find_drift
 from varimap.models.stats.groups import Floats, Groups
@@ -56,15 +62,17 @@ class Summary(Analysis):
             raise NotEnoughData(f"No run gave a value for {listed(metrics)}.")
         folder.keep("points", configurations.points)
         elapsed = _elapsed(runs.frame)
-        tables, shortlists, facts = [], [], []
+        tables, chosen, facts = [], [], []
         for number, name in enumerate(measured):
             metric, groups = runs.layout.metrics[name], configurations.groups(name)
             table = self._statistics(groups, metric.unit)
             table.insert(0, "metric", name)
             table.insert(1, "unit", metric.unit)
-            best = shortlist(table, metric.better)
+            best = joined(
+                shortlists(table, metric.better, configurations.points, runs.layout.result_keys)
+            )
             tables.append(beside(configurations.points, table))
-            shortlists.append(tables[-1].iloc[best])
+            chosen.append(tables[-1].iloc[best])
             relative = spread_to_rank_by(table) == "cv"
             drift = find_drift(groups, elapsed[groups.kept])
             folder.keep(f"numbers-{number}", table)
@@ -82,8 +90,8 @@ class Summary(Analysis):
                 }
             )
         folder.write("summary", pd.concat(tables, ignore_index=True))
-        if any(len(table) for table in shortlists):
-            folder.write("shortlist", pd.concat(shortlists, ignore_index=True))
+        if any(len(table) for table in chosen):
+            folder.write("shortlist", pd.concat(chosen, ignore_index=True))
         folder.keep_facts("metrics", facts)
 
     def _statistics(self, groups: Groups, unit: str) -> pd.DataFrame:

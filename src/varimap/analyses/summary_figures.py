@@ -5,7 +5,7 @@ import textwrap
 import numpy as np
 
 from varimap.analyses.findings import Findings
-from varimap.analyses.summary_results import MetricSummary, shortlist
+from varimap.analyses.summary_results import MetricSummary
 from varimap.figures.axes import shortened, value_axis
 from varimap.figures.grids import Drawing, difference_map, heat_map, line_plot, panels
 from varimap.figures.runs import histograms, level_over_time
@@ -64,16 +64,19 @@ def _maps(surface: Surface, view: View | None, name: str, findings: Findings) ->
 
 
 def _trade_off(summary: MetricSummary) -> Drawing | None:
-    best = shortlist(summary.numbers, summary.better)
-    if not len(best) or not summary.spread:
+    fronts = summary.fronts
+    if not fronts or not summary.spread:
         return None
     mean, spread = summary.surface("mean"), summary.surface(summary.spread)
     figure, (plot,) = panels(1)
     plot.plot(mean.values, spread.values, "o", color=GREY, **dots(len(mean.values)))
-    plot.plot(mean.values[best], spread.values[best], "D-", color=COLOURS[1], ms=5, lw=1)
+    for best in fronts:
+        plot.plot(mean.values[best], spread.values[best], "D-", color=COLOURS[1], ms=5, lw=1)
     value_axis(plot.xaxis, mean.name, mean.unit, mean.values)
     value_axis(plot.yaxis, spread.name, spread.unit, spread.values)
-    figure.legend(plot.lines, ["configuration", "shortlist"], loc="outside upper center", ncols=2)
+    figure.legend(
+        plot.lines[:2], ["configuration", "shortlist"], loc="outside upper center", ncols=2
+    )
     corner = "right" if summary.better == "higher" else "left"
     return Drawing(
         figure, f"Mean against variability. The best settings lie at the lower {corner}."

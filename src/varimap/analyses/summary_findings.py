@@ -5,10 +5,13 @@ import pandas as pd
 
 from varimap.analyses.configurations import beside
 from varimap.analyses.findings import Findings
-from varimap.analyses.summary_results import MetricSummary, shortlist
+from varimap.analyses.summary_results import MetricSummary, joined
 from varimap.analyses.wording import counted, listed, percent
 from varimap.figures.axes import shown
+from varimap.models.stats.groups import Ints
 from varimap.study.statistic import statistic_name, statistic_unit
+
+_MOST_NAMED = 3
 
 
 def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> None:
@@ -19,8 +22,8 @@ def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> No
         findings.say(_range(summary, numbers, briefly=briefly))
         if summary.spread and not briefly:
             findings.say(_variability(summary, summary.spread))
-        if not briefly and len(best := shortlist(summary.numbers, summary.better)):
-            findings.say(_shortlist(summary, best.tolist()))
+        if not briefly and (fronts := summary.fronts):
+            findings.say(_shortlist(summary, fronts))
     if summary.drift and summary.drift.verdict == "steady" and not briefly:
         findings.say(f"No drift in {summary.label} was found over the time that the runs took.")
 
@@ -70,8 +73,8 @@ def _variability(summary: MetricSummary, spread: str) -> str:
     )
 
 
-def _shortlist(summary: MetricSummary, best: list[int]) -> str:
-    spread = summary.spread or "std"
+def _shortlist(summary: MetricSummary, fronts: list[Ints]) -> str:
+    spread, best = summary.spread or "std", fronts[0].tolist()
 
     def entry(row: int) -> str:
         numbers = summary.numbers.iloc[row]
@@ -79,6 +82,11 @@ def _shortlist(summary: MetricSummary, best: list[int]) -> str:
         mean = shown(numbers["mean"], summary.unit)
         return f"{summary.setting(row)} (mean {mean}, varying by {varies})"
 
+    if len(fronts) > 1:
+        each = f"Each {listed(summary.layout.result_keys)} has a shortlist of its own"
+        if len(fronts) > _MOST_NAMED:
+            return f"{each}, in shortlist.csv."
+        return f"{each}. They are headed by {listed([entry(int(front[0])) for front in fronts])}."
     if not summary.spreads_differ:
         return (
             "No setting is clearly steadier than the rest, so choose by the mean: "
@@ -103,7 +111,7 @@ def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
     )
     units |= {name: statistic_unit(name.split("_")[0], summary.unit) for name in columns}
     units["runs"] = ""
-    if number == 0 and len(best := shortlist(summary.numbers, summary.better)):
+    if number == 0 and len(best := joined(summary.fronts)):
         findings.folder.keep("best", table.iloc[best])
         caption = (
             f"The shortlist for {summary.label}, from the best mean to the steadiest "

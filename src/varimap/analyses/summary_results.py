@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.configurations import group_numbers
 from varimap.analyses.folder import Folder
 from varimap.analyses.wording import spoken
 from varimap.figures.axes import setting_text
@@ -65,6 +66,10 @@ class MetricSummary:
         """The measure of variability that suits: `cv`, `std` if there are negative values."""
         return spread_to_rank_by(self.numbers) if self.numbers["std"].count() else None
 
+    @property
+    def fronts(self) -> list[Ints]:
+        return shortlists(self.numbers, self.better, self.points, self.layout.result_keys)
+
     def surface(self, statistic: str) -> Surface:
         value, lower, upper = (
             self.numbers[statistic + end].to_numpy() for end in ("", "_lower", "_upper")
@@ -80,13 +85,26 @@ class MetricSummary:
         return setting_text(levels, self.layout.factors)
 
 
-def shortlist(numbers: pd.DataFrame, better: Better | None) -> Ints:
-    """The rows that no other beats on both mean and variability, the best mean first."""
-    ranked = (numbers["runs"] >= FEWEST_TO_RANK).to_numpy()
-    if better is None or ranked.sum() < 2:
-        return np.empty(0, dtype=np.intp)
-    cost = np.where(ranked, numbers["mean"] * (-1 if better == "higher" else 1), np.nan)
-    return pareto_front(cost, numbers[spread_to_rank_by(numbers)].to_numpy())
+def shortlists(
+    numbers: pd.DataFrame, better: Better | None, points: pd.DataFrame, keys: list[str]
+) -> list[Ints]:
+    """The rows that no other beats on both mean and variability, the best mean first.
+
+    Each combination of `keys` has its own: reading is no substitute for writing.
+    """
+    if better is None:
+        return []
+    rows = np.flatnonzero(numbers["runs"] >= FEWEST_TO_RANK)
+    cost = numbers["mean"].to_numpy() * (-1 if better == "higher" else 1)
+    spread = numbers[spread_to_rank_by(numbers)].to_numpy()
+    kinds = group_numbers(points, keys)[rows] if keys else np.zeros(len(rows))
+    rivals = (rows[kinds == kind] for kind in np.unique(kinds))
+    fronts = [each[pareto_front(cost[each], spread[each])] for each in rivals if len(each) > 1]
+    return [front for front in fronts if len(front)]
+
+
+def joined(fronts: list[Ints]) -> Ints:
+    return np.concatenate([np.empty(0, dtype=np.intp), *fronts])
 
 
 def spread_to_rank_by(numbers: pd.DataFrame) -> str:

@@ -46,6 +46,7 @@ def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
     synthetic = bool(benchmark and benchmark.synthetic)
     metrics = declared_metrics(workload)
     layout = Layout(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
+    layout.result_keys = list(benchmark.keys if benchmark else ())
     layout.traces = list(benchmark.traces if benchmark else ())
     computation_of(workload, layout)
     return layout

@@ -43,6 +43,8 @@ class Layout(BaseModel):
     factors: dict[str, Factor]
     metrics: dict[str, Metric]
     """In base units, the main one first. Holds `seconds` wherever that was measured."""
+    result_keys: list[str] = []
+    """The factors that tell one run's results apart, which nobody chooses among."""
     configurations: int = 0
     runs: int = 0
     """The most runs that one configuration has, or is planned to have."""

@@ -56,6 +56,7 @@ def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Run
             layout.metrics = roles.metrics(table, in_columns, besides=named)
     with under("factors"):
         layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
+    layout.result_keys = [name for name in table.keys if name in layout.factors]
     fixed.fill(table, layout)
     _compute(table, experiment, layout)
     if "seconds" in table.frame:
