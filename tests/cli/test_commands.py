@@ -75,3 +75,9 @@ def test_the_generated_files_are_current():
         [sys.executable, ROOT / "docs" / "generate_reference.py"], text=True
     )
     assert (ROOT / "docs" / "reference.md").read_text() == generated
+
+
+def test_plan_says_how_an_import_was_read(tmp_path):
+    (tmp_path / "old.csv").write_text("n,t\n1,2\n1,\n2,3\n")
+    space = Workspace(tmp_path).write(e={"data": "old.csv", "factors": ["n"], "metrics": ["t"]})
+    assert "  factors: n\n  metrics: t\n  warning: In 1 row" in space.call("plan", "study.yaml")

@@ -42,6 +42,10 @@ def plan(
         layout = checker.layouts[name]
         if experiment.recipe is None:
             print(f"\n{name}: imported, {counted(layout.configurations, 'configuration')}")
+            print(f"  factors: {', '.join(layout.factors) or 'none'}")
+            print(f"  metrics: {', '.join(layout.metrics)}")
+            for sentence in layout.warnings:
+                print(f"  warning: {sentence}")
             continue
         jobs = checker.pending(name)
         everything += jobs
