@@ -35,6 +35,7 @@ FILEIO = {"benchmark": "fileio"}
         (ECHO | {"metrics": {"t": "t = \\S+"}}, "e.metrics.t: 't = \\S+' has 0 groups"),
         (ECHO | {"metrics": {"t": "(oops"}}, "e.metrics.t: '(oops' is not a valid pattern"),
         (ECHO | {"metrics": {"seconds": "(.+)"}}, "e.metrics.seconds: every run has a column"),
+        (ECHO | {"metrics": {"t": {"json": "t", "file": "*.json"}}}, "t.file: it names one file"),
         (ECHO | {"metrics": {"n": "(.+)"}}, "e.metrics.n: it is in `factors` too"),
         (ECHO | {"factors": {"n": 1, "block": [1]}}, "such as 'block_size'"),
         (ECHO | {"factors": {"n": {"from": 0.5, "to": 2}}}, "needs `step`, `times` or `count`"),
@@ -89,3 +90,9 @@ def test_default_analyses_suit_each_experiment(tmp_path):
     }
     assert methods["a"] == {"summary"}
     assert methods["grid"] >= {"summary", "effects", "variability_map"}
+
+
+def test_a_script_saved_on_windows_is_named(tmp_path):
+    (tmp_path / "app").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    (tmp_path / "app").chmod(0o755)
+    assert "./app has Windows line ends" in refusal(tmp_path, {"command": "./app"})

@@ -1,5 +1,6 @@
 """Finds, before anything runs, what would make every run fail or mislead."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping
@@ -120,6 +121,10 @@ def _require(workload: Workload, program: str, env: Mapping[str, str], key: str)
             raise InputError(f"there is no program {program} in {workload.folder}", key=key)
         if not os.access(path, os.X_OK):
             raise InputError(f"{program} is not executable; try chmod +x", key=key)
+        # The shell would say only that the script is "not found".
+        with contextlib.suppress(OSError), path.open("rb") as script:
+            if (first := script.readline(200)).startswith(b"#!") and first.endswith(b"\r\n"):
+                raise InputError(f"{program} has Windows line ends; try dos2unix", key=key)
     elif not shutil.which(program, path=env.get("PATH", os.defpath)):
         hints = {"mpicc": _MPI_HINT, "mpiexec": _MPI_HINT, "cc": "; probes need a C compiler"}
         hints["source"] = "; commands run under /bin/sh, which spells it `.`"

@@ -38,6 +38,10 @@ class MetricSource(Metric):
             raise InputError("an `expression` reads no output", key=min(others))
         if self.darshan and not self.file:
             raise InputError("name the log, as you do in DARSHAN_LOGFILE", key="file")
+        if "*" in (self.file or ""):
+            # Found out later, this would have cost the runs, whose files are not kept.
+            cause = "it names one file, without wildcards; end the command with `&& mv` or `&& cat`"
+            raise InputError(cause, key="file")
         if self.pattern is not None:
             try:
                 groups = re.compile(self.pattern).groups
