@@ -214,3 +214,8 @@ def test_validating_a_study_loads_no_models():
     code = "import sys, varimap.analyses.variability_map; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"sklearn", "numba", "scipy.stats", "scipy.optimize"} & set(loaded)
+
+
+@pytest.mark.parametrize(("written", "kind"), [("AutoMap", "auto"), ("MARS", "mars")])
+def test_a_model_may_be_named_as_the_report_names_it(written, kind):
+    assert VariabilityMap(method="variability_map", model=written).model == kind

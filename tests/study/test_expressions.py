@@ -14,6 +14,7 @@ VALUES = {"size": 8192, "mode": "4KiB", "File Size": 3, "direct": True, "max": 2
         ("mode == '4KiB'", True),
         ("`File Size` ** 2", 9),
         ("direct == true", True),
+        ("'3d' == 3d and '2d' in [1d, 2d] and size < 1d", True),
         ("max(max, ceil(log2(size)))", 13),
         ("1e3 if mode in ['a', 'b'] else 2.5e-1", 0.25),
     ],

@@ -1,10 +1,11 @@
 """A statistic of a metric, predicted at settings that were never measured."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import BeforeValidator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
@@ -24,6 +25,12 @@ _LEAST_RUNS = 5  # for a spread that is worth mapping unasked, or resampling
 _MOST_IN_MAP = 10_000
 
 
+def _kind(written: object) -> object:
+    """The report and the Python classes say AutoMap, LinearShepard and MARS."""
+    name = written.lower() if isinstance(written, str) else written
+    return "auto" if name == "automap" else "shepard" if name == "linearshepard" else name
+
+
 class VariabilityMap(Analysis):
     """Predicts a statistic over the numeric factors, for each combination of the other factors."""
 
@@ -31,7 +38,7 @@ class VariabilityMap(Analysis):
     """The metric to map. By default the experiment's main one."""
     statistic: Statistic = "std"
     """`std`, `cv`, `iqr`, `mean`, `median`, `min`, `max`, or a quantile such as `q0.9` or `p90`."""
-    model: Kind = "auto"
+    model: Annotated[Kind, BeforeValidator(_kind)] = "auto"
     """`auto` blends several models by cross-validation. `linear`, `shepard`, `mars` and
     `delaunay` are those of the MOANA paper. The held-out errors of all five are reported."""
     test: str | None = None

@@ -23,6 +23,7 @@ _TOKEN = re.compile(
     rf"|(?<![\w.])(?P<quantity>\d+\.?\d*\s?(?:{'|'.join(sorted(UNITS, key=len, reverse=True))}))\b"
     r"|(?<![\w.])(?P<misspelt>\d+\.?\d*[A-DF-Za-df-z][A-Za-z]*)\b"
 )
+_BEFORE_A_LEVEL = re.compile(r"([=!]=|\bin\s*[\[(][^\])]*)\s*$")
 
 
 class Expression:
@@ -47,6 +48,8 @@ class Expression:
     def _plain(self, token: re.Match[str]) -> str:
         if token["name"]:
             return self._spelt.setdefault(token["name"], f"quoted_{len(self._spelt)}")
+        if token[0].endswith("d") and _BEFORE_A_LEVEL.search(token.string, 0, token.start()):
+            return repr(token[0])  # as a level, 3d is text
         if token["quantity"] and (found := quantity(token["quantity"])):
             return repr(found.value)
         if token["misspelt"]:

@@ -126,7 +126,7 @@ def with_fixed_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     return ordered.astype(dict(FIXED_COLUMNS)).reset_index(drop=True)
 
 
-def evaluated(expression: Expression, frame: pd.DataFrame) -> "pd.Series[object]":
+def evaluated(expression: Expression, frame: pd.DataFrame) -> "pd.Series[Any]":
     """The expression's value in each row, computed once for each distinct combination."""
     if not expression.names:
         return pd.Series([expression({})] * len(frame), index=frame.index)
