@@ -13,6 +13,7 @@ from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
 from varimap.analyses.steps import run_all
 from varimap.measure.site import Site
+from varimap.models.changes.many import changes_in_many
 
 RATE = {"rate": {"unit": "B/s", "better": "higher"}}
 
@@ -108,3 +109,12 @@ def test_the_defaults_follow_the_journal(tmp_path):
     assert added(site=Site(system="other")) == {"e-systems"}
     measure(tmp_path, study, campaign="b")
     assert added(campaign="c") == {"e-campaigns", "e-changes"}
+
+
+@pytest.mark.parametrize("nights", [3, 4, 5, 8])
+def test_noise_in_a_short_history_is_seldom_a_brief_departure(nights):
+    series = np.random.default_rng(0).lognormal(0, 0.15, (200, nights))
+    series[0] = np.append(1 + 0.01 * np.arange(nights - 1), 5)
+    found = changes_in_many(list(series), list(np.full(series.shape, np.nan)), 0.02)
+    assert found[0].brief[-1]
+    assert np.mean([each.brief for each in found[1:]]) < 0.01

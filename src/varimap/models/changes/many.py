@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from varimap.models.changes.evidence import strongest
 from varimap.models.changes.steps import RISK, on_log_scale, steps
@@ -47,10 +48,20 @@ def changes_in_many(
     for n, (values, scatter) in enumerate(zip(series, scatters, strict=True)):
         kept = _large(scatter, spread_cuts[n], _SPREAD_FACTOR)
         distance = np.abs(values - levels[n])
-        usual = np.maximum(1.48 * _medians(distance, cuts[n]), tolerance * np.abs(levels[n]))
-        brief = distance > _BRIEF_DEVIATIONS * usual
+        least = _BRIEF_DEVIATIONS * tolerance * np.abs(levels[n])
+        brief = distance > np.maximum(_furthest_by_chance(distance, cuts[n]), least)
         found.append(Series(cuts[n], levels[n], brief, kept, _medians(scatter, kept)))
     return found
+
+
+def _furthest_by_chance(distance: Floats, cuts: list[int]) -> Floats:
+    """Five robust deviations, or Student's bound where a short stretch fixes them poorly.
+
+    A median deviation of n points is as sure as a standard deviation of 0.37 n.
+    """
+    sizes = np.diff([0, *cuts, len(distance)])
+    deviations = np.maximum(stdtrit(0.37 * sizes, 0.998), _BRIEF_DEVIATIONS)
+    return np.asarray(np.repeat(deviations, sizes) * 1.48 * _medians(distance, cuts))
 
 
 def _steps_in_many(series: Sequence[Floats], *, by_size: bool) -> list[list[int]]:
