@@ -168,3 +168,9 @@ def test_an_evaluation_that_would_only_see_its_training_runs_is_refused(bowl, tm
     *_, results = analyse(bowl(), tmp_path, **settings)
     assert results.status == "ok"
     assert "more than 14 measured settings" in " ".join(results.warnings)
+
+
+@pytest.mark.parametrize(("tile", "warned"), [(16, False), (1024, True)])
+def test_a_gain_over_a_default_beyond_the_measurements_is_a_guess(bowl, tmp_path, tile, warned):
+    results = fitted(bowl(), tmp_path, default={"tile": tile, "mode": "safe"})[2]
+    assert any("default lies outside the measured" in each for each in results.warnings) == warned

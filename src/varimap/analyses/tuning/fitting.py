@@ -51,6 +51,11 @@ def publish(problem: Problem, inputs: Inputs, folder: Folder, terms: Sequence[st
             f"The default fails or lies outside `where` for {counted(without, 'problem')}, "
             "which therefore show no gain."
         )
+    if len(found.defaults) and (outside := int(model.extrapolates(found.defaults).sum())):
+        warnings.append(
+            f"The default lies outside the measured region for {counted(outside, 'problem')}, so "
+            "the gain over it is a guess. Measure the default too."
+        )
     if isinstance(model, HybridModel):
         _publish_phases(model, found, folder)
         warnings += model.gaps(pd.concat([found.points, found.defaults]))
