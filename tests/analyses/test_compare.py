@@ -93,3 +93,20 @@ def test_one_campaign_gives_a_sentence_and_a_wrong_name_an_error(tmp_path):
     assert "only one campaign" in compared(runs, tmp_path)[1].warnings[0]
     with pytest.raises(InputError, match="did you mean 'size'"):
         compared(runs, tmp_path, between="sise")
+
+
+@pytest.mark.parametrize(("runs", "verdict"), [(2, "too few runs"), (5, "worse")])
+def test_a_few_tied_runs_give_no_verdict(tmp_path, runs, verdict):
+    frame = pd.DataFrame({"code": ["a", "b"] * runs, "seconds": [3.0, 4.0] * runs})
+    found, _ = compared(runs_table(frame, ["code"], TIME), tmp_path, between="code")
+    assert found["verdict"].tolist() == [verdict]
+
+
+def test_a_verdict_on_one_configuration_of_several_names_it(tmp_path):
+    runs = table("code", {"a": 1, "b": lambda n: 2 if n == 4 else np.nan}, n=[1, 4])
+    assert "b against a, at n = 4: worse" in compared(runs, tmp_path, between="code")[1].findings[0]
+
+
+def test_the_latest_campaign_as_baseline_asks_for_a_candidate(tmp_path):
+    _, results = compared(table("campaign", {"a": 1, "b": 2}), tmp_path, baseline="b")
+    assert results.status == "skipped" and "`candidate`" in results.warnings[0]

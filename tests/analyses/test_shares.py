@@ -9,7 +9,7 @@ from varimap.errors import InputError
 from varimap.study.fields import validated
 
 
-@pytest.mark.parametrize("method", ["nodes"])
+@pytest.mark.parametrize("method", ["nodes", "compare", "changes"])
 def test_a_tolerance_may_be_a_percentage(method):
     for written, share in (("7%", 0.07), (0.07, 0.07), ("0%", 0), (0, 0)):
         assert find_analysis({"method": method, "tolerance": written}).tolerance == share
@@ -18,7 +18,7 @@ def test_a_tolerance_may_be_a_percentage(method):
             find_analysis({"method": method, "tolerance": written})
 
 
-@pytest.mark.parametrize("method", ["sample_size"])
+@pytest.mark.parametrize("method", ["sample_size", "distribution_map"])
 def test_quantiles_take_every_spelling_and_a_single_one(method):
     spelt = find_analysis({"method": method, "quantiles": [0.1, "25%", "median", "q0.75", "p99"]})
     assert spelt.quantiles == [0.1, 0.25, 0.5, 0.75, 0.99]
@@ -28,7 +28,13 @@ def test_quantiles_take_every_spelling_and_a_single_one(method):
             find_analysis({"method": method, "quantiles": [written]})
 
 
-def test_a_fraction_may_be_a_percentage():
+def test_other_shares_may_be_percentages():
+    tuning = find_analysis({"method": "tuning", "tune": "x", "evaluate": {"noise": [0.1, "200%"]}})
+    assert tuning.evaluate.noise == [0.1, 2]
+    code = {"iterations": 9, "iteration_time": 1, "writes": {"w": {"at": {}}}, "io_share": "5%"}
+    assert (
+        find_analysis({"method": "model_search", "application": code}).application.io_share == 0.05
+    )
     assert validated(Fractional, {"kind": "fractional", "fraction": "25%"}).fraction == 0.25
 
 

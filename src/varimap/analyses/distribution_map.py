@@ -19,7 +19,7 @@ from varimap.analyses.maps.views import keep_curves
 from varimap.errors import InputError, under
 from varimap.models.stats.groups import Groups
 from varimap.study.factors import Single
-from varimap.study.repeat import Share
+from varimap.study.statistic import Quantiles
 from varimap.study.units import KINDS, NUMBER, amount
 from varimap.tables.runs import Layout
 
@@ -31,7 +31,7 @@ class DistributionMapAnalysis(Analysis):
 
     metric: str | None = None
     """The metric to map. By default the experiment's main one."""
-    quantiles: Annotated[list[Share], Field(max_length=99)] = [0.1, 0.25, 0.75, 0.9]
+    quantiles: Annotated[Quantiles, Field(max_length=99)] = [0.1, 0.25, 0.75, 0.9]
     """The quantiles that get a column, such as `q0.9`, beside the median and the 90% band."""
     slower_than: Single | None = None
     """Give the chance of a run that is slower than this, such as `90s` or `200MiB/s`: above it

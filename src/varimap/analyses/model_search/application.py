@@ -11,6 +11,7 @@ from varimap.analyses.wording import counted, percent
 from varimap.errors import InputError, under, unknown
 from varimap.study.factors import Single, level
 from varimap.study.fields import Count, Duration, Section
+from varimap.study.repeat import Share
 from varimap.study.units import amount, show
 from varimap.tables.runs import Factor
 
@@ -45,7 +46,7 @@ class Application(Section):
     """How long one computes."""
     writes: dict[str, Write] = Field(min_length=1)
     """Its kinds of burst, by name."""
-    io_share: float = Field(0.1, gt=0, lt=1)
+    io_share: Share = 0.1
     """The share of the run time that all writes together may take."""
 
     @model_validator(mode="after")

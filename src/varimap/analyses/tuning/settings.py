@@ -9,16 +9,13 @@ from varimap.analyses.base import Analysis
 from varimap.errors import InputError, unknown
 from varimap.study.experiment import Text
 from varimap.study.factors import Single
-from varimap.study.fields import Count, Names, Section
+from varimap.study.fields import OR_PERCENT, Count, Names, Section, as_list
 from varimap.study.statistic import SPREADS, Statistic
 from varimap.tables.runs import Layout
 
 LEARNER_NAMES = ("auto", "linear", "neural_network", "svm", "forest", "nearest", "cubist")
 BLACK_BOX, HYBRID = "black_box", "hybrid"
-_OneOrMore = BeforeValidator(
-    lambda written: written if isinstance(written, list) else [written],
-    json_schema_input_type=float | list[float],
-)
+_OneOrMore = BeforeValidator(as_list, json_schema_input_type=float | str | list[float | str])
 _Experiments = Annotated[Names, Field(min_length=1)]
 
 
@@ -57,7 +54,7 @@ class Evaluation(Section):
     """How many settings of each problem to learn from. With 0, only other problems are seen."""
     repeats: Count = 10
     """How many random draws to make."""
-    noise: Annotated[list[Annotated[float, Field(gt=0)]], _OneOrMore] = []
+    noise: Annotated[list[Annotated[float, Field(gt=0), OR_PERCENT]], _OneOrMore] = []
     """Relative standard deviations of noise to inject into the first `training` size."""
     against: str | None = None
     """Another experiment with the same factors, to judge by; by default the tuned one."""

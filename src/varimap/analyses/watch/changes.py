@@ -16,7 +16,7 @@ from varimap.analyses.watch.campaigns import MANY_MOMENTS, History, campaign_num
 from varimap.analyses.watch.changes_report import report
 from varimap.analyses.watch.differences import Differences
 from varimap.models.stats.groups import Floats, Ints
-from varimap.study.fields import Duration
+from varimap.study.fields import Duration, Tolerance
 from varimap.tables.runs import Layout, Runs
 
 _DAY = 86400.0
@@ -36,7 +36,7 @@ class Changes(Analysis):
     """Every campaign is analysed, unless one is named."""
     metric: str | None = None
     """The metric to follow. Left out: the experiment's first."""
-    tolerance: float = Field(default=0.02, ge=0, lt=1)
+    tolerance: Tolerance = 0.02
     """A change of level smaller than this share is not listed."""
     period: Duration | None = Field(default=None, gt=0)
     """The runs of one such period make a point. Left out: a campaign, or an import's day."""
@@ -100,7 +100,7 @@ class Changes(Analysis):
         if dated["started"].nunique() < 2 or (self.period is None and runs.layout.measured):
             raise NotEnoughData(
                 "There is no history yet: that takes several campaigns, or a table whose column "
-                "`started` has several dates."
+                "`started` has several dates. `derived: {started: COLUMN}` fills it."
             )
         period = self.period or (_DAY if days >= MANY_MOMENTS else 1)
         seconds = (dated["started"] - pd.Timestamp(0, tz="UTC")).dt.total_seconds()

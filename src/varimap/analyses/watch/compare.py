@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
@@ -19,7 +19,7 @@ from varimap.figures.axes import level_text, levels_of
 from varimap.models.stats import comparison
 from varimap.models.stats.groups import Floats, Groups
 from varimap.models.stats.intervals import Interval, Intervals
-from varimap.study.fields import Names
+from varimap.study.fields import Names, Tolerance
 from varimap.study.statistic import SPREADS, Statistic, quantile_level
 from varimap.study.units import Value, quantity
 from varimap.tables.runs import Layout, Runs
@@ -40,7 +40,7 @@ class Compare(Analysis):
     """The metric to compare. Left out: the experiment's first."""
     statistic: Statistic = "mean"
     """`mean`, `median`, a quantile such as `p90`, `std` or `cv`."""
-    tolerance: float = Field(default=0.05, ge=0, lt=1)
+    tolerance: Tolerance = 0.05
     """`no different` means surely within this share of the baseline."""
 
     @model_validator(mode="before")
@@ -79,6 +79,11 @@ class Compare(Analysis):
         metric = runs.layout.metric(self.metric)
         others = self._matched(runs)
         pairs = list(self._pairs(runs, inputs.tables[self.experiment].frame))
+        if not pairs and runs.frame[self.between].nunique() > 1 and self.between == "campaign":
+            raise NotEnoughData(
+                "No system has both sides. The candidate is the latest campaign and the baseline "
+                "the one before it, unless `candidate` and `baseline` name others."
+            )
         if not pairs:
             raise NotEnoughData(f"There is only one {self.between}, so nothing to compare.")
         # Each pair of sides stands in the table as one more factor, so all are judged at once.
@@ -94,6 +99,8 @@ class Compare(Analysis):
         layout = runs.layout.model_copy(update={"factors": factors})
         configurations = Configurations(Runs(frame, layout))
         both = configurations.groups(metric)
+        if not both.count.any():
+            raise NotEnoughData(f"No run gave a value for {metric}.")
         second = frame[".side"].to_numpy(dtype=bool)[both.kept]
         sides = [_part(both, rows) for rows in (~second, second)]
         estimate, confidence = comparison.allowing_for_many(lambda c: self._estimate(sides, c))

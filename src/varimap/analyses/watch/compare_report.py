@@ -49,8 +49,9 @@ def report(analysis: "Compare", folder: Folder, findings: Findings) -> None:
             f"Not compared: {counted(left, 'configuration')} with no successful run on one side, "
             "or a value that is not positive."
         )
-    if method["blocks"] and compared["lower"].isna().any():
-        findings.warn("Some ratios have no interval: that takes more runs, in two blocks or more.")
+    if compared["lower"].isna().any():
+        blocks = ", in two blocks or more" * method["blocks"]
+        findings.warn(f"Some ratios have no interval: that takes more runs{blocks}.")
     if not method["blocks"]:
         findings.warn("The table has no blocks, so the intervals take its runs as independent.")
     drawn = compared.dropna(subset="ratio")
@@ -92,7 +93,8 @@ def _outcome(rows: pd.DataFrame, tolerance: float, method: dict[str, Any]) -> st
     if len(rows) == 1:
         row = rows.iloc[0]
         size = "" if np.isnan(row["ratio"]) else f", at {_ratio(row, method)}"
-        return f": {named(row['verdict'])}{size}."
+        place = f", at {row['setting']}" if row["setting"] else ""
+        return f"{place}: {named(row['verdict'])}{size}."
     counts = rows["verdict"].value_counts()
     tally = listed([f"{named(each)} in {counts[each]:,}" for each in _LOOKS if each in counts])
     text = f", of {len(rows):,} configurations: {tally}."

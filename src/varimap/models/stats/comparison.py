@@ -9,7 +9,7 @@ from scipy import special
 
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Floats, Groups, ratio
-from varimap.models.stats.intervals import Interval
+from varimap.models.stats.intervals import FEWEST_FOR_SPREAD, Interval
 
 
 class Estimate(NamedTuple):
@@ -24,6 +24,8 @@ def ratio_of_means(baseline: Groups, candidate: Groups, confidence: float = 0.95
     It is the wider of Welch's interval on the runs and one whose unit is the block. Where both
     sides ran in the very same blocks, the latter is Student's on the blocks' differences, so what
     a block does to both sides cancels. With blocks, a side needs two of them.
+
+    A few runs that tie on both sides, as a coarse timer's do, get no interval.
     """
     sides, level = (baseline, candidate), (1 + confidence) / 2
     of_runs = [(ratio(each.std**2, each.count), each.count.astype(float) - 1) for each in sides]
@@ -36,7 +38,8 @@ def ratio_of_means(baseline: Groups, candidate: Groups, confidence: float = 0.95
             reach, np.where(np.isnan(paired), _welch(sides, of_blocks, level), paired)
         )
     value = _positive_ratio(candidate.mean, baseline.mean)
-    reach = np.minimum(reach, 700)
+    few = np.minimum(baseline.count, candidate.count) < FEWEST_FOR_SPREAD
+    reach = np.where(few & (reach == 0), np.nan, np.minimum(reach, 700))
     return Estimate(value, value * np.exp(-reach), value * np.exp(reach))
 
 
