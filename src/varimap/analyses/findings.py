@@ -29,6 +29,6 @@ class Findings:
     def table(self, name: str, caption: str, units: dict[str, str] | None = None) -> None:
         """Show the first rows of a published table.
 
-        `units` gives the base unit of columns other than factors; `%` shows a share as a percentage.
+        `units` gives the base unit of columns other than factors; `%` marks a share.
         """
         self.results.tables.append(Exhibit(name=name, caption=caption, units=units or {}))

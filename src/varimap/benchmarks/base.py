@@ -20,7 +20,7 @@ class Benchmark(Section):
     metrics: ClassVar[Mapping[str, Metric | Mapping[str, Any]]] = {}
     """What `parse` reports, the main one first, each with its `unit` and `better`."""
     keys: ClassVar[Mapping[str, str | None]] = {}
-    """What tells one run's results apart, each with its unit (None for text). They become factors."""
+    """What tells one run's results apart, with units (None for text). They become factors."""
     units: ClassVar[Mapping[str, str]] = {}
     """The base unit of each setting that has one."""
     mpi: ClassVar[bool] = False

@@ -88,8 +88,8 @@ def _not_as_asked(
             asked = values.get(name, shape.get(name))
             if isinstance(asked, bool | int | float | str) and not _same(asked, actual):
                 yield (
-                    f"The study asked for {name} = {as_text(asked)}, but {as_text(level(actual))} took "
-                    f"effect. The column `{column}` has each run's value."
+                    f"The study asked for {name} = {as_text(asked)}, but {as_text(level(actual))} "
+                    f"took effect. The column `{column}` has each run's value."
                 )
                 break
 

@@ -9,8 +9,8 @@ from typing import Any
 from varimap.benchmarks.base import Benchmark
 from varimap.benchmarks.command import extract
 from varimap.benchmarks.outputs import darshan_log
-from varimap.errors import under
 from varimap.benchmarks.recording import Recording
+from varimap.errors import under
 from varimap.measure.journal import Record
 from varimap.measure.launchers import LAYOUT_NAMES
 from varimap.measure.workload import Workload
