@@ -27,6 +27,7 @@ def test_anchors_can_share_settings():
     [
         ("a: 1\na: 2", "line 2: the key 'a' is given twice"),
         ("a:\n\tb: 1", "line 2: .*not tabs"),
+        ("a:\xa01\nb: 2", "no-break spaces"),
         ("command: {launcher} ./a.out", "single quotes"),
         ('pattern: "(\\S+)"', "single quotes"),
     ],

@@ -54,6 +54,8 @@ def parse_yaml(text: str) -> Any:
         hint = ""
         if "\t" in line:
             hint = "; indent with spaces, not tabs"
+        elif "\xa0" in text:
+            hint = "; the file has no-break spaces, as text copied from a web page may"
         elif "escape" in (error.problem or "") or re.search(r":\s+\{\w+\}|: .*: ", line):
             hint = "; put single quotes round a command or a pattern"
         raise InputError(f"{error.problem}{hint}", key=f"line {number + 1}") from None
