@@ -78,9 +78,10 @@ def _trade_off(summary: MetricSummary) -> Drawing | None:
         plot.lines[:2], ["configuration", "shortlist"], loc="outside upper center", ncols=2
     )
     corner = "right" if summary.better == "higher" else "left"
-    return Drawing(
-        figure, f"Mean against variability. The best settings lie at the lower {corner}."
-    )
+    caption = f"Mean against variability. The best settings lie at the lower {corner}."
+    if len(fronts) > 1:
+        caption += f" Each {' and '.join(summary.layout.result_keys)} has its own line."
+    return Drawing(figure, caption)
 
 
 def _distributions(summary: MetricSummary) -> Drawing:

@@ -1,6 +1,7 @@
 """Whether a study that has its report also succeeded."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from varimap.analyses.results import Results
 from varimap.pipeline.session import Session
@@ -14,7 +15,9 @@ def halts(session: Session, experiment: str) -> list[str]:
 
 def problems(session: Session) -> Iterator[str]:
     """A line for each reason to exit non-zero."""
-    results = f"results/{session.name}"
+    results = session.paths.results
+    if results.is_relative_to(Path.cwd()):
+        results = results.relative_to(Path.cwd())
     for name in session.outline.experiments:
         collected = Collected.of(session, name)
         for cause in halts(session, name):
