@@ -9,7 +9,7 @@ from varimap.design.slots import Want, open_slots
 from varimap.measure.launchers import Shape
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None, database=None)
-wants = st.builds(Want, st.integers(1, 40), st.integers(1, 6))
+wants = st.builds(Want, st.integers(1, 40), st.integers(1, 6), st.just(1))
 
 
 @seeded
@@ -19,7 +19,7 @@ def test_a_resumed_study_fills_the_slots_of_an_unbroken_one(want, rng):
     taken = frozenset(rng.sample(whole, rng.randint(0, len(whole))))
     assert taken | set(open_slots(taken, want)) == set(whole)
     sizes = Counter(block for block, _ in whole).values()
-    assert (len(sizes), max(sizes) - min(sizes) <= 1) == (min(want), True)
+    assert (len(sizes), max(sizes) - min(sizes) <= 1) == (min(want.runs, want.blocks), True)
 
 
 @seeded

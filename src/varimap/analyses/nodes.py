@@ -11,7 +11,8 @@ from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.figures.axes import level_axis, levels_of, shown, value_axis
 from varimap.figures.style import COLOURS, GREY

@@ -6,7 +6,8 @@ import pandas as pd
 from varimap.analyses.configurations import beside
 from varimap.analyses.findings import Findings
 from varimap.analyses.summary_results import MetricSummary, joined
-from varimap.analyses.wording import counted, listed, percent
+from varimap.analyses.wording import listed, percent
+from varimap.counting import counted
 from varimap.figures.axes import shown
 from varimap.models.stats.groups import Ints
 from varimap.study.statistic import statistic_name, statistic_unit

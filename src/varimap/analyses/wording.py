@@ -3,11 +3,6 @@
 from collections.abc import Sequence
 
 
-def counted(count: int, noun: str) -> str:
-    """`1 run`, `1,200 runs`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(items: Sequence[str], most: int = 8) -> str:
     """`a, b and c`; past `most`, `a, b and 7 more`."""
     shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]

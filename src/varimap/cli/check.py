@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from varimap.cli.options import CampaignOption, StudyArgument, counted, looking_request, share
+from varimap.cli.options import CampaignOption, StudyArgument, looking_request, share
+from varimap.counting import counted
 
 if TYPE_CHECKING:
     from varimap.analyses.watch.regressions import Case

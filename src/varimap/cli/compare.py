@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from varimap.cli.options import counted, share
+from varimap.cli.options import share
+from varimap.counting import counted
 from varimap.errors import InputError, under
 
 if TYPE_CHECKING:

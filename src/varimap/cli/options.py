@@ -72,7 +72,3 @@ def share(text: str, option: str) -> float:
         if 0 <= value < 1:
             return value
     raise InputError(f"'{text}' is not a share below 100%, such as 5% or 0.05", key=option)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

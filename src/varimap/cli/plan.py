@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from varimap.cli.options import CampaignOption, RetryOption, StudyArgument, counted, looking_request
+from varimap.cli.options import CampaignOption, RetryOption, StudyArgument, looking_request
+from varimap.counting import counted
 from varimap.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from varimap.cli.options import CampaignOption, StudyArgument, counted, looking_request
+from varimap.cli.options import CampaignOption, StudyArgument, looking_request
 from varimap.cli.plan import expected_time
+from varimap.counting import counted
 
 if TYPE_CHECKING:
     from varimap.pipeline.measured import Measured

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.design.samples import slot_counts
 from varimap.pipeline.course import Course
 from varimap.pipeline.measured import Measured

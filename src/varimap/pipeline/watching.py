@@ -6,7 +6,7 @@ import pandas as pd
 
 from varimap.analyses.watch.campaigns import campaign_order
 from varimap.analyses.watch.regressions import RISK, Case, Watch, watched_metrics
-from varimap.analyses.wording import counted
+from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.measure import journal, owner
 from varimap.pipeline.driver import new_session

@@ -12,7 +12,7 @@ from varimap.analyses.base import Analysis, Inputs
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
-from varimap.analyses.wording import counted
+from varimap.counting import counted
 from varimap.figures.axes import setting_text
 from varimap.models.stats.groups import Floats, Ints
 from varimap.tables.runs import Layout

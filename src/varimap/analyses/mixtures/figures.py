@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from varimap.analyses.wording import counted
+from varimap.counting import counted
 from varimap.figures.axes import level_axis, shortened, value_axis, wants_log
 from varimap.figures.grids import Drawing, panels
 from varimap.figures.scatter import MOST_FACTORS

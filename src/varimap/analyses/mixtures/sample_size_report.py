@@ -7,7 +7,8 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.mixtures.each import name_of, warn_of_blocks, which
 from varimap.analyses.mixtures.sample_size import OBSTACLES, UNSTABLE, SampleSize
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.figures.axes import shown, value_axis
 from varimap.figures.grids import Drawing, panels
 from varimap.figures.style import COLOURS, GREY

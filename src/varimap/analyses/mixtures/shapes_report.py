@@ -8,7 +8,8 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.mixtures import figures
 from varimap.analyses.mixtures.each import name_of, warn_of_blocks, which
-from varimap.analyses.wording import counted, percent, spoken
+from varimap.analyses.wording import percent, spoken
+from varimap.counting import counted
 from varimap.models.distributions.mixture import Mixture
 
 RUNS_FOR_DETAIL = 100

@@ -7,7 +7,8 @@ from typing import Annotated, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from varimap.analyses.wording import counted, percent
+from varimap.analyses.wording import percent
+from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.study.factors import Single, level
 from varimap.study.fields import Count, Duration, Section

@@ -11,7 +11,8 @@ from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.model_search.features import shift_of
 from varimap.analyses.model_search.model import Group, Predictor, Saved
 from varimap.analyses.model_search.training import Samples, Trained
-from varimap.analyses.wording import counted, listed
+from varimap.analyses.wording import listed
+from varimap.counting import counted
 from varimap.errors import under
 from varimap.figures.axes import setting_text
 from varimap.models.search.intervals import Flags, smaller_parts

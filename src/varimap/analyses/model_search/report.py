@@ -8,7 +8,8 @@ from varimap.analyses.model_search import figures
 from varimap.analyses.model_search.fitting import NESTED, UNTRAINED
 from varimap.analyses.model_search.model import Group, Predictor
 from varimap.analyses.model_search.tables import LONG_SECONDS, scored
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.figures.axes import setting_text
 from varimap.models.search.intervals import LEVEL
 from varimap.study.units import show

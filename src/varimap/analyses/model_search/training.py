@@ -9,7 +9,8 @@ import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.model_search.features import Features, Products
-from varimap.analyses.wording import counted, listed
+from varimap.analyses.wording import listed
+from varimap.counting import counted
 from varimap.models.search.intervals import Flags, Widths, calibrated
 from varimap.models.search.search import Loss, Model, Search
 from varimap.models.search.space import TRANSFORMS, Floats, Space, column_of, transformed

@@ -11,8 +11,9 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.noise import trace_figures
 from varimap.analyses.noise.sources import Noise, NoiseAnalysis
-from varimap.analyses.wording import counted, listed, percent
+from varimap.analyses.wording import listed, percent
 from varimap.benchmarks.recording import DETOURS
+from varimap.counting import counted
 from varimap.models.noise.periods import periodic_parts
 from varimap.study.units import show
 from varimap.tables.runs import Layout

@@ -13,8 +13,8 @@ from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
-from varimap.analyses.wording import counted
 from varimap.benchmarks.recording import DETOURS, INTERVALS
+from varimap.counting import counted
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import setting_text
 from varimap.models.noise.profiles import PROFILES, Periodic, Poisson, space_shared_stretch

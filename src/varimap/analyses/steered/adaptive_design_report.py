@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.steered.base import metric_of, settings_of
-from varimap.analyses.wording import counted, percent, spoken
+from varimap.analyses.wording import percent, spoken
+from varimap.counting import counted
 from varimap.design.adaptive import FEWEST_TO_VALIDATE, Adaptive
 from varimap.design.registry import find_design
 from varimap.figures.axes import level_axis, levels_of, setting_text, shown, value_axis

@@ -12,7 +12,8 @@ from varimap.analyses.configurations import beside
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.steered.base import metric_of, settings_of, with_configurations
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.design.samples import Samples
 from varimap.design.stopping import StoppingRule
 from varimap.errors import InputError

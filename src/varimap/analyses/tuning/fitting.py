@@ -16,7 +16,7 @@ from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.recommending import Model, Recommendations, recommend
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.analyses.tuning.verification import write_study
-from varimap.analyses.wording import counted
+from varimap.counting import counted
 
 
 def model_of(problem: Problem, folder: Folder) -> Model:

@@ -15,7 +15,7 @@ from varimap.analyses.maps.model import MapModel
 from varimap.analyses.selection import selected
 from varimap.analyses.tuning.settings import TuningSettings
 from varimap.analyses.tuning.written import Written
-from varimap.analyses.wording import counted
+from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of

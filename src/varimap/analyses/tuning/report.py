@@ -10,7 +10,8 @@ from varimap.analyses.tuning import evaluation_figures, figures
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.analyses.tuning.verification import FILE
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.figures.axes import setting_text, shown
 from varimap.figures.prediction import predicted_against_measured
 from varimap.figures.views import Surface

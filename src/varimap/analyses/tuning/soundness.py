@@ -4,7 +4,8 @@ import numpy as np
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.tuning.problem import Problem
-from varimap.analyses.wording import counted, listed
+from varimap.analyses.wording import listed
+from varimap.counting import counted
 from varimap.models.maps.scales import Floats, LogCube
 
 _LEAST_CONFIGURATIONS = 4

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.watch.campaigns import MANY_MOMENTS
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.figures.axes import level_axis, setting_text, shortened, shown, value_axis, wrapped
 from varimap.figures.style import COLOURS, GREY
 from varimap.tables.runs import Factor

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
-from varimap.analyses.wording import counted, listed, percent, spoken
+from varimap.analyses.wording import listed, percent, spoken
+from varimap.counting import counted
 from varimap.figures.axes import level_text, setting_text, shortened, value_axis
 from varimap.figures.style import COLOURS, GREY
 from varimap.study.statistic import SPREADS, statistic_name, statistic_unit

@@ -7,7 +7,8 @@ import numpy as np
 
 from varimap.analyses.selection import selected
 from varimap.analyses.watch.campaigns import History, campaign_numbers
-from varimap.analyses.wording import counted, percent, spoken
+from varimap.analyses.wording import percent, spoken
+from varimap.counting import counted
 from varimap.figures.axes import setting_text, shown
 from varimap.models.changes.latest import judge
 from varimap.tables.runs import Layout, Runs

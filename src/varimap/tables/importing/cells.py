@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.study.imports import ImportedFactor, ImportedMetric
 from varimap.study.units import KINDS, UNITS, to_base
 from varimap.tables.importing.dates import as_dates
 from varimap.tables.importing.headings import any_unit, known_unit
 from varimap.tables.importing.numbers import EITHER_WAY, Written, durations, matches, taken_apart
-from varimap.tables.importing.parts import Ambiguous, Named, Request, counted
+from varimap.tables.importing.parts import Ambiguous, Named, Request
 
 # The apostrophe that `write_csv` puts before text that a spreadsheet would run.
 PROTECTED = r"^'('*\s*[=+\-@\t\r])"

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.csv
 
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.study.imports import Reading
 from varimap.tables.importing import aligned, limits
 from varimap.tables.importing.header import COMMENT, RULE, Header, find_header, split, top
-from varimap.tables.importing.parts import Ambiguous, counted
+from varimap.tables.importing.parts import Ambiguous
 from varimap.tables.importing.rows import Columns, data_rows
 
 # In order of preference: a file of semicolons is often full of commas too.

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from varimap.counting import counted
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
@@ -11,7 +12,7 @@ from varimap.study.imports import ImportedExperiment, ImportedFactor, ImportedMe
 from varimap.study.units import to_base
 from varimap.tables.computed import Computation
 from varimap.tables.importing import fixed, roles
-from varimap.tables.importing.parts import Named, Part, Request, counted, some
+from varimap.tables.importing.parts import Named, Part, Request, some
 from varimap.tables.importing.reading import read_sources
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
 

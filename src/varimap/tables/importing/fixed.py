@@ -5,10 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing.combining import as_labels
-from varimap.tables.importing.parts import TABLE, Part, counted, plain, some
+from varimap.tables.importing.parts import TABLE, Part, plain, some
 from varimap.tables.runs import FIXED_COLUMNS, Layout
 
 _MAY_BE = {"factors": ("system", "campaign", "host"), "metrics": ("seconds",)}

@@ -7,11 +7,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.tables.importing import limits
 from varimap.tables.importing.headings import unit_cell
 from varimap.tables.importing.numbers import is_datum
-from varimap.tables.importing.parts import Ambiguous, counted
+from varimap.tables.importing.parts import Ambiguous
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -28,10 +28,6 @@ def plain(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def some(names: Iterable[object], most: int = 4) -> str:
     listed = [str(name) for name in names]
     rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""

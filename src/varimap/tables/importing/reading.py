@@ -12,6 +12,7 @@ from typing import Literal
 import pandas as pd
 
 from varimap.benchmarks.outputs.base import ToolOutput
+from varimap.counting import counted
 from varimap.errors import InputError, unknown
 from varimap.study.fields import validated
 from varimap.study.imports import Source
@@ -20,7 +21,7 @@ from varimap.tables.importing.detour_table import as_trace
 from varimap.tables.importing.formats import check_format, read_member
 from varimap.tables.importing.limits import OverLimit
 from varimap.tables.importing.members import Member, members, printable
-from varimap.tables.importing.parts import Ambiguous, Part, Request, counted, some
+from varimap.tables.importing.parts import Ambiguous, Part, Request, some
 from varimap.tables.importing.sources import files_of
 from varimap.tables.importing.tools import tool_part
 

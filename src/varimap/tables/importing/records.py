@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.tables.importing import limits
-from varimap.tables.importing.parts import counted
 from varimap.tables.importing.rows import Columns, trimmed
 from varimap.tables.importing.stored import columns_of
 

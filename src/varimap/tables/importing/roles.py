@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.study.fields import Metric
 from varimap.study.imports import ImportedExperiment, ImportedFactor, ImportedMetric
@@ -15,7 +16,7 @@ from varimap.study.units import to_base
 from varimap.tables.importing.cells import as_integers, in_base_unit
 from varimap.tables.importing.combining import as_labels
 from varimap.tables.importing.headings import known_unit
-from varimap.tables.importing.parts import TABLE, Named, Part, counted, plain, some
+from varimap.tables.importing.parts import TABLE, Named, Part, plain, some
 from varimap.tables.importing.wide import RUN_WORDS
 from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout
 

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varimap.counting import counted
 from varimap.errors import InputError
 from varimap.tables.importing.header import COMMENT, RULE
 from varimap.tables.importing.numbers import is_datum
-from varimap.tables.importing.parts import counted, plain
+from varimap.tables.importing.parts import plain
 
 Columns = list[tuple[str, pa.ChunkedArray]]
 
