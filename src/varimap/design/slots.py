@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -20,7 +19,6 @@ class Want(NamedTuple):
     """New runs go into the blocks from this one to `blocks`. Earlier blocks are closed."""
 
 
-@cache
 def open_slots(taken: frozenset[Slot], want: Want) -> list[Slot]:
     """The slots that bring a configuration up to its total.
 
@@ -48,14 +46,18 @@ def missing_slots(ids: Sequence[str], wants: Mapping[str, Want], done: pd.DataFr
     counts = slots[".configuration"].value_counts().to_dict()
     short = {key for key in ids if counts.get(key, 0) < wants[key].runs}
     taken = defaultdict(list)
-    for key, block, replicate in slots[slots[".configuration"].isin(short)].to_numpy().tolist():
+    begun = slots[slots[".configuration"].isin(short & counts.keys())]
+    for key, block, replicate in begun.to_numpy().tolist():
         taken[key].append((block, replicate))
-    missing: Missing = defaultdict(list)
+    alike = defaultdict(list)
     for place, key in enumerate(ids):
         if key in short:
-            for slot in open_slots(frozenset(taken.get(key, ())), wants[key]):
-                missing[slot].append(place)
-    return dict(sorted(missing.items()))
+            alike[frozenset(taken.get(key, ())), wants[key]].append(place)
+    missing: Missing = defaultdict(list)
+    for state, places in alike.items():
+        for slot in open_slots(*state):
+            missing[slot] += places
+    return {slot: sorted(places) for slot, places in sorted(missing.items())}
 
 
 def slots_of(ids: Sequence[str], rows: pd.DataFrame) -> Missing:

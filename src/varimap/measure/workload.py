@@ -55,6 +55,9 @@ class Workload:
             self._known += LAYOUT_NAMES
         self.templates: dict[str, Template] = {}
         self._read_templates(source)
+        own = [*self.options, *self.factors, *self.derived]
+        self._setting_names = [name for name in own if self.is_setting(name)]
+        self._adapters: dict[str, Benchmark] = {}
         self.environments = Environments(scratch / "work", mpi=self.mpi)
         self._is_open_mpi = cache(self._ask_open_mpi)
 
@@ -119,10 +122,12 @@ class Workload:
     def adapter(self, values: Mapping[str, Any]) -> Benchmark:
         """The benchmark at these settings."""
         assert self.benchmark
-        own = [*self.options, *self.factors, *self.derived]
-        settings = {name: values[name] for name in own if self.is_setting(name)}
+        settings = {name: values[name] for name in self._setting_names}
+        # Factors that only the set-up uses repeat the same settings many times.
+        if (key := repr(settings)) in self._adapters:
+            return self._adapters[key]
         try:
-            return validated(self.benchmark, settings)
+            return self._adapters.setdefault(key, validated(self.benchmark, settings))
         except InputError as error:
             name = error.key.partition(".")[0]
             section = "factors" if name in self.factors else "options"

@@ -129,7 +129,8 @@ class Measured:
     def computed(self) -> tuple[pd.DataFrame, Outcome | None]:
         """`chosen`, and what came of the experiment's computed metrics and its `keep`."""
         rows = self.ledger.rows
-        rows = chosen_rows(rows[rows[".configuration"].isin(self.columns[0].index)], self.name)
+        designed = self.columns[0].index.get_indexer(pd.Index(rows[".configuration"])) >= 0
+        rows = chosen_rows(rows[designed], self.name)
         if self.course:
             rows = rows.assign(**{ROUND: self.course.round_of(rows)})
         return computed_rows(rows, self.workload, self.configurations, self.layout)
