@@ -202,3 +202,12 @@ def test_vast_writes_on_8_nodes_follow_from_those_on_up_to_4(tmp_path):
     first = folder.read("errors").iloc[0]
     assert (first["tested_on"], first["samples"]) == ("nodes = 8", 35)
     assert first["within_20"] >= 0.9 and first["coverage"] >= 0.85
+
+
+@pytest.mark.parametrize("departure", [1, 2])
+def test_a_quoted_setting_that_the_model_misses_is_doubted(tmp_path, departure):
+    table = writes()
+    table.frame.loc[table.frame.eval("nodes == 16 and size == 2**30"), "time"] *= departure
+    warnings = search(tmp_path, table, features=FEATURES)[2].warnings
+    doubted = any("at nodes = 16 the model gives" in warning for warning in warnings)
+    assert doubted == (departure == 2)

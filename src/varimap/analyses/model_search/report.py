@@ -1,5 +1,8 @@
 """What a model search says and draws."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from varimap.analyses.findings import Findings
@@ -89,6 +92,21 @@ class Report:
                 show(curve[key][-1], self.unit) for key in ("prediction", "lower", "upper")
             )
             self.findings.say(f"At {setting}, the best model gives {value} ({low} to {high}).")
+            self._check_anchor(group, curve)
+
+    def _check_anchor(self, group: Group, curve: dict[str, Any]) -> None:
+        """A formula that is good on average may still miss the one setting that is quoted."""
+        last = int(np.argmax(curve["levels"]))
+        level, measured = curve["levels"][last], curve["measured"][last]
+        fitted = float(np.interp(level, curve["grid"], curve["prediction"]))
+        if abs(fitted - measured) > _NOTABLE_BIAS * abs(measured):
+            at = setting_text({str(self.saved.scale): level}, self.predictor.factors)
+            self._warn(
+                group,
+                f"Doubt the prediction for twice the scale: at {at} the model gives "
+                f"{show(fitted, self.unit)} for that setting, where {show(measured, self.unit)} "
+                "was measured.",
+            )
 
     def _accuracy(self, rows: pd.DataFrame) -> str:
         score = scored(rows)
