@@ -148,4 +148,5 @@ def test_a_runs_darshan_log_gives_metrics(tmp_path):
     table = measure(tmp_path, {"command": f"cp '{log}' log", "metrics": metrics, "repeat": 1})
     # 2,048 ranks wrote 1 GiB each, and the file has a small header.
     assert 0 <= table.frame["bytes_written"].item() - 2 * 2**40 < 2**16
-    assert table.layout.metrics["bandwidth"].model_dump() == {"unit": "B/s", "better": "higher"}
+    bandwidth = table.layout.metrics["bandwidth"]
+    assert (bandwidth.unit, bandwidth.better) == ("B/s", "higher")

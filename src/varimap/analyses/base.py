@@ -44,11 +44,19 @@ class Inputs:
 
     def runs(self, role: str = "experiment") -> Runs:
         """The good runs of the experiment in that role: see `selected`."""
+        return self._selected(role, with_bad=False)
+
+    def tries(self, role: str = "experiment") -> Runs:
+        """`runs`, and the tries that failed or timed out. Whatever judges or ranks needs these."""
+        return self._selected(role, with_bad=True)
+
+    def _selected(self, role: str, *, with_bad: bool) -> Runs:
         table = self.tables[self.analysis.experiments()[role]]
         where = self.analysis.where if role == "experiment" else None
-        runs, left_out = selected(table, campaign=self.analysis.campaign, where=where)
+        campaign = self.analysis.campaign
+        runs, left_out = selected(table, campaign=campaign, where=where, with_bad=with_bad)
         self.warnings += [sentence for sentence in left_out if sentence not in self.warnings]
-        if runs.frame.empty:
+        if not (runs.frame["status"] == "ok").any():
             raise NotEnoughData("There are no successful runs to analyse.")
         return runs
 

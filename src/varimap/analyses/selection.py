@@ -2,31 +2,49 @@
 
 import pandas as pd
 
+from varimap.analyses.bad_tries import bad_tries
 from varimap.errors import InputError, under, unknown
 from varimap.study.expressions import Expression
 from varimap.tables.runs import Factor, Runs, evaluated
 
 
 def selected(
-    table: Runs, *, campaign: str = "latest", where: str | None = None
+    table: Runs, *, campaign: str = "latest", where: str | None = None, with_bad: bool = False
 ) -> tuple[Runs, list[str]]:
     """Successful runs, one row a run and configuration, and sentences on what was left out.
 
     `system` and `campaign` become categorical factors where there are several. Rows that one run
     reported for the same configuration (iterations) are averaged, as they are not independent.
+    `with_bad` adds a row for each try that failed or timed out: see `bad_tries`.
     """
     frame, left_out = _of_campaign(table.frame, campaign)
-    frame = frame[frame["status"] == "ok"]
+    frame, bad = frame[frame["status"] == "ok"], bad_tries(frame, table.layout)
     if where:
         with under("where"):
-            frame = frame[evaluated(Expression(where, list(frame.columns)), frame).astype(bool)]
+            condition = Expression(where, list(frame.columns))
+            frame = frame[evaluated(condition, frame).astype(bool)]
+            bad = _bad_where(condition, bad, frame, [*table.layout.factors, "system", "campaign"])
     factors = dict(table.layout.factors)
     for name in ("system", "campaign") if campaign == "all" else ("system",):
-        if frame[name].nunique() > 1:
+        if len({*frame[name].dropna().unique(), *bad[name].dropna().unique()}) > 1:
             factors[name] = Factor(categorical=True)
     frame = _one_row_a_run(frame, list(factors), list(table.layout.metrics))
+    if with_bad and len(bad):
+        frame = pd.concat([frame, bad]).sort_index(kind="stable")
     layout = table.layout.model_copy(update={"factors": factors})
     return Runs(frame.reset_index(drop=True), layout), left_out
+
+
+def _bad_where(
+    condition: Expression, bad: pd.DataFrame, kept: pd.DataFrame, factors: list[str]
+) -> pd.DataFrame:
+    """A bad run lacks most metrics. A condition on one keeps it if its configuration is kept."""
+    if bad.empty:
+        return bad
+    known = bad[condition.names].notna().all(axis=1).to_numpy()
+    holds = pd.MultiIndex.from_frame(bad[factors]).isin(pd.MultiIndex.from_frame(kept[factors]))
+    holds[known] = evaluated(condition, bad[known]).astype(bool)
+    return bad[holds]
 
 
 def _of_campaign(frame: pd.DataFrame, campaign: str) -> tuple[pd.DataFrame, list[str]]:

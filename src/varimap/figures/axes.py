@@ -16,6 +16,7 @@ from varimap.tables.runs import Factor
 
 LOG_FROM = 30
 """Values whose largest is this many times their smallest go on a log scale."""
+_MOST_DIGITS = 9
 
 
 def shown(value: object, unit: str = "", digits: int = 3) -> str:
@@ -26,6 +27,16 @@ def shown(value: object, unit: str = "", digits: int = 3) -> str:
     if unit == "%" and isinstance(value, int | float):
         return show(100 * value, "", digits) + "%"
     return show(value, unit, digits)
+
+
+def shown_apart(values: Sequence[Any], unit: str = "") -> list[str]:
+    """An estimate and its bounds, with the digits that it takes to tell them apart."""
+    known = {float(value) for value in values if pd.notna(value)}
+    enough = (
+        n for n in range(3, _MOST_DIGITS) if len({shown(v, unit, n) for v in known}) == len(known)
+    )
+    digits = next(enough, _MOST_DIGITS)
+    return [shown(value, unit, digits) for value in values]
 
 
 def level_text(value: object, unit: str = "") -> str:

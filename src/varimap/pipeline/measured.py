@@ -26,7 +26,7 @@ from varimap.study.statistic import SPREADS, statistic_name
 from varimap.tables.computed import Outcome
 from varimap.tables.ledger import Ledger, load_ledger
 from varimap.tables.ledger_cache import LedgerCache
-from varimap.tables.measured import chosen_rows, computed_rows, planned_layout
+from varimap.tables.measured import chosen_rows, computed_rows, planned_layout, with_earlier_tries
 from varimap.tables.runs import Factor, Layout
 
 _STEERING = ("options", "factors", "derived", "where", "design", "repeat")
@@ -128,8 +128,8 @@ class Measured:
     @cached_property
     def computed(self) -> tuple[pd.DataFrame, Outcome | None]:
         """`chosen`, and what came of the experiment's computed metrics and its `keep`."""
-        rows = self.ledger.rows
-        rows = chosen_rows(rows[self.in_table], self.name)
+        rows = self.ledger.rows[self.in_table]
+        rows = with_earlier_tries(chosen_rows(rows, self.name), rows, self.ledger)
         if self.course:
             rows = rows.assign(**{ROUND: self.course.round_of(rows)})
         return computed_rows(rows, self.workload, self.configurations, self.layout)

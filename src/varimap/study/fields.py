@@ -18,7 +18,7 @@ from pydantic import (
 from pydantic_core import CoreSchema
 
 from varimap.errors import InputError, unknown
-from varimap.study.units import NUMBER, amount
+from varimap.study.units import NUMBER, amount, to_base
 
 
 class Section(BaseModel):
@@ -127,3 +127,9 @@ class Metric(Section):
     """The unit of the number as written. Sizes, rates and times are converted to B, B/s and s."""
     better: Better | None = None
     """`higher` or `lower`. With no direction, nothing is ranked."""
+    fixed: Literal["work", "duration"] | None = None
+    """For a rate: what is the same in every run. Fixed `work` is judged by total time, and a fixed
+    `duration` by the mean rate. Left out: both must agree."""
+
+    def in_base_units(self) -> "Metric":
+        return Metric(unit=to_base(self.unit)[0], better=self.better, fixed=self.fixed)

@@ -12,7 +12,15 @@ from varimap.study.units import to_base
 from varimap.tables.computed import Computation, Outcome
 from varimap.tables.ledger import SLOT, Ledger
 from varimap.tables.parsing import declared_metrics
-from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout, Runs, with_fixed_columns
+from varimap.tables.runs import (
+    EARLIER_TRIES,
+    FIXED_COLUMNS,
+    LOST_SECONDS,
+    Factor,
+    Layout,
+    Runs,
+    with_fixed_columns,
+)
 
 DROPPED = ".dropped"
 """Marks the rows that `keep` drops, in an experiment that has expressions."""
@@ -79,6 +87,34 @@ def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
         pd.MultiIndex.from_frame(best[["run", ".file"]])
     )
     return rows[~contested | kept].sort_values("started", kind="stable")
+
+
+def with_earlier_tries(chosen: pd.DataFrame, rows: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """`chosen`, with the bad tries among `rows` that were made again, so that none is hidden.
+
+    A try counts if its configuration also worked in that invocation. Otherwise the study or the
+    machine was broken, and has been mended since.
+    """
+    spare = rows[rows["status"].isin(list(EARLIER_TRIES))]
+    spare = spare[~spare["run"].isin(chosen["run"])] if len(spare) else spare
+    if spare.empty or {*EARLIER_TRIES.values(), LOST_SECONDS} & set(chosen.columns):
+        return chosen
+    invocations = {
+        name: (file["header"] or {}).get("invocation", name) for name, file in ledger.files.items()
+    }
+
+    def occasions(frame: pd.DataFrame) -> pd.MultiIndex:
+        return pd.MultiIndex.from_arrays([frame[".configuration"], frame[".file"].map(invocations)])
+
+    slot = [*SLOT, ".node"]
+    worked = occasions(rows[rows["status"] == "ok"])
+    spare = spare[occasions(spare).isin(worked)].drop_duplicates(["run", ".node"])
+    if spare.empty:
+        return chosen
+    marks = {column: spare["status"] == status for status, column in EARLIER_TRIES.items()}
+    totals = spare[slot].assign(**marks, **{LOST_SECONDS: spare["seconds"]}).groupby(slot).sum()
+    found = totals.reindex(pd.MultiIndex.from_frame(chosen[slot]), fill_value=0)
+    return chosen.assign(**{str(name): column.to_numpy() for name, column in found.items()})
 
 
 def computation_of(workload: Workload, layout: Layout) -> Computation:

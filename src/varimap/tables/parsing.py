@@ -31,10 +31,7 @@ def declared_metrics(workload: Workload) -> dict[str, Metric]:
     for name, source in workload.experiment.metrics.items():
         with under(f"metrics.{name}.darshan"):
             own[name] = darshan_log.meaning(source.darshan) if source.darshan else source
-    metrics = {
-        name: Metric(unit=to_base(metric.unit)[0], better=metric.better)
-        for name, metric in own.items()
-    }
+    metrics = {name: metric.in_base_units() for name, metric in own.items()}
     return metrics | {"seconds": Metric(unit="s", better="lower")}
 
 

@@ -30,6 +30,9 @@ FIXED_COLUMNS: Mapping[str, str] = {
     "seconds": "float64",
     "host": "str",
 }
+# Only where a slot's earlier tries were made again: how many ended in each way, and their time.
+EARLIER_TRIES = {"failed": "failed_tries", "timeout": "timed_out_tries"}
+LOST_SECONDS = "lost_seconds"
 
 
 class Factor(BaseModel):

@@ -9,7 +9,6 @@ from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
 from varimap.study.imports import ImportedExperiment, ImportedFactor, ImportedMetric
-from varimap.study.units import to_base
 from varimap.tables.computed import Computation
 from varimap.tables.importing import fixed, roles
 from varimap.tables.importing.parts import Named, Part, Request, some
@@ -88,7 +87,7 @@ def _compute(table: Part, experiment: ImportedExperiment, layout: Layout) -> Non
     table.notes += outcome.notes
     table.warnings += outcome.warnings
     layout.metrics = {
-        name: layout.metrics.get(name) or Metric(unit=to_base(named.unit)[0], better=named.better)
+        name: layout.metrics.get(name) or named.in_base_units()
         for name, named in (experiment.metrics or {}).items()
     } or layout.metrics
 

@@ -66,8 +66,9 @@ def metrics(
                 f"'{name}' has {counted(infinite, 'infinite value')}, now left empty."
             )
         table.frame[name] = values.mask(np.isinf(values))
+        known = table.metrics.get(name, metric)
         found[name] = Metric(
-            unit=unit, better=metric.better or table.metrics.get(name, metric).better
+            unit=unit, better=metric.better or known.better, fixed=metric.fixed or known.fixed
         )
     return found
 
