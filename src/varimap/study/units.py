@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -127,3 +128,10 @@ def show(value: object, unit: str = "", digits: int = 3) -> str:
     whole = 10 ** (digits - 1) <= abs(number) < 1e15
     text = f"{number:,.0f}" if whole else f"{number:.{digits}g}"
     return text + unit[1:] if unit.startswith("1/") else f"{text} {unit}".strip()
+
+
+def digits_apart(values: Iterable[float], unit: str = "") -> int:
+    """The digits that it takes to tell an estimate and its bounds apart: three at least."""
+    known = {float(value) for value in values if math.isfinite(value)}
+    enough = (n for n in range(3, 9) if len({show(v, unit, n) for v in known}) == len(known))
+    return next(enough, 9)

@@ -6,7 +6,13 @@ from scipy import stats
 from scipy.signal import lfilter
 
 from varimap.models.stats import sequential
-from varimap.models.stats.comparison import Estimate, allowing_for_many, ratio_of_means, verdicts
+from varimap.models.stats.comparison import (
+    Estimate,
+    agreed,
+    allowing_for_many,
+    ratio_of_means,
+    verdicts,
+)
 from varimap.models.stats.groups import Groups
 
 
@@ -16,12 +22,13 @@ def grouped(values, first_block=0):
     return Groups(values.ravel(), group.ravel(), len(values), block.ravel() + first_block)
 
 
-def test_without_blocks_it_is_welchs_interval():
+def test_with_a_run_in_each_block_it_is_welchs_interval():
     random = np.random.default_rng(0)
-    a, b = random.normal(10, 1, 8), random.normal(13, 3, 20)
-    found = ratio_of_means(*(Groups(x, np.zeros(len(x)), 1) for x in (a, b)))
+    a, b = random.normal(10, 0.1, 4), random.normal(13, 0.3, 4)
+    found = ratio_of_means(grouped(a[None, :, None]), grouped(b[None, :, None], 4))
     oracle = stats.ttest_ind(b / b.mean(), a / a.mean(), equal_var=False).confidence_interval()
-    assert np.r_[found.lower, found.upper] == pytest.approx(b.mean() / a.mean() * np.exp(oracle))
+    expected = b.mean() / a.mean() * np.exp(oracle)
+    assert np.r_[found.lower, found.upper] == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -75,18 +82,28 @@ def test_equal_commands_are_seldom_called_different_however_often_one_looks(kind
 def test_a_clear_difference_is_settled_soon_and_covered():
     gaps = np.random.default_rng(4).normal(np.log(1.3), 0.05, 12)
     assert not sequential.is_settled(gaps[:5], 0.05)
-    assert np.isfinite(
-        np.log(sequential.typical_ratio(gaps[: sequential.FEWEST_PAIRS], 0.05))
-    ).all()
+    assert np.isfinite(np.log(sequential.typical_ratio(gaps[:10], 0.05))).all()
     assert sequential.is_settled(gaps, 0.05)
     ratio = sequential.typical_ratio(gaps, 0.05)
     assert 1 < ratio.lower < 1.3 < ratio.upper < 1.7
 
 
 def test_the_forecast_of_pairs_is_about_right():
-    def taken(gaps):
-        return next(n for n in range(8, 2000, 4) if sequential.is_settled(gaps[:n], 0.05))
+    def taken(times):
+        counts = range(30, 2000, 10)
+        return next(n for n in counts if sequential.verdict(times[:n], 0.05) != "too few runs")
 
-    trials = np.random.default_rng(5).normal(0, 0.15, (15, 2000))
-    forecast = np.median([sequential.pairs_needed(gaps[:40], 0.05) for gaps in trials])
-    assert 0.5 < forecast / np.median([taken(gaps) for gaps in trials]) < 2
+    trials = np.random.default_rng(5).lognormal(0, 0.1, (15, 2000, 2))
+    forecast = np.median([sequential.pairs_needed(times[:40], 0.05) for times in trials])
+    assert 0.5 < forecast / np.median([taken(times) for times in trials]) < 2
+
+
+def test_two_measures_must_agree():
+    def estimate(*bounds):
+        lower, upper = np.array(bounds).T
+        return Estimate((lower + upper) / 2, lower, upper)
+
+    first = estimate((1.1, 1.3), (1.1, 1.3), (1.1, 1.3), (1.01, 1.04), (0.99, 1.01))
+    second = estimate((1.2, 1.4), (0.5, 0.7), (0.9, 1.3), (1.02, 1.06), (0.5, 0.7))
+    expected = ["better", "mixed", "too few runs", "better", "mixed"]
+    assert agreed([first, second], 0.05, "higher").tolist() == expected

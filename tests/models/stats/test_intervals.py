@@ -44,7 +44,7 @@ def test_statistics_match_pandas_on_ragged_groups_with_gaps():
 
 def test_independent_runs_get_the_textbook_intervals():
     x = np.random.default_rng(1).normal(size=40)
-    intervals = Intervals(grouped([x]))
+    intervals = Intervals(grouped([x]), independent=True)
     assert np.ravel(intervals.mean()) == pytest.approx(
         stats.ttest_1samp(x, 0).confidence_interval()
     )
@@ -78,7 +78,7 @@ def test_intervals_cover_with_blocks(sizes, block_effect):
     assert held["mean"] < 0.97 or block_effect < 2 or sizes[-1] == 2
 
 
-def test_blocks_restore_coverage_on_real_runs():
+def test_intervals_hold_on_real_runs_with_and_without_blocks():
     table = pd.read_csv(shared_data("varsys/initial_writers_10200.csv.gz"))
     runs, rng = np.tile(table.to_numpy()[:, 4:], (20, 1)), np.random.default_rng(5)
 
@@ -89,14 +89,14 @@ def test_blocks_restore_coverage_on_real_runs():
         block = np.repeat(range(blocks), size) if blocks > 1 else None
         return coverage(grouped(sample, block), runs)
 
-    assert held(1, 40)["mean"] < 0.8
+    assert held(1, 40)["mean"] > 0.9
     assert min(held(4, 10).values()) > 0.93
 
 
 @pytest.mark.parametrize(
     ("runs", "block"),
-    [([3.0], None), ([0.1] * 30, None), (range(30), [0] * 30), ([np.nan] * 3, [0, 1, 2])],
-    ids=["one run", "equal runs", "one block", "no values"],
+    [([3.0], None), ([0.1] * 30, None), ([np.nan] * 3, [0, 1, 2])],
+    ids=["one run", "equal runs", "no values"],
 )
 def test_an_interval_without_support_is_empty(runs, block):
     intervals = Intervals(grouped([runs], block))
@@ -107,3 +107,26 @@ def test_an_interval_without_support_is_empty(runs, block):
 def test_a_far_quantile_of_few_runs_is_bounded_on_one_side_only():
     lower, upper = Intervals(grouped([range(30)])).quantile(0.95)
     assert np.isfinite(lower) and np.isnan(upper)
+
+
+def test_one_block_is_one_stretch_of_time_and_sorted_runs_show_no_wander():
+    x = np.random.default_rng(6).normal(size=40)
+    textbook = np.ptp(stats.ttest_1samp(x, 0).confidence_interval())
+    alone, in_a_block, ordered = (
+        np.ptp(Intervals(each).mean())
+        for each in (grouped([x]), grouped([x], [7] * 40), grouped([np.sort(x)]))
+    )
+    assert alone == in_a_block >= ordered
+    assert ordered == pytest.approx(np.hypot(textbook, 2 * 1.96 * 0.25 * x.std(ddof=1)), rel=1e-3)
+
+
+def test_what_is_never_negative_gets_no_negative_bound():
+    intervals = Intervals(grouped([[1, 900, 2, 3, 800, 1]], [0, 1, 0, 2, 1, 2]))
+    assert intervals.mean().lower == intervals.quantile(0.5).lower == 0
+
+
+def test_runs_that_tie_borrow_the_rare_runs_of_others():
+    runs = np.ones((4, 20))
+    runs[1:, 5] = 3
+    lower, upper = Intervals(grouped(runs, np.arange(20) % 4)).mean()
+    assert lower[0] == pytest.approx(1) and upper[0] > 1.1

@@ -6,6 +6,8 @@ import numpy as np
 
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 
+_FEWEST_FOR_ECHO = 5
+
 
 class Blocks:
     """A group's values in one block make a cell. Without blocks, each value is its own cell."""
@@ -35,6 +37,29 @@ class Blocks:
         """
         effective = ratio(self.groups.count**2, self.total(self.cells.count.astype(float) ** 2))
         return np.where(self.count > 1, np.maximum(effective - 1, 1), np.nan)
+
+    @cached_property
+    def variance_of_mean(self) -> Floats:
+        return self.variance_of_average(self.cells.mean) * self.echo
+
+    @cached_property
+    def echo(self) -> Floats:
+        """(1 + r) / (1 - r): how much the likeness r of neighbouring blocks adds to a variance.
+
+        On one machine blocks follow each other, and a level that wanders carries over. r is the
+        mean over the groups with five blocks or more, plus its bias of (1 + 3 r) / B, less half
+        its standard error, so that independent blocks seldom pay for it.
+        """
+        levels = Groups(self.cells.mean, self.owner, self.groups.size)
+        following = np.r_[levels.residuals[1:] * (np.diff(self.owner) == 0), 0][: len(self.owner)]
+        each = ratio(self.total(levels.residuals * following), self.total(levels.residuals**2))
+        known = np.isfinite(each) & (self.count >= _FEWEST_FOR_ECHO)
+        if not known.any():
+            return np.ones(self.groups.size)
+        blocks = self.count[known]
+        likeness = np.average(each[known] + (1 + 3 * each[known]) / blocks, weights=blocks)
+        likeness = np.clip(likeness - 0.5 / np.sqrt(blocks.sum()), 0, 0.6)
+        return np.where(known, (1 + likeness) / (1 - likeness), 1)
 
     def variance_of_average(self, of_cells: Floats) -> Floats:
         """The jackknife variance of the cells' average, with each weighted by its runs.

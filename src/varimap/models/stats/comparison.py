@@ -1,6 +1,6 @@
 """The ratio of a statistic between two sets of runs, for many pairs at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,8 @@ from scipy import special
 
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Floats, Groups, ratio
-from varimap.models.stats.intervals import FEWEST_FOR_SPREAD, Interval
+from varimap.models.stats.intervals import FEWEST_FOR_SPREAD, Interval, Intervals
+from varimap.models.stats.stretches import in_batches
 
 
 class Estimate(NamedTuple):
@@ -17,30 +18,72 @@ class Estimate(NamedTuple):
     lower: Floats
     upper: Floats
 
+    def inverted(self) -> "Estimate":
+        return Estimate(*(ratio(1, each) for each in (self.value, self.upper, self.lower)))
+
+    def widened(self, reach: Floats) -> "Estimate":
+        """With bounds at least `reach` away on the log scale. An open bound stays open."""
+        absent = np.isnan(self.lower) & np.isnan(self.upper) & np.isfinite(reach)
+        factor = np.exp(np.nan_to_num(reach))
+        lower, upper = self.value / factor, self.value * factor
+        return Estimate(
+            self.value,
+            np.where(absent, lower, np.minimum(self.lower, lower)),
+            np.where(absent, upper, np.maximum(self.upper, upper)),
+        )
+
+
+def side_by_side(baseline: Groups, candidate: Groups) -> Groups:
+    """The baseline's groups and then the candidate's, so that each learns from all the others."""
+    sides = baseline, candidate
+    block = None
+    if baseline.block is not None and candidate.block is not None:
+        block = np.r_[baseline.block, candidate.block]
+    group = np.r_[baseline.group, candidate.group + baseline.size]
+    return Groups(np.concatenate([each.values for each in sides]), group, 2 * baseline.size, block)
+
 
 def ratio_of_means(baseline: Groups, candidate: Groups, confidence: float = 0.95) -> Estimate:
     """Each group's candidate mean over its baseline mean, with an interval on the log scale.
 
     It is the wider of Welch's interval on the runs and one whose unit is the block. Where both
     sides ran in the very same blocks, the latter is Student's on the blocks' differences, so what
-    a block does to both sides cancels. With blocks, a side needs two of them.
+    a block does to both sides cancels. What `Intervals` adds to a side for its tails, or for being
+    one stretch of time, is added here in quadrature.
 
     A few runs that tie on both sides, as a coarse timer's do, get no interval.
     """
     sides, level = (baseline, candidate), (1 + confidence) / 2
     of_runs = [(ratio(each.std**2, each.count), each.count.astype(float) - 1) for each in sides]
-    reach = _welch(sides, of_runs, level)
-    if baseline.block is not None and candidate.block is not None:
-        blocks = Blocks(baseline), Blocks(candidate)
-        of_blocks = [(each.variance_of_average(each.cells.mean), each.freedom) for each in blocks]
-        paired = _paired(*blocks, level)
-        reach = np.maximum(
-            reach, np.where(np.isnan(paired), _welch(sides, of_blocks, level), paired)
-        )
+    blocks = Blocks(in_batches(baseline)[0]), Blocks(in_batches(candidate)[0])
+    of_blocks = [(each.variance_of_mean, each.freedom) for each in blocks]
+    together = _ran_together(baseline, candidate)
+    paired = np.where(together, _paired(*blocks, level), np.nan)
+    reach = np.where(np.isnan(paired), _welch(sides, of_blocks, level), paired)
+    squared = np.maximum(reach, _welch(sides, of_runs, level)) ** 2
+    own = Intervals(side_by_side(*sides), confidence)
+    shift, even, down, up = (
+        ratio(each, own.groups.mean).reshape(2, -1)
+        for each in (own.shift, own.even_reach, *own.reaches)
+    )
+    squared += np.where(together, 0, (shift**2).sum(axis=0))
+    down, up = (np.maximum(each**2 - even**2, 0) for each in (down, np.log1p(up)))
     value = _positive_ratio(candidate.mean, baseline.mean)
     few = np.minimum(baseline.count, candidate.count) < FEWEST_FOR_SPREAD
-    reach = np.where(few & (reach == 0), np.nan, np.minimum(reach, 700))
-    return Estimate(value, value * np.exp(-reach), value * np.exp(reach))
+    squared[few & (squared == 0)] = np.nan
+    below, above = np.sqrt(np.minimum([squared + down[1] + up[0], squared + up[1] + down[0]], 1e5))
+    return Estimate(value, value * np.exp(-below), value * np.exp(above))
+
+
+def _ran_together(baseline: Groups, candidate: Groups) -> NDArray[np.bool_]:
+    """Whether each group's sides have the very same blocks."""
+    if baseline.block is None or candidate.block is None:
+        return np.zeros(baseline.size, dtype=bool)
+    width = max(baseline.block.max(initial=0), candidate.block.max(initial=0)) + 1
+    apart = np.setxor1d(
+        baseline.group * width + baseline.block, candidate.group * width + candidate.block
+    )
+    return np.asarray(np.bincount(apart // width, minlength=baseline.size) == 0)
 
 
 def _positive_ratio(top: Floats, bottom: Floats) -> Floats:
@@ -118,3 +161,12 @@ def verdicts(
     )
     close = (low >= 1 - tolerance) & (high <= 1 + tolerance)
     return np.select([close, low > 1, high < 1], ["no different", up, down], "too few runs")
+
+
+def agreed(estimates: Sequence[Estimate], tolerance: float, better: str | None) -> NDArray[np.str_]:
+    """One verdict from several ways to measure a ratio. `mixed` means that they surely disagree."""
+    each = np.array([verdicts(one.lower, one.upper, tolerance, better) for one in estimates])
+    ways = np.array([verdicts(one.lower, one.upper, 0, better) for one in estimates])
+    same_way = (ways == ways[0]).all(axis=0) & (ways[0] != "too few runs")
+    cases = [(each == each[0]).all(axis=0), same_way, (each != "too few runs").all(axis=0)]
+    return np.select(cases, [each[0], ways[0], "mixed"], "too few runs")

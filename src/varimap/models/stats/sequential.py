@@ -1,4 +1,4 @@
-"""An interval for the ratio of two commands' times that holds however often it is looked at.
+"""Intervals for the ratio of two commands' times that hold however often they are looked at.
 
 Each pair of runs is made in random order and gives d = log(second / first). If the commands are
 equal, the sign of d is the toss of a coin, whatever the skew, drift or autocorrelation of the
@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from varimap.models.stats.groups import Floats
+from varimap.models.stats.comparison import ratio_of_means, verdicts
+from varimap.models.stats.groups import Floats, Groups
 
-FEWEST_PAIRS = 10
-"""With fewer, the interval lacks a bound."""
+PAIRS_FOR_A_VERDICT = 30
+"""A run that is slow one time in eight is missed by so many in under 2% of races."""
 _STAKES = np.array([0.06, 0.15, 0.3, 0.55, 0.95])[:, None]
 _FURTHEST = 30.0
 
@@ -26,6 +27,9 @@ class Ratio(NamedTuple):
     value: float
     lower: float
     upper: float
+
+    def verdict(self, tolerance: float) -> str:
+        return str(verdicts(self.lower, self.upper, tolerance, "lower"))
 
 
 def is_above(gaps: Floats, shift: float = 0, risk: float = 0.05) -> bool:
@@ -48,12 +52,41 @@ def typical_ratio(gaps: Floats, tolerance: float) -> Ratio:
     return Ratio(math.exp(min(max(centre, lower), upper)), math.exp(lower), math.exp(upper))
 
 
-def pairs_needed(gaps: Floats, tolerance: float) -> float:
-    """Roughly how many pairs a verdict takes, if the ratio and the scatter stay as they are."""
+def total_ratio(times: Floats) -> Ratio:
+    """Of the two columns' total times, which a rare slow run moves as it would in real use.
+
+    The interval is Student's, with room for such runs. It is looked at again and again, so each
+    look takes a smaller risk than the last: 1% at 30 pairs, falling as 1 / sqrt(pairs).
+    """
+    count = len(times)
+    old, new = (Groups(each, np.zeros(count), 1, np.arange(count)) for each in times.T)
+    found = ratio_of_means(old, new, 1 - 0.01 * math.sqrt(PAIRS_FOR_A_VERDICT / count))
+    value, lower, upper = (float(each[0]) for each in found)
+    return Ratio(value, lower, upper) if lower <= upper else Ratio(value, 0, math.inf)
+
+
+def gaps_of(times: Floats) -> Floats:
+    return np.diff(np.log(times)).ravel()
+
+
+def verdict(times: Floats, tolerance: float) -> str:
+    """That of the totals, once the typical pair is settled too. A row of `times` is a pair."""
+    if len(times) < PAIRS_FOR_A_VERDICT or not is_settled(gaps_of(times), tolerance):
+        return "too few runs"
+    return total_ratio(times).verdict(tolerance)
+
+
+def pairs_needed(times: Floats, tolerance: float) -> float:
+    """Roughly how many pairs a verdict takes, if the ratios and the scatter stay as they are."""
+    gaps, means = gaps_of(times), times.mean(axis=0)
     centre = float(np.median(gaps))
-    scatter = 1.25 * float(np.abs(gaps - centre).mean())
-    room = max(abs(centre), math.log1p(tolerance) - abs(centre), 1e-9)
-    return max((3.3 * scatter / room) ** 2, 1.25 * len(gaps), FEWEST_PAIRS + 2)
+    typical = centre, 1.25 * float(np.abs(gaps - centre).mean())
+    total = math.log(means[1] / means[0]), float(np.diff(times / means).std())
+    needed = (
+        (3.3 * scatter / max(abs(middle), math.log1p(tolerance) - abs(middle), 1e-9)) ** 2
+        for middle, scatter in (typical, total)
+    )
+    return max(*needed, 1.25 * len(gaps), PAIRS_FOR_A_VERDICT)
 
 
 def _bounded(gaps: Floats) -> Floats:

@@ -48,21 +48,24 @@ def interval_precision(groups: Groups, statistic: str | float) -> Precision:
         getattr(groups, statistic) if isinstance(statistic, str) else groups.quantile(statistic)
     )
 
-    def bounds(of: Groups) -> list[Floats]:
-        both = Intervals(of)
+    def bounds(*, independent: bool) -> list[Floats]:
+        both = Intervals(groups, independent=independent)
         found = (
             getattr(both, statistic)() if isinstance(statistic, str) else both.quantile(statistic)
         )
         # A metric that never varies, such as a count, needs no more runs.
-        return [np.where(groups.std == 0, estimate, bound) for bound in found]
+        return [np.where((groups.std == 0) & np.isnan(end), estimate, end) for end in found]
 
     unlimited = np.full(groups.size, np.inf)
-    lower, upper = bounds(Groups(groups.values, groups.group, groups.size))
+    lower, upper = bounds(independent=True)
     plain = Precision(estimate, lower, upper, groups.count, unlimited, unlimited)
     if groups.block is None:
         return plain._replace(within=plain.reach)
     freedom = Blocks(groups).freedom
-    lower, upper = (estimate + (bound - estimate) * _guard(freedom) for bound in bounds(groups))
+    lower, upper = (
+        estimate + (end - estimate) * _guard(freedom) for end in bounds(independent=False)
+    )
+    lower = np.maximum(lower, 0 if groups.values.min(initial=0) >= 0 else -np.inf)
     return Precision(estimate, lower, upper, groups.count, freedom, plain.reach)
 
 
@@ -86,7 +89,7 @@ def mixture_precision(groups: Groups, levels: list[float]) -> list[Precision]:
     ]
 
 
-def further_runs(now: Precision, target: float, most_blocks: int, least_growth: float) -> Floats:
+def further_runs(now: Precision, target: float, most_blocks: int, least_growth: Floats) -> Floats:
     """The factor by which to multiply each group's runs, if the new ones go into new blocks.
 
     The squared standard error is b / B + w / n, for n runs in what amounts to B equal blocks. The
@@ -94,7 +97,7 @@ def further_runs(now: Precision, target: float, most_blocks: int, least_growth: 
     that meets the target or, if none does, that comes near the best: where blocks differ much,
     more runs in each gain nothing.
     """
-    growth = np.geomspace(least_growth, _MOST_GROWTH, _STEPS)[:, None]
+    growth = np.geomspace(least_growth, _MOST_GROWTH, _STEPS)
     runs, blocks = np.maximum(now.runs, 2), now.freedom + 1
     within = (now.within / _student(runs - 1.0)) ** 2
     forecast = np.sqrt(within / growth) * _student(runs * growth - 1)
@@ -106,8 +109,8 @@ def further_runs(now: Precision, target: float, most_blocks: int, least_growth: 
         forecast = np.sqrt(between / then + within / growth) * _student(then - 1) * _guard(then - 1)
     best = forecast.min(axis=0)
     enough = np.where(best <= _AIM * target, _AIM * target, 1.1 * best)
-    chosen = growth[np.argmax(forecast <= enough, axis=0), 0]
-    return np.where(np.isfinite(best), chosen, max(least_growth, 3))
+    chosen = growth[np.argmax(forecast <= enough, axis=0), np.arange(len(best))]
+    return np.where(np.isfinite(best), chosen, np.maximum(least_growth, 3))
 
 
 def _student(freedom: Floats) -> Floats:
