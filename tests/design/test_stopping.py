@@ -103,7 +103,7 @@ def test_it_always_ends(statistic):
 
 
 def test_iterations_are_not_runs_and_every_result_of_a_run_must_be_precise():
-    rule = rule_for(keys=["size"])
+    rule = rule_for(keys=["size"], min_runs=15)
     rows = Machine([0, 0], [1, 9]).study(rule_for(max_runs=15))[0]
     once = rule.decide(["0000", "0001"], rows)
     assert [each.outcome for each in once.values()] == ["reached", "unfinished"]
@@ -113,5 +113,19 @@ def test_iterations_are_not_runs_and_every_result_of_a_run_must_be_precise():
 
 
 def test_runs_made_at_a_fixed_count_are_used():
-    rows = Machine([0], [3]).study(rule_for(precision="0.1%", min_runs=99, max_runs=99))[0]
+    rows = Machine([0], [3]).study(rule_for(precision="0.1%", min_runs=130, max_runs=130))[0]
     assert rule_for().decide(["0000"], rows)["0000"].outcome == "reached"
+
+
+@pytest.mark.parametrize(("configurations", "runs"), [(1, 120), (4, 30), (8, 15)])
+def test_few_configurations_are_run_enough_to_show_a_rare_slow_run(configurations, runs):
+    rows = Machine([0] * configurations, [0.1] * configurations).study(rule_for())[0]
+    assert len(rows) == runs * configurations
+
+
+def test_a_run_that_times_out_counts_as_its_limit():
+    rows = Machine([0], [0.1]).study(rule_for())[0].assign(seconds=100.0)
+    rows.loc[::10, ["status", "x", "seconds"]] = "timeout", np.nan, 500
+    rule = StoppingRule(Repeat(precision="2%"), "x", better="lower")
+    assert rule.precisions(rule.samples(rows))[0].estimate == pytest.approx(140, rel=0.001)
+    assert rule.decide(["0000"], rows)["0000"].outcome == "unfinished"

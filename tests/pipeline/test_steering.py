@@ -16,7 +16,7 @@ PRECISE = {
     "command": f"echo $((1000 + {{noise}} * ({NOISE})))",
     "factors": {"noise": [0, 1, 2, 15]},
     "metrics": {"x": r"(\d+)"},
-    "repeat": {"precision": "2%", "max_runs": 60},
+    "repeat": {"precision": "2%", "min_runs": 15, "max_runs": 60},
 }
 MAPPED = {
     "command": "echo $((100 + {a} * {a} * {b}))",

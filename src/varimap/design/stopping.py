@@ -1,9 +1,11 @@
 """Adaptive repetition: how many runs each configuration should have, given those that it has.
 
 Each round owns a fixed range of block numbers, and is planned from the blocks before that range
-alone. So the plan of a round is the same however much of it has been run.
+alone. So the plan of a round is the same however much of it has been run. All configurations go
+through the rounds together, as a rare slow run in one is a reason to doubt the others.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -12,7 +14,7 @@ import pandas as pd
 
 from varimap.design.samples import SLOT, Samples, slot_counts
 from varimap.design.slots import Want
-from varimap.models.stats.groups import Groups, Ints
+from varimap.models.stats.groups import Groups, Ints, ratio
 from varimap.models.stats.stopping import (
     Precision,
     further_runs,
@@ -24,7 +26,9 @@ from varimap.study.statistic import quantile_level
 
 Outcome = Literal["reached", "capped", "failed", "unfinished"]
 # The least growth of the second round, the third, and so on. It rises, to keep the rounds few.
-_LEAST_GROWTH = (1.3, 1.3, 1.5, 2.0)
+_LEAST_GROWTH = np.array([1.3, 1.3, 1.5, 2.0])
+RUNS_TO_SEE_RARE_ONES = 120
+"""In all configurations together. So many miss a slow run of 3 in 100 less than 3% of the time."""
 
 
 class Decision(NamedTuple):
@@ -36,6 +40,7 @@ class StoppingRule:
     """`metric` is the one that `repeat` means, and `keys` are the factors that runs report.
 
     `compute` adds computed metrics. It sees only the rows that a decision may rest on.
+    `better` is the metric's direction, without which a bad run has no value to count as.
     """
 
     def __init__(
@@ -44,9 +49,10 @@ class StoppingRule:
         metric: str,
         keys: Sequence[str] = (),
         compute: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows,
+        better: str | None = None,
     ) -> None:
         assert repeat.precision
-        self.compute = compute
+        self.compute, self.better = compute, better
         self.repeat, self.target, self.metric, self.keys = repeat, repeat.precision, metric, keys
 
     def decide(self, ids: Sequence[str], rows: pd.DataFrame) -> dict[str, Decision]:
@@ -54,27 +60,41 @@ class StoppingRule:
         repeat, index = self.repeat, pd.Index(list(ids), dtype="str")
         rows = rows[rows[SLOT[0]].isin(index)]
         have = slot_counts(rows, index)
-        last_block = rows.groupby(SLOT[0])["block"].max().reindex(index, fill_value=1).to_numpy(int)
-        first = Decision(Want(repeat.least, repeat.first_blocks), "unfinished")
-        decisions, begun, number = dict.fromkeys(ids, first), have >= repeat.least, 1
-        while begun.any():
-            latest = begun & (last_block <= self.blocks_of(number)[-1])
-            now, begun = index[latest], begun & ~latest
-            if number > 1 and len(now):
-                planned = self._round(number, now, rows)
-                short = have[latest] < np.array([each.want.runs for each in planned.values()])
-                decisions |= {key: planned[key] for key in now[short]}
-                now = now[~short]
-            if len(now):
-                decisions |= self._round(number + 1, now, rows)
-            number += 1
-        return decisions
+        if (have < repeat.least).any():
+            return dict.fromkeys(
+                ids, Decision(Want(repeat.least, repeat.first_blocks), "unfinished")
+            )
+        if rows.empty:
+            return {}
+        number = int(self._round_numbers(rows).max())
+        if number > 1:
+            planned = self._round(number, index, rows)
+            if (have < np.array([each.want.runs for each in planned.values()])).any():
+                return planned
+        return self._round(number + 1, index, rows)
+
+    def _round_numbers(self, rows: pd.DataFrame) -> "pd.Series[int]":
+        starts = [1]
+        while starts[-1] <= rows["block"].max():
+            starts.append(self.blocks_of(len(starts) + 1).start)
+        return pd.Series(np.searchsorted(starts, rows["block"].to_numpy(int), "right"), rows.index)
 
     def blocks_of(self, number: int) -> range:
         """The block numbers that a round may use. The `blocks` rule widens its rounds."""
         shares = [1, 3, *[8] * number] if self.repeat.rule == "blocks" else [1] * number
         width = self.repeat.first_blocks
         return range(width * sum(shares[: number - 1]) + 1, width * sum(shares[:number]) + 1)
+
+    def fewest(self, configurations: int) -> int:
+        """The runs that each needs before it may stop. A quantile's interval needs no rare run."""
+        repeat = self.repeat
+        if repeat.min_runs or repeat.rule != "blocks" or quantile_level(repeat.statistics[0]):
+            return repeat.least
+        share = math.ceil(RUNS_TO_SEE_RARE_ONES / configurations)
+        return min(max(share, repeat.least), repeat.most)
+
+    def samples(self, rows: pd.DataFrame) -> Samples:
+        return Samples(rows, self.metric, self.keys, self.better)
 
     def precisions(self, samples: Samples) -> list[Precision]:
         """One for each of `repeat.statistics`."""
@@ -88,19 +108,22 @@ class StoppingRule:
     def _round(self, number: int, ids: "pd.Index[str]", rows: pd.DataFrame) -> dict[str, Decision]:
         """What the rounds before `number` call for in that round."""
         blocks, most = self.blocks_of(number), self.repeat.most
-        rows = self.compute(rows[rows[SLOT[0]].isin(ids) & (rows["block"] < blocks.start)])
-        samples, have = Samples(rows, self.metric, self.keys), slot_counts(rows, ids)
-        least_growth = _LEAST_GROWTH[min(number - 2, len(_LEAST_GROWTH) - 1)]
+        rows = self.compute(rows[rows["block"] < blocks.start]).reset_index(drop=True)
+        samples, have = self.samples(rows), slot_counts(rows, ids)
+        numbers = self._round_numbers(rows)
+        own_rounds = numbers.groupby(rows[SLOT[0]])
+        so_far = own_rounds.nunique().reindex(samples.owner).to_numpy(int)
+        least_growth = _LEAST_GROWTH[np.minimum(so_far, len(_LEAST_GROWTH)) - 1]
         growth = np.ones(samples.groups.size)
         for now in self.precisions(samples) if len(growth) else ():
             wanted = further_runs(now, self.target, len(blocks), least_growth)
             growth = np.maximum(growth, np.where(now.reach <= self.target, 1, wanted))
-        factor = samples.largest(growth, ids)
+        factor = np.maximum(samples.largest(growth, ids), ratio(self.fewest(len(ids)), have))
         # One run in many that fails is bad luck. A whole round of them will not get better.
-        recent = rows[rows["block"] >= self.blocks_of(number - 1).start]
-        failed = ids.isin(recent[SLOT[0]]) & ~ids.isin(Samples(recent, self.metric).owner)
+        recent = rows[numbers == own_rounds.transform("max")]
+        failed = ~ids.isin(Samples(recent, self.metric).owner)
         failed = np.isnan(factor) | (failed & (factor > 1) & (have < most))
-        total = np.where(failed, have, np.ceil(have * np.nan_to_num(factor)))
+        total = np.where(failed, have, np.ceil(have * np.nan_to_num(factor) - 1e-9))
         # A remnant below the cap would not be worth a round of its own.
         total = np.where((total > have) & (total > 0.85 * most), most, total).astype(np.intp)
         added = np.maximum(total - have, 0)

@@ -1,7 +1,7 @@
 """A measured experiment in a session: its design, its journal, and what is still to do."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -177,7 +177,8 @@ class Measured:
     def _decide(self, of: dict[str, Configuration]) -> dict[str, Decision]:
         repeat = self.experiment.repeat
         metric = self.layout.metric(repeat.metric)
-        rule = StoppingRule(repeat, metric, self.keys, lambda rows: self.with_metrics(rows, of))
+        compute, better = partial(self.with_metrics, of=of), self.layout.metrics[metric].better
+        rule = StoppingRule(repeat, metric, self.keys, compute, better)
         self._decided |= rule.decide([key for key in of if key not in self._decided], self.raw_rows)
         return {key: self._decided[key] for key in of}
 

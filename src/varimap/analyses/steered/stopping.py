@@ -8,13 +8,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.configurations import beside
+from varimap.analyses.configurations import Tally, beside
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.steered.base import metric_of, settings_of, with_configurations
-from varimap.analyses.wording import listed, percent, spoken
+from varimap.analyses.wording import bad_runs, listed, percent, spoken
 from varimap.counting import counted
-from varimap.design.samples import Samples
 from varimap.design.stopping import StoppingRule
 from varimap.errors import InputError
 from varimap.figures.axes import value_axis
@@ -37,25 +36,32 @@ class Stopping(Analysis):
             raise InputError(f"'{self.experiment}' has no `precision` in its `repeat`")
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
+        runs = inputs.tries()
         layout, repeat = runs.layout, settings_of(runs.layout).repeat
         metric, nodes = metric_of(layout, repeat.metric), layout.steering["pooled"]
         factors = [name for name in layout.factors if name not in nodes]
         frame = with_configurations(runs.frame, factors)
-        samples = Samples(frame, metric)
+        rule = StoppingRule(repeat, metric, better=layout.metrics[metric].better)
+        samples = rule.samples(frame)
         if not samples.groups.size:
             raise NotEnoughData(f"No run gave a value for {metric}.")
         points = frame.drop_duplicates(".configuration").set_index(".configuration")
         blocks = pd.Series(samples.groups.block).groupby(samples.groups.group).nunique()
-        tables, rule = [], StoppingRule(repeat, metric)
+        tries = frame.drop_duplicates(["run", ".configuration"])
+        tally = Tally.of(tries, tries[".configuration"].to_numpy(), len(points))
+        tried, failed, late = (each[samples.owner.to_numpy()] for each in tally)
+        folder.keep_facts("tally", [each.sum() for each in tally])
+        tables = []
         for statistic, found in zip(repeat.statistics, rule.precisions(samples), strict=True):
             numbers = {
                 "statistic": statistic,
-                "runs": found.runs,
+                "runs": samples.tries.finished(samples.tries.values).count,
                 "blocks": blocks,
                 **{name: getattr(found, name) for name in ("estimate", "lower", "upper")},
                 "precision": found.reach,
                 "reached": found.reach <= rule.target,
+                "failed_share": failed / tried,
+                "timed_out_share": late / tried,
             }
             tables.append(beside(points.loc[samples.owner, factors], pd.DataFrame(numbers)))
         table = pd.concat(tables).sort_values(
@@ -72,6 +78,11 @@ class Stopping(Analysis):
         span = f"{runs.min():,} to " * (runs.nunique() > 1) + counted(runs.max(), "run")
         several = len(repeat.statistics) > 1 or layout.factors.keys() & layout.steering["keys"]
         noun = "estimate" if several else "configuration"
+        tried, *bad = folder.facts("tally")
+        if any(bad):
+            counts = " Each counts as the worst finished run or as its limit, and may be worse."
+            ranked = bool(layout.metrics[metric].better)
+            findings.say(f"The job {bad_runs(tried, *bad)}.{counts * ranked}")
         findings.say(
             f"A precision of {target} for the {name} is reached in {len(table) - len(short):,} of "
             f"{counted(len(table), noun)}, with {span}."
@@ -90,7 +101,8 @@ class Stopping(Analysis):
             )
             findings.figure("stopping", _figure(table[table["precision"] > 0], repeat), caption)
         unit = statistic_unit(repeat.statistics[0], layout.metrics[metric].unit)
-        units = dict.fromkeys(("estimate", "lower", "upper"), unit) | {"precision": "%"}
+        units = dict.fromkeys(("estimate", "lower", "upper"), unit)
+        units |= dict.fromkeys(("precision", "failed_share", "timed_out_share"), "%")
         findings.table("stopping", "Those that fell short first, then the costliest.", units)
 
 
