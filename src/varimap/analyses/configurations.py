@@ -24,6 +24,12 @@ class Tally(NamedTuple):
     failed: Ints
     timed_out: Ints
 
+    @classmethod
+    def of(cls, frame: pd.DataFrame, group: Ints, size: int) -> "Tally":
+        good, late = ((frame["status"] == word).to_numpy(dtype=bool) for word in ("ok", "timeout"))
+        rows = np.ones_like(late), ~good & ~late, late
+        return cls(*(np.bincount(group[each], minlength=size) for each in rows))
+
     @property
     def bad(self) -> Ints:
         return self.failed + self.timed_out
@@ -68,9 +74,7 @@ class Configurations:
 
     @cached_property
     def tally(self) -> Tally:
-        late = (self.frame["status"] == "timeout").to_numpy(dtype=bool)
-        rows = np.ones_like(late), self.bad & ~late, late
-        return Tally(*(np.bincount(self.of_run[each], minlength=len(self)) for each in rows))
+        return Tally.of(self.frame, self.of_run, len(self))
 
     @cached_property
     def risks(self) -> Floats:

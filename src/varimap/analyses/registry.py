@@ -16,7 +16,7 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "summary": "varimap.analyses.summary.analysis:Summary",
         "effects": "varimap.analyses.effects.analysis:Effects",
         "changes": "varimap.analyses.watch.changes:Changes",
-        "compare": "varimap.analyses.watch.compare:Compare",
+        "compare": "varimap.analyses.compare.analysis:Compare",
         "nodes": "varimap.analyses.nodes:Nodes",
         "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
         "sample_size": "varimap.analyses.mixtures.sample_size:SampleSize",

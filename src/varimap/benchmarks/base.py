@@ -23,6 +23,8 @@ class Benchmark(Section):
     """What tells one run's results apart, with units (None for text). They become factors."""
     units: ClassVar[Mapping[str, str]] = {}
     """The base unit of each setting that has one."""
+    time_limit: ClassVar[str | None] = None
+    """The setting that makes a run last a fixed time. Without it, its rates are of fixed work."""
     mpi: ClassVar[bool] = False
     """Whether the launcher starts the command."""
     probe: ClassVar[str | None] = None

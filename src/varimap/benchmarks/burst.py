@@ -33,7 +33,7 @@ class Burst(Hints, StripedFiles):
     """Synchronised writes. A burst lasts from the first rank's open to the last rank's close."""
 
     metrics = {
-        "bandwidth": Metric(unit="B/s", better="higher"),
+        "bandwidth": Metric(unit="B/s", better="higher", fixed="work"),
         "burst_time": _TIME,
         **{f"{phase}_time": _TIME for phase in _PHASES},
         **ROUND_METRICS,

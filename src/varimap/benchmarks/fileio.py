@@ -32,7 +32,7 @@ SECTOR = 512
 class FileIO(Benchmark):
     """Threads that each make one timed pass over a file of their own."""
 
-    metrics = {"throughput": Metric(unit="B/s", better="higher")}
+    metrics = {"throughput": Metric(unit="B/s", better="higher", fixed="work")}
     units = {"file_size": "B", "record_size": "B"}
     probe = "fileio"
 

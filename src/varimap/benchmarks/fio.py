@@ -24,6 +24,7 @@ class Fio(Tool):
     metrics = FioOutput.metrics
     keys = {"operation": None}
     units = {**FioOutput.units, "runtime": "s"}
+    time_limit = "runtime"
 
     program: str = "fio"
     """The program's name or path."""

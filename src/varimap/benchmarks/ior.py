@@ -23,6 +23,7 @@ class IOR(Tool, Hints, StripedFiles):
     metrics = IOROutput.metrics
     keys = {"operation": None}
     units = IOROutput.units
+    time_limit = "stonewall"
 
     program: str = "ior"
     """The program's name or path."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import math
 import os
 import random
 import sys
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     from varimap.measure.process import Outcome, Supervisor
 
 _USUAL_SECONDS = 60.0
-_PAIRS_WHATEVER_THE_TIME = 15
 
 
 def compare(
@@ -31,7 +29,7 @@ def compare(
     max_time: Annotated[
         str | None,
         typer.Option(
-            help="Start no pair after this. Default: 1min, or 15 pairs if that is longer."
+            help="Start no pair after this. Default: 1min, or 30 pairs if that is longer."
         ),
     ] = None,
     warmup: Annotated[int, typer.Option(min=0, help="Untimed runs of each command.")] = 1,
@@ -39,6 +37,7 @@ def compare(
 ) -> None:
     """Time two commands in random order, until it is sure which is faster or that neither is."""
     from varimap.measure.process import Supervisor
+    from varimap.models.stats.sequential import PAIRS_FOR_A_VERDICT
     from varimap.study.units import amount
 
     within = share(tolerance, "--tolerance")
@@ -57,7 +56,7 @@ def compare(
             for _ in range(warmup):
                 race.pair()
             deadline = time.monotonic() + (_USUAL_SECONDS if seconds is None else seconds)
-            fewest = _PAIRS_WHATEVER_THE_TIME if seconds is None else 1
+            fewest = PAIRS_FOR_A_VERDICT if seconds is None else 1
             while len(race.times) < max_runs and not race.is_settled(within):
                 if len(race.times) >= fewest and time.monotonic() > deadline:
                     break
@@ -67,7 +66,9 @@ def compare(
                 _progress(f"{counted(number, 'run')} of each")
     _progress("")
     if race.times:
-        print("\n".join(race.summary(within)))
+        from varimap.cli.race_summary import summary
+
+        print("\n".join(summary(race.commands, race.times, within)))
     if race.supervisor.interrupted:
         raise typer.Exit(130)
 
@@ -98,46 +99,9 @@ class Race:
 
         count = len(self.times)
         # Later on it looks less often, which keeps the pauses between runs short.
-        if count < sequential.FEWEST_PAIRS or count % (1 + count // 50):
+        if not count or count % (1 + count // 25):
             return False
-        return sequential.is_settled(np.diff(np.log(self.times)).ravel(), tolerance)
-
-    def summary(self, tolerance: float) -> list[str]:
-        import numpy as np
-
-        from varimap.models.stats import sequential
-        from varimap.study.units import show
-
-        times, count = np.array(self.times), len(self.times)
-        gaps = np.diff(np.log(times)).ravel()
-        ratio = sequential.typical_ratio(gaps, tolerance)
-        lines = [
-            f"{name}: median {show(np.median(each), 's')}, from {show(each.min(), 's')} to "
-            f"{show(each.max(), 's')}: {' '.join(command.splitlines())}"
-            for name, command, each in zip(("old", "new"), self.commands, times.T, strict=True)
-        ]
-        digits = 3 if ratio.upper - ratio.lower > 0.1 else 4
-        value, lower, upper = (show(each, "", digits) for each in ratio)
-        bounded = ratio.lower > 0 or math.isfinite(ratio.upper)
-        interval = f"95% interval {lower} to {upper}" if bounded else "no interval yet"
-        lines.append(f"ratio of times, new / old: {value} ({interval})")
-        runs = f"{counted(count, 'run')} of each"
-        if ratio.lower >= 1 - tolerance and ratio.upper <= 1 + tolerance:
-            verdict = f"no different (within {100 * tolerance:g}%), after {runs}"
-        elif ratio.lower > 1 or ratio.upper < 1:
-            way = "worse (new is slower)" if ratio.lower > 1 else "better (new is faster)"
-            verdict = f"{way}, after {runs}"
-        else:
-            needed = math.ceil(float(f"{sequential.pairs_needed(gaps, tolerance):.2g}"))
-            cost = show(needed * times.mean(axis=0).sum(), "s", 2)
-            verdict = (
-                f"too few runs, after {runs}. It would take about {needed:,} ({cost}): "
-                "raise --max-time, --max-runs or --tolerance"
-            )
-        lines.append(f"verdict: {verdict}")
-        if np.median(times, axis=0).min() < 0.005:
-            lines.append("These times include the start of a shell, which is much of them.")
-        return lines
+        return sequential.verdict(np.array(self.times), tolerance) != "too few runs"
 
 
 def _failure(outcome: "Outcome") -> str:

@@ -11,12 +11,11 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
-from varimap.study.units import readable_unit, show
+from varimap.study.units import digits_apart, readable_unit, show
 from varimap.tables.runs import Factor
 
 LOG_FROM = 30
 """Values whose largest is this many times their smallest go on a log scale."""
-_MOST_DIGITS = 9
 
 
 def shown(value: object, unit: str = "", digits: int = 3) -> str:
@@ -31,11 +30,7 @@ def shown(value: object, unit: str = "", digits: int = 3) -> str:
 
 def shown_apart(values: Sequence[Any], unit: str = "") -> list[str]:
     """An estimate and its bounds, with the digits that it takes to tell them apart."""
-    known = {float(value) for value in values if pd.notna(value)}
-    enough = (
-        n for n in range(3, _MOST_DIGITS) if len({shown(v, unit, n) for v in known}) == len(known)
-    )
-    digits = next(enough, _MOST_DIGITS)
+    digits = digits_apart([value for value in values if pd.notna(value)], unit)
     return [shown(value, unit, digits) for value in values]
 
 

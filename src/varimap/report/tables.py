@@ -8,6 +8,7 @@ import pandas as pd
 
 from varimap.figures.axes import level_text, shown
 from varimap.report.text import clipped
+from varimap.study.units import digits_apart
 from varimap.tables.runs import Factor
 
 MOST_ROWS = 30
@@ -37,11 +38,21 @@ class Table:
 def tabulated(
     frame: pd.DataFrame, caption: str, units: Mapping[str, str], factors: Mapping[str, Factor]
 ) -> Table:
-    """Columns `X_lower` and `X_upper` become an interval under `X`."""
+    """Columns `X_lower` and `X_upper`, or `lower` and `upper` after `X`, go under `X`."""
     head = frame.head(MOST_ROWS)
     names = [str(name) for name in frame]
-    bounded = [name for name in names if {f"{name}_lower", f"{name}_upper"} <= set(names)]
-    bounds = {f"{name}_{end}" for name in bounded for end in ("lower", "upper")}
+    bounded = {name: [f"{name}_lower", f"{name}_upper"] for name in names}
+    bounded |= {
+        a: [b, c]
+        for a, b, c in zip(names, names[1:], names[2:], strict=False)
+        if (b, c) == ("lower", "upper")
+    }
+    bounded = {
+        name: ends
+        for name, ends in bounded.items()
+        if all(each in names and each not in factors for each in (name, *ends))
+    }
+    bounds = {end for ends in bounded.values() for end in ends}
     names = [name for name in names if name not in bounds]
     columns = []
     for name in names[:_MOST_COLUMNS]:
@@ -49,32 +60,33 @@ def tabulated(
         text = level_text if name in factors else _p_value if name == "p" else _number
         cells = [Cell(clipped(text(value, unit), 200)) for value in head[name]]
         if name in bounded:
-            pairs = zip(cells, head[f"{name}_lower"], head[f"{name}_upper"], strict=True)
-            cells = [Cell(cell.text, _interval(low, high, unit)) for cell, low, high in pairs]
+            rows = head[[name, *bounded[name]]].itertuples(index=False)
+            cells = [_with_interval(*row, unit=unit) for row in rows]
         # Our headings read better with spaces; a user's factor keeps its spelling.
         heading = name if name in factors else name.replace("_", " ")
         columns.append(Column(clipped(heading, 200), head[name].dtype.kind in "iuf", cells))
     return Table(caption, columns, len(head), len(frame), len(names) - len(columns))
 
 
-def _number(value: Any, unit: str) -> str:
+def _number(value: Any, unit: str, digits: int = 3) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "–"
     if unit == "%" and isinstance(value, float) and 0 < value < 1e-4:
         return "<0.01%"
-    return shown(value, unit)
+    return shown(value, unit, digits)
 
 
 def _p_value(value: Any, unit: str) -> str:
     return "<0.001" if isinstance(value, float) and 0 <= value < 0.001 else _number(value, unit)
 
 
-def _interval(low: Any, high: Any, unit: str) -> str:
+def _with_interval(value: Any, low: Any, high: Any, *, unit: str) -> Cell:
+    digits = digits_apart([each for each in (value, low, high) if pd.notna(each)], unit)
+    middle, start, end = (_number(each, unit, digits) for each in (value, low, high))
     if pd.isna(low) and pd.isna(high):
-        return ""
-    start, end = _number(low, unit), _number(high, unit)
+        return Cell(middle)
     if pd.isna(low) or pd.isna(high):
-        return f"at most {end}" if pd.isna(low) else f"at least {start}"
+        return Cell(middle, f"at most {end}" if pd.isna(low) else f"at least {start}")
     if " " in end:
         start = start.removesuffix(end[end.index(" ") :])
-    return f"{start} to {end}"
+    return Cell(middle, f"{start} to {end}")

@@ -28,6 +28,10 @@ ACTUAL = "actual_"
 def declared_metrics(workload: Workload) -> dict[str, Metric]:
     """The experiment's metrics in base units, the main one first."""
     own = workload.benchmark.declared_metrics() if workload.benchmark else {}
+    if workload.benchmark and (limit := workload.benchmark.time_limit):
+        fixed = "duration" if workload.options.get(limit) else "work"
+        varies = limit in (*workload.factors, *workload.derived)
+        own = own if varies else {n: m.model_copy(update={"fixed": fixed}) for n, m in own.items()}
     for name, source in workload.experiment.metrics.items():
         with under(f"metrics.{name}.darshan"):
             own[name] = darshan_log.meaning(source.darshan) if source.darshan else source

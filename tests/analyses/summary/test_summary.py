@@ -1,8 +1,10 @@
+import re
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support.analyses import analyse, runs_table
 
 from varimap.errors import InputError
@@ -62,15 +64,13 @@ def test_drift_is_a_warning_with_its_size(tmp_path):
     frame["y"] = frame.a * np.linspace(100, 70, len(frame)) + frame.y / 10
     _, results = summarise(frame, ["a"], tmp_path, RATE | {"steady": {}})
     assert "drift in y: at the same settings it fell by about 2" in results.warnings[0]
-    assert "assume that they are independent" in results.warnings[1]
-    assert len(results.warnings) == 2
+    assert len(results.warnings) == 1
 
 
 def test_no_factors_and_one_block(tmp_path):
     table, results = summarise(grid(20).assign(block=1), [], tmp_path)
-    assert len(table) == 1 and table.filter(regex="_lower|_upper").isna().all(axis=None)
+    assert table.eval("blocks == 1 and mean_lower < 98 and mean_upper > 101").tolist() == [True]
     assert results.findings[0].startswith("Over 20 runs, the mean y is 99")
-    assert "one block" in results.warnings[0]
 
 
 def test_one_run_each_of_a_latin_hypercube(tmp_path):
@@ -119,3 +119,52 @@ def test_reading_is_not_shortlisted_in_place_of_writing(tmp_path):
     best = pd.read_csv(tmp_path / "shortlist.csv")
     assert best[["operation", "ranks"]].to_numpy().tolist() == [["read", 2], ["write", 2]]
     assert "Each operation has a shortlist of its own" in results.findings[2]
+
+
+def test_a_setting_that_times_out_is_said_first_and_never_shortlisted(tmp_path):
+    frame = grid(40, code=["old", "new", "broken"])
+    frame["seconds"] = frame.pop("y") * np.where(frame.code == "new", 0.85, 1)
+    late = (frame.code == "new") & (frame.replicate % 4 == 0) | (frame.code == "broken")
+    frame = frame.assign(status=np.where(late, "timeout", "ok"))
+    frame.loc[late, "seconds"] = 300
+    time = {"seconds": {"unit": "s", "better": "lower"}}
+    table, results = summarise(frame, ["code"], tmp_path, time)
+    new, rows = table.set_index("code").loc["new"], frame[frame.code == "new"]
+    assert new["mean"] == pytest.approx(85, rel=0.02)
+    assert new["long_run"] == pytest.approx(rows.seconds.sum() / 30)
+    assert table.timed_out_share.tolist() == [1, 0.25, 0] and table.runs.tolist() == [0, 30, 40]
+    assert pd.read_csv(tmp_path / "shortlist.csv").code.tolist() == ["old"]
+    assert results.findings[0].startswith("The job timed out in 50 of 120 runs.")
+    assert "Not on the shortlist: code = new, as the job timed out in 10" in results.findings[-1]
+    assert not results.warnings
+
+
+@pytest.mark.parametrize(
+    ("fixed", "best"), [("work", ["steady"]), ("duration", ["bursty", "steady"]), (None, None)]
+)
+def test_rates_are_ranked_by_what_is_fixed(tmp_path, fixed, best):
+    frame = grid(50, code=["bursty", "steady"])
+    frame["y"] *= np.where(frame.code == "steady", 1, np.where(frame.replicate < 6, 0.12, 1.4))
+    table, results = summarise(frame, ["code"], tmp_path, {"y": RATE["y"] | {"fixed": fixed}})
+    oracle = frame.groupby("code").y.agg("mean" if fixed == "duration" else stats.hmean)
+    np.testing.assert_allclose(table.long_run, oracle)
+    assert pd.read_csv(tmp_path / "shortlist.csv").code.tolist() == (best or ["steady", "bursty"])
+    assert ("`fixed: duration`" in results.findings[-1]) == (fixed is None)
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"), [("node", ["n1", "n2"]), ("on", ["2026-01-01", "2026-01-02"])]
+)
+def test_a_node_or_a_date_is_no_setting_to_choose(tmp_path, name, levels):
+    frame = grid(6, **{name: levels}, threads=[1, 2])
+    frame["y"] *= frame.threads * np.where(frame[name] == levels[0], 3, 1)
+    results = summarise(frame, [name, "threads"], tmp_path / "both")[1]
+    assert f"Each {name} has a shortlist of its own" in results.findings[2]
+    summarise(frame[frame.threads == 1], [name], tmp_path / "alone")
+    assert not (tmp_path / "alone" / "shortlist.csv").exists()
+
+
+def test_an_interval_has_the_digits_that_it_needs(tmp_path):
+    frame = grid(30).eval("y = 100 + (y - 100) / 100")
+    sentence = summarise(frame, [], tmp_path)[1].findings[0]
+    assert len(set(re.findall(r"([\d.]+) B/s", sentence)[:3])) == 3

@@ -9,25 +9,27 @@ import pandas as pd
 from pydantic import Field
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.configurations import Configurations, beside, group_numbers
+from varimap.analyses.configurations import Configurations, Tally, beside, group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.summary.figures import draw
 from varimap.analyses.summary.findings import describe, qualify, tabulate
-from varimap.analyses.summary.results import (
-    MetricSummary,
-    examples,
-    joined,
-    shortlists,
+from varimap.analyses.summary.ranking import (
+    AVERAGED,
+    RISK,
+    contests,
+    long_run_columns,
+    shortlisted,
     spread_to_rank_by,
 )
+from varimap.analyses.summary.results import MetricSummary, examples
 from varimap.analyses.wording import listed
+from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.drift import find_drift
 from varimap.models.stats.groups import Floats, Groups
 from varimap.models.stats.intervals import Intervals
 from varimap.models.stats.spreads import log_spreads
 from varimap.study.fields import Names
-from varimap.study.units import KINDS
 from varimap.tables.runs import Layout
 
 MOST_DESCRIBED = 4
@@ -54,7 +56,7 @@ class Summary(Analysis):
         return [layout.metric(name) for name in dict.fromkeys(self.metric or layout.metrics)]
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
+        runs = inputs.tries()
         configurations = Configurations(runs)
         metrics = self._metrics(runs.layout)
         measured = [name for name in metrics if configurations.runs(name).any()]
@@ -62,16 +64,25 @@ class Summary(Analysis):
             raise NotEnoughData(f"No run gave a value for {listed(metrics)}.")
         folder.keep("points", configurations.points)
         elapsed = _elapsed(runs.frame)
+        tally, each_run = configurations.tally, runs.frame.drop_duplicates("run")
+        reliability = {
+            "tries": tally.tried,
+            "failed_share": tally.failed / tally.tried,
+            "timed_out_share": tally.timed_out / tally.tried,
+            RISK: configurations.risks,
+        }
+        all_runs = np.ravel(Tally.of(each_run, np.zeros(len(each_run), dtype=np.intp), 1))
         tables, chosen, facts = [], [], []
         for number, name in enumerate(measured):
             metric, groups = runs.layout.metrics[name], configurations.groups(name)
-            table = self._statistics(groups, metric.unit)
+            table = self._statistics(groups).assign(**reliability)
+            table = table.assign(**long_run_columns(configurations.tries(name), metric, table))
             table.insert(0, "metric", name)
             table.insert(1, "unit", metric.unit)
-            best = joined(
-                shortlists(table, metric.better, configurations.points, runs.layout.result_keys)
+            best = shortlisted(
+                contests(table, metric.better, configurations.points, runs.layout.result_keys)
             )
-            tables.append(beside(configurations.points, table))
+            tables.append(beside(configurations.points, table.drop(columns=[RISK, AVERAGED])))
             chosen.append(tables[-1].iloc[best])
             relative = spread_to_rank_by(table) == "cv"
             drift = find_drift(groups, elapsed[groups.kept])
@@ -79,7 +90,8 @@ class Summary(Analysis):
             facts.append(
                 {
                     "name": name,
-                    "missing": int((~groups.kept).sum()),
+                    "missing": int((~groups.kept & ~configurations.bad).sum()),
+                    "all_runs": all_runs,
                     "spreads_differ": log_spreads(groups, relative=relative).differ(),
                     "timed": bool(np.isfinite(elapsed).any()),
                     "drift": drift and asdict(drift),
@@ -94,7 +106,7 @@ class Summary(Analysis):
             folder.write("shortlist", pd.concat(chosen, ignore_index=True))
         folder.keep_facts("metrics", facts)
 
-    def _statistics(self, groups: Groups, unit: str) -> pd.DataFrame:
+    def _statistics(self, groups: Groups) -> pd.DataFrame:
         intervals = Intervals(groups)
         estimates = {
             "mean": (groups.mean, intervals.mean()),
@@ -104,12 +116,9 @@ class Summary(Analysis):
         }
         for level in sorted(set(self.quantiles)):
             estimates[f"q{level:.12g}"] = groups.quantile(level), intervals.quantile(level)
-        # A size, rate or time cannot be negative, however wide a symmetric interval is.
-        floor = 0 if unit in KINDS and groups.values.min() >= 0 else -np.inf
-        blocks = intervals.blocks.count if intervals.blocks else [None] * groups.size
+        blocks = [None] * groups.size if groups.block is None else Blocks(groups).count
         columns: dict[str, Any] = {"runs": groups.count, "blocks": pd.array(blocks, dtype="Int64")}
         for name, (value, (lower, upper)) in estimates.items():
-            lower = np.maximum(lower, floor)
             columns |= {name: value, f"{name}_lower": lower, f"{name}_upper": upper}
         return pd.DataFrame(columns | {"min": groups.quantile(0), "max": groups.quantile(1)})
 

@@ -5,7 +5,9 @@ import textwrap
 import numpy as np
 
 from varimap.analyses.findings import Findings
+from varimap.analyses.summary.ranking import kept_apart
 from varimap.analyses.summary.results import MetricSummary
+from varimap.analyses.wording import listed
 from varimap.figures.axes import shortened, value_axis
 from varimap.figures.grids import Drawing, difference_map, heat_map, line_plot, panels
 from varimap.figures.runs import histograms, level_over_time
@@ -18,10 +20,11 @@ def draw(summary: MetricSummary, findings: Findings, number: int) -> None:
     """`number` is the metric's place, from 0. Files are named by it, as a name may be any text."""
     main, prefix = number == 0, f"metric{number + 1}"
     # One view for mean and spread, so that the reader can set them side by side.
-    mean = summary.surface("mean")
+    mean = summary.surface(summary.level)
     lines, cells = choose_view(mean), choose_view(mean, richest=True)
     for statistic in ["mean", *([summary.spread] if summary.spread and number < 2 else [])]:
-        surface, name = summary.surface(statistic), f"{prefix}-{statistic}"
+        surface = mean if statistic == "mean" else summary.surface(statistic)
+        name = f"{prefix}-{statistic}"
         if not varying(surface):
             continue
         view = _fitting(lines, surface)
@@ -31,7 +34,8 @@ def draw(summary: MetricSummary, findings: Findings, number: int) -> None:
         for statistic in dict.fromkeys(
             ["mean", *(["std", summary.spread] if summary.spread else [])]
         ):
-            _maps(summary.surface(statistic), cells, f"{prefix}-{statistic}", findings)
+            surface = mean if statistic == "mean" else summary.surface(statistic)
+            _maps(surface, cells, f"{prefix}-{statistic}", findings)
         changing = summary.surface("std" if summary.spread else "mean")
         if (view := _fitting(cells, changing)) and (change := difference_map(changing, view)):
             findings.figure(f"{prefix}-difference", *change, kind="difference_map")
@@ -64,23 +68,26 @@ def _maps(surface: Surface, view: View | None, name: str, findings: Findings) ->
 
 
 def _trade_off(summary: MetricSummary) -> Drawing | None:
-    fronts = summary.fronts
+    fronts = [contest.shortlist for contest in summary.contests]
     if not fronts or not summary.spread:
         return None
-    mean, spread = summary.surface("mean"), summary.surface(summary.spread)
+    mean, spread = summary.surface("long_run"), summary.surface(summary.spread)
     figure, (plot,) = panels(1)
     plot.plot(mean.values, spread.values, "o", color=GREY, **dots(len(mean.values)))
     for best in fronts:
         plot.plot(mean.values[best], spread.values[best], "D-", color=COLOURS[1], ms=5, lw=1)
+    marks, names = plot.lines[:2], ["configuration", "shortlist"]
+    if bad := summary.troubled:
+        marks += plot.plot(mean.values[bad], spread.values[bad], "x", color="black", ms=8)
+        names.append("had bad runs")
     value_axis(plot.xaxis, mean.name, mean.unit, mean.values)
     value_axis(plot.yaxis, spread.name, spread.unit, spread.values)
-    figure.legend(
-        plot.lines[:2], ["configuration", "shortlist"], loc="outside upper center", ncols=2
-    )
+    figure.legend(marks, names, loc="outside upper center", ncols=3)
     corner = "right" if summary.better == "higher" else "left"
-    caption = f"Mean against variability. The best settings lie at the lower {corner}."
+    caption = f"Level against variability. The best settings lie at the lower {corner}."
     if len(fronts) > 1:
-        caption += f" Each {' and '.join(summary.layout.result_keys)} has its own line."
+        apart = listed(kept_apart(summary.points, summary.layout.result_keys))
+        caption += f" Each {apart} has its own line."
     return Drawing(figure, caption)
 
 

@@ -5,26 +5,27 @@ import pandas as pd
 
 from varimap.analyses.configurations import beside
 from varimap.analyses.findings import Findings
-from varimap.analyses.summary.results import MetricSummary, joined
+from varimap.analyses.summary.advice import of_bad_runs, of_best
+from varimap.analyses.summary.ranking import shortlisted
+from varimap.analyses.summary.results import BAD_SHARES, MetricSummary
 from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
-from varimap.figures.axes import shown
-from varimap.models.stats.groups import Ints
+from varimap.figures.axes import shown, shown_apart
 from varimap.study.statistic import statistic_name, statistic_unit
-
-_MOST_NAMED = 3
 
 
 def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> None:
     numbers = summary.numbers[summary.numbers["runs"] > 0]
+    for sentence in () if briefly else of_bad_runs(summary):
+        findings.say(sentence)
     if len(numbers) == 1:
         findings.say(_only(summary, int(numbers.index[0])))
     else:
         findings.say(_range(summary, numbers, briefly=briefly))
         if summary.spread and not briefly:
             findings.say(_variability(summary, summary.spread))
-        if not briefly and (fronts := summary.fronts):
-            findings.say(_shortlist(summary, fronts))
+        for sentence in () if briefly else of_best(summary):
+            findings.say(sentence)
     if summary.drift and summary.drift.verdict == "steady" and not briefly:
         findings.say(f"No drift in {summary.label} was found over the time that the runs took.")
 
@@ -32,16 +33,16 @@ def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> No
 def _only(summary: MetricSummary, row: int) -> str:
     numbers, unit = summary.numbers.iloc[row], summary.unit
     where = f" at {setting}" if (setting := summary.setting(row)) else ""
-    mean = shown(numbers["mean"], unit)
+    mean, *bounds = shown_apart(numbers[["mean", "mean_lower", "mean_upper"]].tolist(), unit)
     if numbers["runs"] == 1:
         return f"The one run{where} gave {summary.label} of {mean}."
-    bounds = [shown(numbers[f"mean_{end}"], unit) for end in ("lower", "upper")]
+    overall = f" In the long run it is {shown(numbers['long_run'], unit)}."
     interval = f" (95% interval {' to '.join(bounds)})" if pd.notna(numbers["mean_lower"]) else ""
     share = f", or {percent(numbers['cv'])} of the mean" if pd.notna(numbers["cv"]) else ""
     return (
         f"Over {counted(numbers['runs'], 'run')}{where}, the mean {summary.label} is "
         f"{mean}{interval} and the median {shown(numbers['median'], unit)}. The standard "
-        f"deviation is {shown(numbers['std'], unit)}{share}."
+        f"deviation is {shown(numbers['std'], unit)}{share}.{overall * _long_run_differs(summary)}"
     )
 
 
@@ -55,9 +56,17 @@ def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> s
         return f"{sentence}, with a typical {statistic_name(spread)} of {typical}."
     if low == high or briefly:
         return f"{sentence}."
+    # The shortlist names the best. The best mean alone may belong to a setting that often hangs.
+    if summary.contests or summary.troubled:
+        return f"{sentence}."
     end, pick = ("lowest", np.argmin) if summary.better == "lower" else ("highest", np.argmax)
     row = means.index[int(pick(means))]
     return f"{sentence}. It is {end} at {summary.setting(int(row))}."
+
+
+def _long_run_differs(summary: MetricSummary) -> bool:
+    mean, overall = summary.numbers["mean"], summary.numbers["long_run"]
+    return bool(((overall - mean).abs() > 0.01 * mean.abs()).any())
 
 
 def _variability(summary: MetricSummary, spread: str) -> str:
@@ -74,53 +83,30 @@ def _variability(summary: MetricSummary, spread: str) -> str:
     )
 
 
-def _shortlist(summary: MetricSummary, fronts: list[Ints]) -> str:
-    spread, best = summary.spread or "std", fronts[0].tolist()
-
-    def entry(row: int) -> str:
-        numbers = summary.numbers.iloc[row]
-        varies = shown(numbers[spread], statistic_unit(spread, summary.unit))
-        mean = shown(numbers["mean"], summary.unit)
-        return f"{summary.setting(row)} (mean {mean}, varying by {varies})"
-
-    if len(fronts) > 1:
-        each = f"Each {listed(summary.layout.result_keys)} has a shortlist of its own"
-        if len(fronts) > _MOST_NAMED:
-            return f"{each}, in shortlist.csv."
-        return f"{each}. They are headed by {listed([entry(int(front[0])) for front in fronts])}."
-    if not summary.spreads_differ:
-        return (
-            "No setting is clearly steadier than the rest, so choose by the mean: "
-            f"{entry(best[0])} heads the shortlist."
-        )
-    if len(best) == 1:
-        return f"One setting has both the best and the steadiest {summary.label}: {entry(best[0])}."
-    return (
-        f"The shortlist has {len(best):,} settings, which no other beats on both the mean and "
-        f"the steadiness of {summary.label}. It runs from {entry(best[0])} to {entry(best[-1])}."
-    )
-
-
 def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
     """Show the columns that fit on a page. The CSV files have the rest."""
-    statistics = ["mean", "median", *(["std", "cv"] if summary.spread else [])]
+    statistics = ["long_run"] * _long_run_differs(summary) + ["mean", "median"]
+    statistics += ["std", "cv"] if summary.spread else []
+    shares = [name for name in BAD_SHARES if summary.numbers[name].any()]
     columns = [f"{name}{end}" for name in statistics for end in ("", "_lower", "_upper")]
     columns = [name for name in columns if not name.startswith(("median_", "std_"))]
-    table = beside(summary.points, summary.numbers[["runs", *columns]])
+    table = beside(summary.points, summary.numbers[["runs", *shares, *columns]])
     units = dict(
         zip(table.columns, [f.unit for f in summary.layout.factors.values()], strict=False)
     )
     units |= {name: statistic_unit(name.split("_")[0], summary.unit) for name in columns}
-    units["runs"] = ""
-    if number == 0 and len(best := joined(summary.fronts)):
+    units |= {"runs": ""} | dict.fromkeys(shares, "%")
+    if number == 0 and len(best := shortlisted(summary.contests)):
         findings.folder.keep("best", table.iloc[best])
         caption = (
-            f"The shortlist for {summary.label}, from the best mean to the steadiest "
+            f"The shortlist for {summary.label}, from the best in the long run to the steadiest "
             "(shortlist.csv). Settings whose intervals overlap may change places in another study."
         )
         findings.table("best", caption, units)
     findings.folder.keep(f"shown-{number}", table)
     caption = f"The {summary.label} in each configuration, with 95% intervals (summary.csv)."
+    if "long_run" in statistics:
+        caption += " The long run is what many runs give in all, the slow and failed ones included."
     findings.table(f"shown-{number}", caption, units)
 
 
@@ -141,17 +127,6 @@ def qualify(summaries: list[MetricSummary], wanted: list[str], findings: Finding
         )
     if repeated.empty:
         return
-    if repeated["blocks"].isna().all():
-        findings.warn(
-            "The runs have no blocks, so the intervals assume that they are independent. If they "
-            "were made back to back, the intervals are too narrow."
-        )
-    elif lone := int((repeated["blocks"] == 1).sum()):
-        findings.warn(
-            f"The runs of {counted(lone, 'configuration')} all lie in one block, which cannot show "
-            "how much the level changes between blocks. Their intervals are left empty: measure "
-            "two blocks or more."
-        )
     if summaries[0].timed and not summaries[0].drift:
         findings.say(
             "Drift was not tested: that takes about 20 repeats, with each configuration's runs "

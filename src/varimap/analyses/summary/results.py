@@ -1,25 +1,24 @@
 """One metric's part of a summary, and the configurations that are picked out of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.configurations import group_numbers
 from varimap.analyses.folder import Folder
+from varimap.analyses.summary.ranking import Contest, contests, spread_to_rank_by
 from varimap.analyses.wording import spoken
 from varimap.figures.axes import setting_text
 from varimap.figures.views import Surface
 from varimap.models.stats.drift import Drift
 from varimap.models.stats.groups import Ints
-from varimap.models.stats.pareto import pareto_front
 from varimap.study.fields import Better
 from varimap.study.statistic import statistic_name, statistic_unit
 from varimap.tables.runs import Layout
 
-FEWEST_TO_RANK = 3
-"""Two runs agree by luck too often for a configuration to be called predictable."""
+BAD_SHARES = ["failed_share", "timed_out_share"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,8 @@ class MetricSummary:
     """The columns of `summary.csv` after the factors, with a row for each of `points`."""
     missing: int
     """Successful runs that gave no value."""
+    all_runs: tuple[int, int, int]
+    """How many runs were tried, failed and timed out. A run with several results counts once."""
     spreads_differ: bool
     """Whether the configurations' variability differs by more than chance."""
     timed: bool
@@ -66,15 +67,34 @@ class MetricSummary:
         """The measure of variability that suits: `cv`, `std` if there are negative values."""
         return spread_to_rank_by(self.numbers) if self.numbers["std"].count() else None
 
+    @cached_property
+    def contests(self) -> list[Contest]:
+        return contests(self.numbers, self.better, self.points, self.layout.result_keys)
+
+    @cached_property
+    def troubled(self) -> list[int]:
+        """The rows that had a bad run."""
+        return self.numbers.index[self.numbers[BAD_SHARES].sum(axis=1) > 0].tolist()
+
     @property
-    def fronts(self) -> list[Ints]:
-        return shortlists(self.numbers, self.better, self.points, self.layout.result_keys)
+    def level(self) -> str:
+        """What to draw: with bad runs, the mean would flatter the settings that have them."""
+        return "long_run" if self.troubled and self.better else "mean"
+
+    def bad_share(self, row: int) -> float:
+        return float(sum(self.numbers[name].iloc[row] for name in BAD_SHARES))
+
+    def tally(self, row: int) -> tuple[int, int, int]:
+        tried = int(self.numbers["tries"].iloc[row])
+        failed, late = (round(tried * self.numbers[name].iloc[row]) for name in BAD_SHARES)
+        return tried, failed, late
 
     def surface(self, statistic: str) -> Surface:
         value, lower, upper = (
             self.numbers[statistic + end].to_numpy() for end in ("", "_lower", "_upper")
         )
-        name = f"{statistic_name(statistic)}{'' if statistic == 'mean' else ' of'} {self.label}"
+        levels = {"mean": f"mean {self.label}", "long_run": f"{self.label} in the long run"}
+        name = levels.get(statistic) or f"{statistic_name(statistic)} of {self.label}"
         unit = statistic_unit(statistic, self.unit)
         return Surface(self.points, self.layout.factors, value, name, unit, lower, upper)
 
@@ -85,33 +105,6 @@ class MetricSummary:
         return setting_text(levels, self.layout.factors)
 
 
-def shortlists(
-    numbers: pd.DataFrame, better: Better | None, points: pd.DataFrame, keys: list[str]
-) -> list[Ints]:
-    """The rows that no other beats on both mean and variability, the best mean first.
-
-    Each combination of `keys` has its own: reading is no substitute for writing.
-    """
-    if better is None:
-        return []
-    rows = np.flatnonzero(numbers["runs"] >= FEWEST_TO_RANK)
-    cost = numbers["mean"].to_numpy() * (-1 if better == "higher" else 1)
-    spread = numbers[spread_to_rank_by(numbers)].to_numpy()
-    kinds = group_numbers(points, keys)[rows] if keys else np.zeros(len(rows))
-    rivals = (rows[kinds == kind] for kind in np.unique(kinds))
-    fronts = [each[pareto_front(cost[each], spread[each])] for each in rivals if len(each) > 1]
-    return [front for front in fronts if len(front)]
-
-
-def joined(fronts: list[Ints]) -> Ints:
-    return np.concatenate([np.empty(0, dtype=np.intp), *fronts])
-
-
-def spread_to_rank_by(numbers: pd.DataFrame) -> str:
-    known = numbers[["cv", "std"]].count()
-    return "cv" if known["cv"] >= 0.9 * known["std"] else "std"
-
-
 def examples(numbers: pd.DataFrame, best: Ints) -> list[tuple[str, int]]:
     """A few configurations whose distributions are worth a look, and why."""
     spread = numbers[spread_to_rank_by(numbers)][numbers["runs"] >= 5].dropna()
@@ -120,5 +113,5 @@ def examples(numbers: pd.DataFrame, best: Ints) -> list[tuple[str, int]]:
         return [("", row) for row in sorted(order)]
     picks = {order[0]: "steadiest", order[len(order) // 2]: "typical", order[-1]: "most variable"}
     if len(best) and best[0] in spread.index:
-        picks.setdefault(int(best[0]), "best mean")
+        picks.setdefault(int(best[0]), "best")
     return [(role, row) for row, role in picks.items()]

@@ -63,10 +63,10 @@ _LATENCY: _Unit = ("latency", Decimal("1e-6"))
 class IOzoneOutput(Format):
     name = "iozone"
     metrics = {
-        "throughput": Metric(unit="B/s", better="higher"),
-        "iops": Metric(unit="1/s", better="higher"),
+        "throughput": Metric(unit="B/s", better="higher", fixed="work"),
+        "iops": Metric(unit="1/s", better="higher", fixed="work"),
         "latency": Metric(unit="s", better="lower"),
-        "parent_throughput": Metric(unit="B/s", better="higher"),
+        "parent_throughput": Metric(unit="B/s", better="higher", fixed="work"),
     }
     keys = ["mode", "threads", "file_size", "record_size"]
     units = {"file_size": "B", "record_size": "B"}

@@ -15,12 +15,12 @@ MICROSECOND = Decimal("1e-6")
 TIME = Metric(unit="s", better="lower")
 METRICS = {
     "latency": TIME,
-    "bandwidth": Metric(unit="B/s", better="higher"),
+    "bandwidth": Metric(unit="B/s", better="higher", fixed="work"),
     "min_latency": TIME,
     "max_latency": TIME,
-    "message_rate": Metric(unit="1/s", better="higher"),
+    "message_rate": Metric(unit="1/s", better="higher", fixed="work"),
     "pure_latency": TIME,
-    "overlap": Metric(unit="%", better="higher"),
+    "overlap": Metric(unit="%", better="higher", fixed="duration"),
 }
 _COUNTS = ("message_size", "iterations", "group")
 

@@ -8,19 +8,19 @@ import pandas as pd
 from pydantic import model_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
+from varimap.analyses.compare.judging import judged
+from varimap.analyses.compare.nights import Nights
+from varimap.analyses.compare.report import report
+from varimap.analyses.compare.sides import PAIR, RISK, Pair, Sides
 from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.watch.campaigns import campaign_order
-from varimap.analyses.watch.compare_report import report
 from varimap.analyses.wording import listed
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import level_text, levels_of
-from varimap.models.stats import comparison
-from varimap.models.stats.groups import Floats, Groups
-from varimap.models.stats.intervals import Interval, Intervals
 from varimap.study.fields import Names, Tolerance
-from varimap.study.statistic import SPREADS, Statistic, quantile_level
+from varimap.study.statistic import Statistic
 from varimap.study.units import Value, quantity
 from varimap.tables.runs import Layout, Runs
 
@@ -75,62 +75,39 @@ class Compare(Analysis):
             raise InputError("it is the same as the baseline", key="candidate")
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
+        runs = inputs.tries()
         metric = runs.layout.metric(self.metric)
         others = self._matched(runs)
-        pairs = list(self._pairs(runs, inputs.tables[self.experiment].frame))
-        if not pairs and runs.frame[self.between].nunique() > 1 and self.between == "campaign":
+        everything = Configurations(runs)
+        frame = runs.frame.assign(**{RISK: everything.risks[everything.of_run]})
+        pairs = list(self._pairs(frame, inputs.tables[self.experiment].frame))
+        if not pairs and frame[self.between].nunique() > 1 and self.between == "campaign":
             raise NotEnoughData(
                 "No system has both sides. The candidate is the latest campaign and the baseline "
                 "the one before it, unless `candidate` and `baseline` name others."
             )
         if not pairs:
             raise NotEnoughData(f"There is only one {self.between}, so nothing to compare.")
-        # Each pair of sides stands in the table as one more factor, so all are judged at once.
-        frame = pd.concat(
-            rows[rows[self.between] == level].assign(**{".pair": number, ".side": side})
-            for number, (rows, *levels) in enumerate(pairs)
-            for side, level in enumerate(levels)
-        )
-        if frame[".side"].nunique() < 2:
+        sides = Sides(pairs, self.between, others, runs.layout, metric)
+        if not (sides.tallies[0].tried.any() and sides.tallies[1].tried.any()):
             names = [level_text(level) for level in pairs[0][1:]]
-            raise NotEnoughData(f"Of {listed(names)}, one has no successful runs.")
-        factors = dict.fromkeys([".pair", *others])
-        layout = runs.layout.model_copy(update={"factors": factors})
-        configurations = Configurations(Runs(frame, layout))
-        both = configurations.groups(metric)
-        if not both.count.any():
+            raise NotEnoughData(f"Of {listed(names)}, one has no runs.")
+        if not any(each.count.any() for each in sides.finished):
             raise NotEnoughData(f"No run gave a value for {metric}.")
-        second = frame[".side"].to_numpy(dtype=bool)[both.kept]
-        sides = [_part(both, rows) for rows in (~second, second)]
-        estimate, confidence = comparison.allowing_for_many(lambda c: self._estimate(sides, c))
-        better = "lower" if self.statistic in SPREADS else runs.layout.metrics[metric].better
-        verdict = comparison.verdicts(estimate.lower, estimate.upper, self.tolerance, better)
-        absent = (sides[0].count == 0) | (sides[1].count == 0)
-        if absent.all():
+        if not (sides.tallies[0].tried * sides.tallies[1].tried).any():
             raise NotEnoughData("No configuration was measured on both sides; see the key `match`.")
-        values = [self._of_side(side, 0.95)[0] for side in sides]
-        numbers = pd.DataFrame(
-            {
-                "baseline": [pairs[n][1] for n in configurations.points[".pair"]],
-                "candidate": [pairs[n][2] for n in configurations.points[".pair"]],
-                "verdict": np.where(absent | (np.fmin(*values) <= 0), "not compared", verdict),
-                "ratio": estimate.value,
-                "lower": estimate.lower,
-                "upper": estimate.upper,
-                "baseline_value": values[0],
-                "candidate_value": values[1],
-                "baseline_runs": sides[0].count,
-                "candidate_runs": sides[1].count,
-            }
-        )
+        nights = Nights(pairs, sides, others, runs) if self.between == "campaign" else None
+        numbers, confidence = judged(sides, self.statistic, self.tolerance, nights)
+        for place, side in enumerate(("baseline", "candidate")):
+            numbers.insert(place, side, [pairs[n][place + 1] for n in sides.points[PAIR]])
         unmatched = [n for n in runs.layout.factors if n not in (*others, self.between)]
-        if alongside := [n for n in unmatched if runs.frame[n].nunique(dropna=False) > 1]:
+        if alongside := [n for n in unmatched if frame[n].nunique(dropna=False) > 1]:
             inputs.warnings.append(f"The sides differ in {listed(alongside)} as well.")
-        folder.write("comparison", beside(configurations.points[others], numbers))
+        folder.write("comparison", beside(sides.points[others], numbers))
         folder.keep("numbers", numbers)
-        folder.keep("points", configurations.points)
-        folder.keep_facts("method", {"confidence": confidence, "blocks": both.block is not None})
+        folder.keep("points", sides.points)
+        blocks = bool(frame["block"].notna().any())
+        folder.keep_facts("method", {"confidence": confidence, "blocks": blocks})
 
     def _matched(self, runs: Runs) -> list[str]:
         others = [name for name in runs.layout.factors if name != self.between]
@@ -148,48 +125,32 @@ class Compare(Analysis):
             )
         return held
 
-    def _pairs(self, runs: Runs, tried: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, Any, Any]]:
-        """Rows, and the baseline and candidate among them. Failed runs count in naming levels."""
+    def _pairs(self, frame: pd.DataFrame, tried: pd.DataFrame) -> Iterator[Pair]:
+        """`frame` has the rows to analyse, and `tried` all rows, which count in naming levels."""
         if self.between not in tried:
             return
         levels = levels_of(tried[self.between])
         baseline = _level(self.baseline, levels, "baseline")
         candidate = _level(self.candidate, levels, "candidate")
         if self.between != "campaign":
-            left = [each for each in levels_of(runs.frame[self.between]) if each != candidate]
+            left = [each for each in levels_of(frame[self.between]) if each != candidate]
             baseline = left[0] if baseline is None and left else baseline
             for level in left if candidate is None else [candidate]:
                 if baseline is not None and level != baseline:
-                    yield runs.frame, baseline, level
+                    yield Pair(frame, baseline, level)
             return
-        for system, rows in runs.frame.groupby("system"):
+        for system, rows in frame.groupby("system"):
             order = campaign_order(tried[tried["system"] == system])
             last = order[-1] if candidate is None else candidate
             if last in order:
-                good = set(rows["campaign"])
+                good = set(rows["campaign"][rows["status"] == "ok"])
                 earlier = [label for label in order[: order.index(last)] if label in good]
                 first = earlier[-1] if baseline is None and earlier else baseline
                 if first in order and first != last:
-                    yield rows, first, last
-
-    def _estimate(self, sides: list[Groups], confidence: float) -> comparison.Estimate:
-        if self.statistic == "mean":
-            return comparison.ratio_of_means(sides[0], sides[1], confidence)
-        return comparison.ratio_from_intervals(*(self._of_side(each, confidence) for each in sides))
-
-    def _of_side(self, side: Groups, confidence: float) -> tuple[Floats, Interval]:
-        intervals = Intervals(side, confidence)
-        if (level := quantile_level(self.statistic)) is not None:
-            return side.quantile(level), intervals.quantile(level)
-        return getattr(side, self.statistic), getattr(intervals, self.statistic)()
+                    yield Pair(rows, first, last)
 
     def plot(self, folder: Folder, findings: Findings) -> None:
         report(self, folder, findings)
-
-
-def _part(groups: Groups, rows: Any) -> Groups:
-    block = None if groups.block is None else groups.block[rows]
-    return Groups(groups.values[rows], groups.group[rows], groups.size, block)
 
 
 def _level(written: Value | None, levels: list[Any], key: str) -> Any:

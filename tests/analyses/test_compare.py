@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support.analyses import analyse, runs_table
 
 from varimap.errors import InputError
@@ -53,11 +54,9 @@ def test_nothing_is_ranked_without_a_direction(tmp_path):
     assert found["verdict"].tolist() == ["higher", "lower"]
 
 
-@pytest.mark.parametrize("design", [{"noise": 0.3}, {"blocks": 1}])
-def test_a_wide_or_absent_interval_is_too_few_runs(tmp_path, design):
-    found, _ = compared(
-        table("size", {4096: 1, 8192: 1}, **design), tmp_path, between="size", baseline="8KiB"
-    )
+def test_a_wide_interval_is_too_few_runs(tmp_path):
+    runs = table("size", {4096: 1, 8192: 1}, noise=0.3)
+    found, _ = compared(runs, tmp_path, between="size", baseline="8KiB")
     assert found[["baseline", "verdict"]].values.tolist() == [[8192, "too few runs"]]
 
 
@@ -100,9 +99,9 @@ def test_less_spread_is_better_even_where_more_is_better(tmp_path):
 def test_a_campaign_that_failed_is_not_passed_over(tmp_path):
     runs = table("campaign", {"a": 1, "b": 1, "c": 1})
     runs.frame.loc[runs.frame["campaign"] == "c", "status"] = "failed"
-    _, results = compared(runs, tmp_path)
-    assert results.status == "skipped"
-    assert "no successful runs" in results.warnings[0]
+    found, results = compared(runs, tmp_path)
+    assert found[["candidate", "verdict"]].values.tolist() == [["c", "worse"]]
+    assert results.findings[0].startswith("With campaign c the job failed in 15 of 15 runs")
 
 
 def test_one_campaign_gives_a_sentence_and_a_wrong_name_an_error(tmp_path):
@@ -127,3 +126,47 @@ def test_a_verdict_on_one_configuration_of_several_names_it(tmp_path):
 def test_the_latest_campaign_as_baseline_asks_for_a_candidate(tmp_path):
     _, results = compared(table("campaign", {"a": 1, "b": 2}), tmp_path, baseline="b")
     assert results.status == "skipped" and "`candidate`" in results.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("status", "took", "verdicts"),
+    [
+        ("timeout", 5, ["worse"]),
+        ("timeout", np.nan, ["worse", "mixed"]),
+        ("failed", 0.01, ["worse", "mixed"]),
+    ],
+)
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_a_faster_side_with_bad_runs_is_never_better(tmp_path, status, took, verdicts, statistic):
+    runs = table("code", {"a": 1, "b": 0.85}, blocks=8)
+    bad = (runs.frame["code"] == "b") & (runs.frame.index % 4 == 0)
+    runs.frame.loc[bad, ["status", "seconds"]] = status, took
+    found, results = compared(runs, tmp_path, between="code", statistic=statistic)
+    assert found["verdict"].item() in (verdicts if statistic == "mean" else ["mixed"])
+    assert found["ratio"].item() == pytest.approx(0.85, rel=0.01)
+    assert "in 10 of 40 runs" in results.findings[0]
+
+
+@pytest.mark.parametrize(
+    ("fixed", "verdict"), [("work", "worse"), ("duration", "better"), (None, "mixed")]
+)
+def test_rates_are_judged_by_what_is_fixed(tmp_path, fixed, verdict):
+    runs = table(
+        "code", {"a": 100, "b": 140}, {"seconds": {"better": "higher", "fixed": fixed}}, blocks=40
+    )
+    rate, new = runs.frame["seconds"], runs.frame["code"] == "b"
+    runs.frame["seconds"] = rate = rate.mask(new & (rate.index % 8 == 0), 12)
+    found, _ = compared(runs, tmp_path, between="code")
+    average = np.mean if fixed == "duration" else stats.hmean
+    assert found["verdict"].item() == verdict
+    assert found["long_run"].item() == pytest.approx(average(rate[new]) / average(rate[~new]))
+
+
+def test_two_nights_are_judged_by_how_earlier_nights_differed(tmp_path):
+    nights = dict(zip("abcdef", [1.0, 1.12, 0.93, 1.05, 0.95, 1.08], strict=True))
+    found, results = compared(table("campaign", nights), tmp_path / "six")
+    assert found["verdict"].item() == "too few runs" and "scatter by" in results.findings[0]
+    found, _ = compared(table("campaign", nights | {"f": 2}), tmp_path / "slow")
+    assert found["verdict"].item() == "worse"
+    _, results = compared(table("campaign", {"e": 0.95, "f": 1.08}), tmp_path / "two")
+    assert results.findings[0].startswith("On those two days alone")

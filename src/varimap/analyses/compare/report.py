@@ -1,11 +1,13 @@
-"""A comparison in words, and as a chart of ratios."""
+"""A comparison in the report: its sentences, its chart of ratios and its table."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from varimap.analyses.compare.sides import PAIR
+from varimap.analyses.compare.words import SIDES, Words
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.wording import listed, percent, spoken
@@ -15,11 +17,12 @@ from varimap.figures.style import COLOURS, GREY
 from varimap.study.statistic import SPREADS, statistic_name, statistic_unit
 
 if TYPE_CHECKING:
-    from varimap.analyses.watch.compare import Compare
+    from varimap.analyses.compare.analysis import Compare
 
 _LOOKS = {
     "worse": (COLOURS[1], "v"),
     "better": (COLOURS[2], "^"),
+    "mixed": ("#222222", "X"),
     "higher": (COLOURS[3], "^"),
     "lower": (COLOURS[4], "v"),
     "no different": (COLOURS[0], "s"),
@@ -30,7 +33,7 @@ _MOST_DRAWN, _MOST_SAID = 30, 4
 
 def report(analysis: "Compare", folder: Folder, findings: Findings) -> None:
     layout, table, method = folder.layout, folder.read("numbers"), folder.facts("method")
-    points = folder.read("points").drop(columns=".pair")
+    points = folder.read("points").drop(columns=PAIR)
     metric = layout.metric(analysis.metric)
     what = f"{statistic_name(analysis.statistic)} {'of ' * (analysis.statistic in SPREADS)}"
     what += spoken(metric)
@@ -38,92 +41,68 @@ def report(analysis: "Compare", folder: Folder, findings: Findings) -> None:
     settings = points[varying].to_dict("records") if varying else [{}] * len(points)
     table["setting"] = [setting_text(each, layout.factors) for each in settings]
     unit = layout.factors[analysis.between].unit if analysis.between in layout.factors else ""
-    for side in ("baseline", "candidate"):
+    for side in SIDES:
         table[side] = [level_text(level, unit) for level in table[side]]
+    words = Words(analysis, what, method["confidence"])
+    for _, rows in list(table.groupby(["candidate", "baseline"], sort=False))[:_MOST_SAID]:
+        for sentence in words.of_pair(rows):
+            findings.say(sentence)
     compared = table[table["verdict"] != "not compared"]
-    pairs = compared.groupby(["candidate", "baseline"], sort=False)
-    for (candidate, baseline), rows in list(pairs)[:_MOST_SAID]:
-        subject = f"{analysis.between} {candidate} against {baseline}"
-        findings.say(f"In {what}, {subject}{_outcome(rows, analysis.tolerance, method)}")
     if left := len(table) - len(compared):
         findings.warn(
-            f"Not compared: {counted(left, 'configuration')} with no successful run on one side, "
-            "or a value that is not positive."
+            f"Not compared: {counted(left, 'configuration')} with no value on one side, or one "
+            "that is not positive."
         )
-    bounds = compared[["lower", "upper"]].count(axis=1)
+    drawn = compared.dropna(subset="long_run")
+    bounds = drawn[["long_run_lower", "long_run_upper"]].count(axis=1)
     if (bounds == 0).any():
-        blocks = ", in two blocks or more" * method["blocks"]
-        findings.warn(f"Some ratios have no interval: that takes more runs{blocks}.")
+        findings.warn("Some ratios have no interval: that takes more runs.")
     if (bounds == 1).any():
         blocks = " or blocks" * method["blocks"]
         findings.warn(f"Some ratios are bounded on one side only: both take more runs{blocks}.")
-    if not method["blocks"]:
-        findings.warn("The table has no blocks, so the intervals take its runs as independent.")
-    drawn = compared.dropna(subset="ratio")
     if len(drawn):
-        if pairs.ngroups > 1:
+        if len(drawn[list(SIDES)].drop_duplicates()) > 1:
             names = (f"{analysis.between} = " + drawn["candidate"] + ", " + drawn["setting"]).str
             drawn = drawn.assign(setting=names.removesuffix(", "))
-        furthest = np.log(drawn["ratio"]).abs().nlargest(_MOST_DRAWN).index.sort_values()
+        furthest = np.log(drawn["long_run"]).abs().nlargest(_MOST_DRAWN).index.sort_values()
         which = f" The {_MOST_DRAWN} furthest from 1 are drawn." * (len(drawn) > _MOST_DRAWN)
         findings.figure(
             "ratios",
             _ratios(drawn.loc[furthest], what, analysis.tolerance),
-            f"Candidate over baseline, with {_confidence(method)} intervals. The band is the "
-            f"tolerance of {percent(analysis.tolerance)}.{which}",
+            f"Candidate over baseline in the long run, slow and failed runs included, with "
+            f"{words.level} intervals. The band is the tolerance of "
+            f"{percent(analysis.tolerance)}.{which}",
         )
-    own = statistic_unit(analysis.statistic, layout.metrics[metric].unit)
-    units = dict.fromkeys(["baseline_value", "candidate_value"], own)
-    findings.table("comparison", f"The {what} on each side, and their ratio.", units)
-
-
-def _confidence(method: dict[str, Any]) -> str:
-    return (
-        f"{100 * method['confidence']:.6g}%"
-        if method["confidence"] > 0.999
-        else f"{100 * method['confidence']:.3g}%"
+    _tabulate(
+        folder, findings, what, statistic_unit(analysis.statistic, layout.metrics[metric].unit)
     )
 
 
-def _ratio(row: "pd.Series[Any]", method: dict[str, Any]) -> str:
-    level, low, high = _confidence(method), row["lower"], row["upper"]
-    if np.isnan(low):
-        bounds = "no interval" if np.isnan(high) else f"{level} interval up to {high:.3g}"
+def _tabulate(folder: Folder, findings: Findings, what: str, unit: str) -> None:
+    """Without the columns that would only repeat others, or be all zero."""
+    table = folder.read("comparison")
+    shares = [f"{side}_{kind}_share" for side in SIDES for kind in ("failed", "timed_out")]
+    idle = [*(f"{side}_tries" for side in SIDES), *(n for n in shares if not table[n].any())]
+    caption = f"The {what} of the finished runs on each side, and their ratio (comparison.csv)."
+    if table["ratio"].equals(table["long_run"]):
+        idle += ["long_run", "long_run_lower", "long_run_upper"]
     else:
-        end = "or more" if np.isnan(high) else f"to {high:.3g}"
-        bounds = f"{level} interval {low:.3g} {end}"
-    return f"{row['ratio']:.3g} times the baseline ({bounds})"
-
-
-def _outcome(rows: pd.DataFrame, tolerance: float, method: dict[str, Any]) -> str:
-    def named(verdict: str) -> str:
-        return verdict + f" (within {percent(tolerance)})" * (verdict == "no different")
-
-    if len(rows) == 1:
-        row = rows.iloc[0]
-        size = "" if np.isnan(row["ratio"]) else f", at {_ratio(row, method)}"
-        place = f", at {row['setting']}" if row["setting"] else ""
-        return f"{place}: {named(row['verdict'])}{size}."
-    counts = rows["verdict"].value_counts()
-    tally = listed([f"{named(each)} in {counts[each]:,}" for each in _LOOKS if each in counts])
-    text = f", of {len(rows):,} configurations: {tally}."
-    sure = rows[~rows["verdict"].isin(["no different", "too few runs"])]
-    if len(sure):
-        row = sure.iloc[int(np.abs(np.log(sure["ratio"].to_numpy())).argmax())]
-        text += f" The largest sure difference is at {row['setting']}: {_ratio(row, method)}."
-    return text
+        caption += " The verdict rests on the long run: the ratio that many runs would give."
+    folder.keep("shown", table.drop(columns=idle))
+    units = dict.fromkeys(["baseline_value", "candidate_value"], unit)
+    findings.table("shown", caption, units | dict.fromkeys([*shares, "campaign_scatter"], "%"))
 
 
 def _ratios(rows: pd.DataFrame, what: str, tolerance: float) -> Figure:
     figure = Figure(figsize=(7.5, 1.3 + 0.22 * len(rows)), layout="constrained")
     plot = figure.subplots()
-    places, ratios = np.arange(len(rows)), rows["ratio"].to_numpy()
+    places, ratios = np.arange(len(rows)), rows["long_run"].to_numpy()
     plot.axvspan(1 - tolerance, 1 + tolerance, color="#E9EEF3")
     plot.axvline(1, color=GREY, lw=0.8)
     # A very wide or open-ended interval runs off the chart rather than squeezing the rest.
     least, most = min(ratios.min(), 1) / 3, max(ratios.max(), 1) * 3
-    bounds = rows[["lower", "upper"]].clip(least, most)
-    open_ended = bounds.fillna({"lower": least, "upper": most})
+    bounds = rows[["long_run_lower", "long_run_upper"]].clip(least, most)
+    open_ended = bounds.fillna({"long_run_lower": least, "long_run_upper": most})
     low, high = open_ended.where(bounds.count(axis=1) > 0, axis=0).to_numpy().T
     for verdict, (colour, marker) in _LOOKS.items():
         if (these := (rows["verdict"] == verdict).to_numpy()).any():

@@ -1,0 +1,1 @@
+"""The `compare` analysis: which of two campaigns, systems or levels is better."""

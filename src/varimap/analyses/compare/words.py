@@ -1,0 +1,102 @@
+"""What a comparison says of one candidate against its baseline."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.wording import bad_runs, listed, percent
+from varimap.figures.axes import shown_apart
+
+if TYPE_CHECKING:
+    from varimap.analyses.compare.analysis import Compare
+
+SIDES = ("baseline", "candidate")
+_VERDICTS = ("worse", "mixed", "better", "higher", "lower", "no different", "too few runs")
+
+
+class Words:
+    def __init__(self, analysis: "Compare", what: str, confidence: float) -> None:
+        self.between, self.tolerance, self.what = analysis.between, analysis.tolerance, what
+        self.level = f"{100 * confidence:.{6 if confidence > 0.999 else 3}g}%"
+
+    def of_pair(self, rows: pd.DataFrame) -> Iterator[str]:
+        """Bad runs come first, as they matter more than any ratio of the good ones."""
+        old, new = (rows[side].iloc[0] for side in SIDES)
+        counts = [_counts(rows, side) for side in SIDES]
+        if any(sum(each[1:]) for each in counts):
+            first, second = bad_runs(*counts[1]), bad_runs(*counts[0])
+            yield f"With {self.between} {new} the job {first}, and with {old} it {second}."
+        rows = rows[rows["verdict"] != "not compared"]
+        if rows.empty:
+            return
+        subject = f"{self.between} {new} against {old}"
+        if "campaign_scatter" not in rows or rows["campaign_scatter"].notna().any():
+            yield f"In {self.what}, {subject}{self._outcome(rows)}"
+        else:
+            yield (
+                f"On those two days alone, in {self.what}, {subject}{self._outcome(rows)} Whether "
+                "any two days would differ as much is not known: no other campaigns show that yet."
+            )
+
+    def _outcome(self, rows: pd.DataFrame) -> str:
+        def named(verdict: str) -> str:
+            return verdict + f" (within {percent(self.tolerance)})" * (verdict == "no different")
+
+        if len(rows) == 1:
+            row = rows.iloc[0]
+            size = "" if np.isnan(row["long_run"]) else f", at {self._ratio(row)}"
+            place = f", at {row['setting']}" if row["setting"] else ""
+            return f"{place}: {named(row['verdict'])}{size}.{_why(row)}"
+        counts = rows["verdict"].value_counts()
+        tally = listed(
+            [f"{named(each)} in {counts[each]:,}" for each in _VERDICTS if each in counts]
+        )
+        text = f", of {len(rows):,} configurations: {tally}."
+        sure = rows[~rows["verdict"].isin(["no different", "too few runs", "mixed"])]
+        if len(sure := sure.dropna(subset="long_run")):
+            row = sure.iloc[int(np.abs(np.log(sure["long_run"].to_numpy())).argmax())]
+            text += f" The largest sure difference is at {row['setting']}: {self._ratio(row)}."
+        if len(mixed := rows[rows["verdict"] == "mixed"]):
+            row = mixed.iloc[0]
+            text += f" It is mixed at {row['setting']}: {self._ratio(row)}.{_why(row)}"
+        return text
+
+    def _ratio(self, row: "pd.Series[Any]") -> str:
+        numbers = row[["long_run", "long_run_lower", "long_run_upper"]].tolist()
+        value, low, high = shown_apart([*numbers, 1])[:3]
+        if np.isnan(numbers[1]):
+            bounds = (
+                "no interval" if np.isnan(numbers[2]) else f"{self.level} interval up to {high}"
+            )
+        else:
+            end = "or more" if np.isnan(numbers[2]) else f"to {high}"
+            bounds = f"{self.level} interval {low} {end}"
+        return f"{value} times the baseline ({bounds})"
+
+
+def _counts(rows: pd.DataFrame, side: str) -> tuple[int, int, int]:
+    tried = rows[f"{side}_tries"]
+    failed, late = (
+        (tried * rows[f"{side}_{kind}_share"]).sum() for kind in ("failed", "timed_out")
+    )
+    return int(tried.sum()), round(failed), round(late)
+
+
+def _why(row: "pd.Series[Any]") -> str:
+    """What a reader who averaged the finished runs would otherwise find surprising."""
+    plain = f"{row['ratio']:.3g} times the baseline"
+    shares = [row[f"{side}_failed_share"] + row[f"{side}_timed_out_share"] for side in SIDES]
+    mixed, apart = row["verdict"] == "mixed", abs(np.log(row["long_run"] / row["ratio"])) > 0.02
+    if max(shares) > 0 and np.isfinite(row["ratio"]):
+        doubt = " The side that does better by that measure is the less reliable." * mixed
+        return f" That counts the bad runs; the finished ones alone give {plain}.{doubt}"
+    if apart:
+        advice = " If each run lasts a fixed time, say `fixed: duration`; if not, `fixed: work`."
+        return f" That is by total time; the plain mean of the rates is {plain}.{advice * mixed}"
+    if mixed:
+        return " Its other configurations show that one side fails more often."
+    if row["verdict"] == "too few runs" and row.get("campaign_scatter", 0) > 0:
+        return f" Other campaigns scatter by {percent(row['campaign_scatter'])} among themselves."
+    return ""

@@ -1,0 +1,64 @@
+"""What `varimap compare` prints when its race ends."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from varimap.counting import counted
+from varimap.models.stats import sequential
+from varimap.models.stats.groups import Floats
+from varimap.models.stats.sequential import Ratio
+from varimap.study.units import digits_apart, show
+
+_SPEED = {"better": "faster", "worse": "slower", "no different": "as fast"}
+
+
+def summary(
+    commands: Sequence[str], pairs: Sequence[tuple[float, float]], tolerance: float
+) -> Iterator[str]:
+    times = np.array(pairs)
+    for name, command, each in zip(("old", "new"), commands, times.T, strict=True):
+        yield (
+            f"{name}: median {show(np.median(each), 's')}, mean {show(each.mean(), 's')}, from "
+            f"{show(each.min(), 's')} to {show(each.max(), 's')}: {' '.join(command.splitlines())}"
+        )
+    typical = sequential.typical_ratio(sequential.gaps_of(times), tolerance)
+    total = sequential.total_ratio(times)
+    yield f"ratio of times, new / old: {_ratio(typical)} in a typical pair"
+    yield f"ratio of total times: {_ratio(total)}"
+    verdict = sequential.verdict(times, tolerance)
+    yield f"verdict: {_verdict(verdict, times, tolerance)}"
+    usually = typical.verdict(tolerance)
+    so_far = Ratio(total.value, total.value, total.value).verdict(tolerance)
+    on_average = so_far if verdict == "too few runs" else verdict
+    if usually in _SPEED and on_average not in (usually, "no different"):
+        whose = "new" if on_average == "worse" else "old"
+        yield (
+            f"New is usually {_SPEED[usually]}, but {_SPEED[on_average]} on average"
+            f"{' so far' * (verdict == 'too few runs')}: some runs of {whose} take much longer."
+        )
+    if np.median(times, axis=0).min() < 0.005:
+        yield "These times include the start of a shell, which is much of them."
+
+
+def _ratio(ratio: Ratio) -> str:
+    digits = digits_apart([*ratio, 1])
+    value, lower, upper = (show(each, "", digits) for each in ratio)
+    if ratio.lower > 0 and math.isfinite(ratio.upper):
+        return f"{value} (95% interval {lower} to {upper})"
+    return f"{value} (no interval yet)"
+
+
+def _verdict(verdict: str, times: Floats, tolerance: float) -> str:
+    after = f"after {counted(len(times), 'run')} of each"
+    if verdict == "no different":
+        return f"no different (within {100 * tolerance:g}%), {after}"
+    if verdict in _SPEED:
+        return f"{verdict} (new is {_SPEED[verdict]}), {after}"
+    needed = math.ceil(float(f"{sequential.pairs_needed(times, tolerance):.2g}"))
+    cost = show(needed * times.mean(axis=0).sum(), "s", 2)
+    return (
+        f"too few runs, {after}. It would take about {needed:,} ({cost}): "
+        "raise --max-time, --max-runs or --tolerance"
+    )
