@@ -1,35 +1,38 @@
 """Today's public names, and what a study's results hold, in forms that can be kept and compared."""
 
-import inspect
-import re
-
 import pandas as pd
 import typer
-from support import ROOT
 
 import varimap
+from varimap.analyses.registry import ANALYSES
+from varimap.benchmarks.registry import BENCHMARKS
 from varimap.cli.app import app
+from varimap.cli.schema import study_schema
+from varimap.design.registry import DESIGNS
+from varimap.pipeline.request import Settings
 
 
 def names():
-    """Study keys, flags, and Python names with their arguments."""
-    found, section, under = set(), "", ""
-    for line in (ROOT / "docs" / "reference.md").read_text().splitlines():
-        if heading := re.match(r"(#+) (.*)", line):
-            title = heading[2].replace("`", "")
-            section, under = (section, f", {title}") if len(heading[1]) == 4 else (title, "")
-            found.add(f"study: {section}{under}")
-        elif key := re.match(r"\| `(\w+)`", line):
-            found.add(f"study: {section}{under}: {key[1]}")
+    """Study keys, flags and Python names. How the manual is laid out is no part of the promise."""
+    found = {f"study: {key}" for key in _keys([study_schema(), Settings.model_json_schema()])}
+    for registry in (ANALYSES, BENCHMARKS, DESIGNS):
+        for kind in registry:
+            found |= {
+                kind,
+                *(f"{kind}: {key}" for key in _keys(registry[kind].model_json_schema())),
+            }
     for name, command in typer.main.get_command(app).commands.items():
         flags = [flag for each in command.params for flag in each.opts if flag.startswith("-")]
         found |= {f"command: {name}", *(f"command: {name} {flag}" for flag in flags)}
-    for name in varimap.__all__:
-        arguments = (
-            () if name == "Benchmark" else inspect.signature(getattr(varimap, name)).parameters
-        )
-        found |= {f"python: {name}", *(f"python: {name} {n} {a}" for n, a in enumerate(arguments))}
-    return found
+    return found | {f"python: {name}" for name in varimap.__all__}
+
+
+def _keys(schema):
+    if isinstance(schema, dict):
+        yield from schema.get("properties", ())
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list) else ():
+        yield from _keys(part)
 
 
 def columns(results):

@@ -1,4 +1,4 @@
-"""What users have stored or written keeps working. Add to `format_1/`; never change what it has."""
+"""What users stored with a release opens, and what they wrote by its docs keeps working."""
 
 import json
 import shutil
