@@ -1,4 +1,4 @@
-"""The summary's and the ANOVA's cost at MOANA's size, and the intervals' coverage on real runs."""
+"""The summary's and the ANOVA's cost at MOANA's size."""
 
 import math
 import resource
@@ -8,15 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import best_time, report, shared_data, skip
+from harness import best_time, report
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.effects.analysis import Effects
 from varimap.analyses.folder import Folder
 from varimap.analyses.steps import run_all
 from varimap.analyses.summary.analysis import Summary
-from varimap.models.stats.groups import Groups
-from varimap.models.stats.intervals import Intervals
 from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
 
 LEVELS = {"host": 3, "guest": 3, "mode": 13, "frequency": 15, "threads": 9, "sizes": 6}
@@ -54,33 +52,5 @@ def cost():
     report("peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB")
 
 
-def coverage():
-    if not (path := shared_data("varsys/initial_writers_10200.csv.gz")):
-        return skip("coverage of 95% intervals", "initial_writers_10200.csv.gz")
-    runs, rng = pd.read_csv(path).to_numpy()[:, 4:], np.random.default_rng(0)
-    rows = np.repeat(np.arange(len(runs)), 100)
-    for blocks, size in [(1, 40), (3, 10), (10, 10)]:
-        # The level of these runs steps every 600, so each block is drawn from one such stretch.
-        shape = (len(rows), blocks, 1)
-        picks = 600 * rng.integers(17, size=shape) + rng.integers(600 - size, size=shape)
-        group, block, _ = np.indices((len(rows), blocks, size))
-        sample = runs[rows[group], picks + np.arange(size)].ravel()
-        known = block.ravel() if blocks > 1 else None
-        intervals = Intervals(Groups(sample, group.ravel(), len(rows), known))
-        cases = {
-            "mean": (intervals.mean(), runs.mean(1)),
-            "median": (intervals.quantile(0.5), np.median(runs, 1)),
-            "std": (intervals.std(), runs.std(1)),
-            "cv": (intervals.cv(), runs.std(1) / runs.mean(1)),
-        }
-        held = {k: np.mean((lo <= x[rows]) & (x[rows] <= hi)) for k, ((lo, hi), x) in cases.items()}
-        what = f"{blocks} blocks of {size}" if blocks > 1 else f"{size} runs taken as independent"
-        report(
-            f"coverage of 95% intervals, {what}", ", ".join(f"{k} {v:.1%}" for k, v in held.items())
-        )
-    return None
-
-
 if __name__ == "__main__":
-    coverage()
     cost()

@@ -4,6 +4,7 @@ import importlib.util
 import shutil
 from pathlib import Path
 
+import pytest
 from support import absent
 from support.sessions import measure, planned
 
@@ -150,3 +151,25 @@ def test_a_runs_darshan_log_gives_metrics(tmp_path):
     assert 0 <= table.frame["bytes_written"].item() - 2 * 2**40 < 2**16
     bandwidth = table.layout.metrics["bandwidth"]
     assert (bandwidth.unit, bandwidth.better) == ("B/s", "higher")
+
+
+def test_a_try_that_was_made_again_is_in_the_table(tmp_path):
+    every_other = "echo >> made; [ $(($(wc -l < made) % 2)) = 0 ] || { sleep 0.05; false; }"
+    frame = measure(tmp_path, {"command": every_other, "retries": 1, "repeat": 3}).frame
+    assert (
+        frame[["status", "failed_tries", "timed_out_tries"]].values.tolist() == [["ok", 1, 0]] * 3
+    )
+    assert (frame["lost_seconds"] >= 0.05).all()
+
+
+@pytest.mark.parametrize(
+    ("study", "fixed"),
+    [
+        ({}, "work"),
+        ({"options": {"runtime": "1s"}}, "duration"),
+        ({"factors": {"runtime": ["1s", "2s"]}}, None),
+    ],
+)
+def test_a_time_limit_makes_a_benchmarks_rates_of_fixed_duration(tmp_path, study, fixed):
+    layout = planned(tmp_path, {"benchmark": "fio", **study}).layout
+    assert layout.metrics["bandwidth"].fixed == fixed

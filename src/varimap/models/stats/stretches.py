@@ -9,7 +9,7 @@ BATCHES = 8
 LEVEL_SHIFT = 0.25
 """The standard deviation of one stretch's level, in standard deviations of its runs.
 
-No stretch can show its own. This is the median over eight sets of real I/O benchmarks, which
+No stretch can show its own. This is the median over nine sets of real I/O benchmarks, which
 `perf/hostile/real_series.py` lists.
 """
 
