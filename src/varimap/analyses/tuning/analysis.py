@@ -76,16 +76,20 @@ class Tuning(TuningSettings):
 
     def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
         """At points that have no tuned factor, the recommended settings follow the prediction."""
-        from varimap.analyses.tuning.fitting import model_of
-        from varimap.analyses.tuning.recommending import recommend
+        from varimap.analyses.tuning.recommending import Models, recommend
 
         problem = Problem.load(self, folder)
-        model, advises = model_of(problem, folder), not set(self.tune) & set(points)
-        points = problem.completed(points, self.tune if advises else [])
+        models, tune = Models.of(problem, folder), problem.settings.tune
+        advises = not set(tune) & set(points)
+        points = problem.completed(points, tune if advises else [])
         if not advises:
-            return model.predict(points).assign(extrapolated=model.extrapolates(points))
-        found = recommend(problem, model, points[problem.describing])
+            return models.stated.predict(points).assign(
+                extrapolated=models.stated.extrapolates(points),
+                long_run=models.merit.values(points),
+                failure_risk=problem.risks(points),
+            )
+        found = recommend(problem, models, points[problem.describing])
         if barred := sorted(set(range(len(points))) - set(found.instance)):
-            raise InputError(f"`where` allows no setting for point {barred[0] + 1}")
-        table = beside(found.points[self.tune], found.numbers)
-        return table[[*found.numbers, *table.columns[: len(self.tune)]]]
+            raise InputError(f"`where` allows no setting that works for point {barred[0] + 1}")
+        table = beside(found.points[tune], found.numbers)
+        return table[[*found.numbers, *table.columns[: len(tune)]]]

@@ -5,16 +5,20 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from varimap.analyses.folder import Folder
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX
-from varimap.models.learning.search import Data, Pick, Search, Surrogate
-from varimap.models.maps.scales import Floats
+from varimap.models.learning.luck import Real, trust, without_luck
+from varimap.models.learning.search import LEVEL, Data, Pick, Search, Surrogate
+from varimap.models.maps.scales import Floats, Response
 from varimap.models.stats.groups import ratio
 
 LEAST_TO_SEARCH = 4
 BOUNDS = ["lower", "upper"]
+_LEAST_FOR_CENTRE = 3
+_SCORE = float(ndtri((1 + LEVEL) / 2))
 
 
 def errors(measured: Floats, predicted: Floats) -> dict[str, float]:
@@ -54,11 +58,7 @@ def data_of(problem: Problem) -> Data:
 
 
 class BlackBox:
-    """The chosen learner. Where a configuration was measured well, its runs outweigh the model.
-
-    With h and r the half-widths of the model's and the measurement's intervals, the measurement has
-    the weight h^2 / (h^2 + r^2).
-    """
+    """The chosen learner. At a measured configuration, its runs count as far as they beat luck."""
 
     def __init__(self, problem: Problem, folder: Folder) -> None:
         self.problem, self.pick = problem, kept_pick(folder, BLACK_BOX)
@@ -69,32 +69,78 @@ class BlackBox:
     def _model(self) -> Surrogate:
         return Surrogate(data_of(self.problem), self.pick, self.problem.seed)
 
+    @cached_property
+    def _response(self) -> Response:
+        return Response(self.problem.values)
+
+    @cached_property
+    def _left_out(self) -> Floats:
+        return self._model.left_out()
+
+    @cached_property
+    def _centres(self) -> tuple[Floats, Floats]:
+        """The mean of each configuration's instance: with it, and without it."""
+        instance, z = self.problem.instance, self._response(self.problem.values)
+        total, count = np.bincount(instance, z)[instance], np.bincount(instance)[instance]
+        total = np.where(count >= _LEAST_FOR_CENTRE, total, np.nan)
+        return total / count, ratio(total - z, count - 1)
+
+    @cached_property
+    def _trust(self) -> float:
+        """A model finds some pattern even in noise, and its best point is where it errs most."""
+        both = self._response(np.array([self._left_out, self.problem.values])) - self._centres[1]
+        return trust(*np.nan_to_num(both))
+
+    def _tempered(self, predicted: Floats, centres: Floats) -> Floats:
+        z = self._response(predicted)
+        return z + (1 - self._trust) * np.nan_to_num(centres - z)
+
+    @cached_property
+    def _expected(self) -> Floats:
+        return self._tempered(self._left_out, self._centres[1])
+
+    @cached_property
+    def _real(self) -> Real:
+        values, noise, freedom = self.problem.stated
+        real = without_luck(self._response(values) - self._expected, noise, freedom.sum())
+        doubt = self._model.auto.held_out_doubt_ if self._model.auto else 0
+        return real._replace(variance=real.variance + (1 - real.share) ** 2 * doubt)
+
     def values(self, points: pd.DataFrame) -> Floats:
-        predicted = self._model(self.problem.space.encoded(points))
-        if (measured := self.problem.rows_of(points) >= 0).any():
-            predicted[measured] = self.predict(points[measured])["prediction"]
-        return predicted
+        rows = self.problem.rows_of(points)
+        z = (self._expected + self._real.distance)[rows]
+        if (new := rows < 0).any():
+            alike = self.problem.rows_of(points[new], self.problem.describing)
+            predicted = self._model(self.problem.space.encoded(points[new]))
+            z[new] = self._tempered(predicted, np.where(alike < 0, np.nan, self._centres[0][alike]))
+        return self._response.inverse(z)
 
     def predict(self, points: pd.DataFrame) -> pd.DataFrame:
-        problem, X = self.problem, self.problem.space.encoded(points)
-        checked = problem.values[self.held_out["row"]], self.held_out["prediction"].to_numpy()
-        answers = np.column_stack([self._model(X), self._model.interval(X, *checked)])
-        rows = problem.rows_of(points)
-        known = (rows >= 0) & np.isfinite(problem.reach[rows])
-        value, reach = problem.values[rows[known], None], problem.reach[rows[known], None]
-        width = np.diff(answers[known, 1:]) / 2
-        weight = np.nan_to_num(ratio(width**2, width**2 + reach**2), nan=1)
-        # Like the model's, the interval is for a new measurement, which has an error of its own.
-        measured = value + np.sqrt(2) * reach * [0, -1, 1]
-        if problem.values.min() >= 0:
-            measured = np.maximum(measured, 0)
-        answers[known] += weight * (measured - answers[known])
-        return pd.DataFrame(answers, columns=["prediction", *BOUNDS])
+        """The interval is for a new measurement, which has an error of its own."""
+        values, bounds = self.values(points), self._bounds(points, self.problem.stated.noise)
+        return pd.DataFrame(np.column_stack([values, bounds]), columns=["prediction", *BOUNDS])
+
+    def _bounds(self, points: pd.DataFrame, noise: Floats) -> Floats:
+        """Rows x 2, for the true value plus so much noise."""
+        problem, response, real = self.problem, self._response, self._real
+        rows, centre = problem.rows_of(points), response(self.values(points))
+        own = np.nan_to_num(problem.stated.noise)
+        variance = (real.variance + np.nan_to_num(noise))[rows]
+        if (new := rows < 0).any():
+            X = problem.space.encoded(points[new])
+            upper = self._model.interval(X, problem.values, self._left_out)[:, 1]
+            whole = ((response(upper) - response(self._model(X))) / _SCORE) ** 2
+            least = np.median(real.variance + real.distance**2)
+            variance[new] = np.maximum(whole - own.mean(), least) + np.nan_to_num(noise).mean()
+        return response.inverse(centre[:, None] + _SCORE * np.sqrt(variance)[:, None] * [-1, 1])
 
     def extrapolates(self, points: pd.DataFrame) -> np.ndarray:
         return self.problem.space.extrapolates(points)
 
-    def doubt(self, first: pd.DataFrame, second: pd.DataFrame) -> Floats:
-        """The half-width of the log of a ratio of two predictions, taken to be independent."""
-        widths = [ratio(each["upper"], each["prediction"]) for each in (first, second)]
+    def doubt(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
+        """The half-width of the log of the ratio of their true values, taken to be independent."""
+        widths = [
+            ratio(self._bounds(each, np.zeros(len(self.problem.points)))[:, 1], self.values(each))
+            for each in (points, defaults)
+        ]
         return np.asarray(np.hypot(*np.log(np.maximum(widths, 1))))

@@ -13,14 +13,10 @@ from varimap.analyses.tuning.advice import write_advice
 from varimap.analyses.tuning.black_box import BOUNDS, BlackBox
 from varimap.analyses.tuning.hybrid import HybridModel, keep_term
 from varimap.analyses.tuning.problem import Problem
-from varimap.analyses.tuning.recommending import Model, Recommendations, recommend
+from varimap.analyses.tuning.recommending import Model, Models, Recommendations, recommend
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.analyses.tuning.verification import write_study
 from varimap.counting import counted
-
-
-def model_of(problem: Problem, folder: Folder) -> Model:
-    return HybridModel(problem, folder) if problem.settings.hybrid else BlackBox(problem, folder)
 
 
 def search_terms(problem: Problem, inputs: Inputs, folder: Folder, terms: Sequence[str]) -> None:
@@ -37,11 +33,13 @@ def publish(problem: Problem, inputs: Inputs, folder: Folder, terms: Sequence[st
     problem.save(folder)
     learners = [row for term in terms for row in folder.facts(f"search-{term}")["learners"]]
     folder.write("learners", pd.DataFrame(learners))
-    model = model_of(problem, folder)
-    found = recommend(problem, model, problem.instances)
+    models = Models.of(problem, folder)
+    model, found = models.stated, recommend(problem, models, problem.instances)
     if found.points.empty:
         raise NotEnoughData("`where` allows no setting for any problem.")
     folder.write("recommendations", beside(found.points, found.numbers))
+    if len(found.passed_over):
+        folder.write("passed_over", found.passed_over)
     folder.keep("numbers", found.numbers)
     folder.keep("recommended", found.points)
     warnings = [each for term in terms for each in folder.facts(f"warnings-{term}")]
@@ -101,7 +99,8 @@ def publish_evaluation(problem: Problem, inputs: Inputs, folder: Folder) -> list
     before = len(inputs.warnings)
     truth = Problem.of(settings, inputs, role) if role in settings.experiments() else problem
     hybrid = HybridModel(problem, folder) if settings.hybrid else None
-    trials = evaluation.Trials(problem, truth, black_box.kept_pick(folder, BLACK_BOX), hybrid)
+    pick = black_box.kept_pick(folder, BLACK_BOX)
+    trials = evaluation.Trials(problem.judged, truth.judged, pick, hybrid)
     table = trials.table()
     folder.write("evaluation", evaluation.summarised(table))
     instances = truth.instances.iloc[table["instance"]]

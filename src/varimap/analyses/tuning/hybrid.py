@@ -38,7 +38,7 @@ class HybridModel:
     """It never learns from the application's runs. They only size its intervals."""
 
     def __init__(self, problem: Problem, folder: Folder) -> None:
-        self.problem, self._black_box = problem, BlackBox(problem, folder)
+        self.problem, self._black_box = problem, BlackBox(problem.judged, folder)
         self._data = {term: _as_data(folder.read(f"term-{term}")) for term in TERMS}
         self._picks = {term: kept_pick(folder, term) for term in TERMS}
 
@@ -89,7 +89,7 @@ class HybridModel:
         bounds = conformal_interval(predicted, self.problem.values, self._on_measured)
         return pd.DataFrame(np.column_stack([predicted, bounds]), columns=["prediction", *BOUNDS])
 
-    def doubt(self, first: pd.DataFrame, second: pd.DataFrame) -> Floats:
+    def doubt(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
         """The half-width of the log of a ratio of two predictions for one problem.
 
         Most of its error is common to a problem's settings, so this comes from the differences.
@@ -99,9 +99,9 @@ class HybridModel:
         order = np.lexsort([np.random.default_rng(0).random(len(residuals)), problem.instance])
         gaps, paired = np.diff(residuals[order]), np.diff(problem.instance[order]) == 0
         gaps = gaps[paired] if paired.sum() >= 3 else gaps
-        return np.full(len(first), conformal_quantile(np.abs(gaps), LEVEL))
+        return np.hypot(conformal_quantile(np.abs(gaps), LEVEL), self._dissent(points, defaults))
 
-    def dissent(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
+    def _dissent(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
         """How far the black box disagrees on the log of the ratio of the two.
 
         Choosing the least prediction seeks out the places where the model is most wrong.

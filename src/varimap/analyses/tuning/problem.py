@@ -1,7 +1,7 @@
 """The measured configurations, seen as problem instances with settings to choose among."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,20 +9,28 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.configurations import Configurations, group_numbers
+from varimap.analyses.configurations import (
+    Configurations,
+    Tally,
+    circumstances,
+    group_numbers,
+    level_numbers,
+)
 from varimap.analyses.folder import Folder
 from varimap.analyses.selection import selected
+from varimap.analyses.tuning import merit
 from varimap.analyses.tuning.settings import TuningSettings
 from varimap.analyses.tuning.written import Written
 from varimap.analyses.variability_map.model import MapModel
+from varimap.analyses.wording import listed
 from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
+from varimap.models.learning.luck import Measured, measured
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of
-from varimap.models.stats.intervals import Intervals
+from varimap.models.stats.failing import failure_risks
 from varimap.study.expressions import Expression
 from varimap.study.factors import is_number, level
-from varimap.study.statistic import quantile_level
 from varimap.study.templates import as_text
 from varimap.study.units import has_unit
 from varimap.tables.points import level_codes, level_texts
@@ -39,53 +47,109 @@ class Problem:
     written: Written
     seed: int
     points: pd.DataFrame
-    values: Floats
-    reach: Floats
-    """Half the width of each value's 90% interval; NaN where its runs give none."""
-    failed: pd.DataFrame
-    """The configurations whose every run failed."""
+    stated: Measured
+    """The statistic of the runs that finished."""
+    merit: Measured
+    """What each configuration is judged by."""
+    tried: pd.DataFrame
+    """`points`, and the configurations that gave no value."""
+    tally: Tally
+    """A count for each of `tried`."""
 
     @classmethod
     def of(cls, settings: TuningSettings, inputs: Inputs, role: str = "experiment") -> Self:
-        runs, name = inputs.runs(role), settings.experiments()[role]
+        runs, name = inputs.tries(role), settings.experiments()[role]
         if role != "experiment":  # its rows must meet `where` too
-            runs = selected(runs, campaign="all", where=settings.where)[0]
-        factors, configurations = runs.layout.factors, Configurations(runs)
-        metric = inputs.tables[settings.experiment].layout.metric(settings.metric)
-        values = configurations.statistic(metric, settings.statistic)
-        points = configurations.points
-        usable = np.isfinite(values) & _is_complete(points)
+            runs = selected(runs, campaign="all", where=settings.where, with_bad=True)[0]
+        layout, configurations = inputs.tables[settings.experiment].layout, Configurations(runs)
+        points, tally = configurations.points, configurations.tally
+        settings = _without_circumstances(settings, points, inputs)
+        tries = configurations.tries(layout.metric(settings.metric))
+        rivals = group_numbers(points, [str(key) for key in points if key not in settings.tune])
+        statistics = (
+            merit.as_stated(settings.statistic),
+            merit.over_many_tries(settings, layout, rivals),
+        )
+        usable = np.isfinite([each(tries) for each in statistics]).all(axis=0)
+        usable &= _is_complete(points)
         if not usable.any():
             raise NotEnoughData(f"No configuration of '{name}' has a value to tune by.")
-        if not usable.all():
+        if left_out := int((~usable & (tally.bad < tally.tried)).sum()):
             inputs.warnings.append(
-                f"Tuning leaves out {counted(int((~usable).sum()), 'configuration')} of '{name}', "
+                f"Tuning leaves out {counted(left_out, 'configuration')} of '{name}', "
                 "where the statistic or a factor has no value."
             )
-        return cls(
-            settings,
-            runs.layout,
-            Written.of(inputs.source, name, factors),
-            inputs.seed,
-            points[usable].reset_index(drop=True),
-            values[usable],
-            _reach(configurations, metric, settings.statistic)[usable],
-            _always_failed(inputs.tables[name].frame, list(factors)),
-        )
+        stated, judged = (measured(tries, each, np.flatnonzero(usable)) for each in statistics)
+        written = Written.of(inputs.source, name, runs.layout.factors)
+        kept = points[usable].reset_index(drop=True)
+        return cls(settings, runs.layout, written, inputs.seed, kept, stated, judged, points, tally)
 
     def save(self, folder: Folder) -> None:
         folder.keep("points", self.points)
-        folder.keep("failed", self.failed)
-        facts = {"keys": self.written.keys, "seed": self.seed}
-        folder.keep_facts("problem", facts | {"values": self.values, "reach": self.reach})
+        folder.keep("tried", self.tried)
+        facts = {"keys": self.written.keys, "seed": self.seed, "tune": self.settings.tune}
+        numbers = {"stated": self.stated, "merit": self.merit, "tally": self.tally}
+        folder.keep_facts("problem", facts | numbers)
 
     @classmethod
     def load(cls, settings: TuningSettings, folder: Folder) -> Self:
         facts, layout = folder.facts("problem"), folder.layout
-        written = Written(facts["keys"], layout.factors)
-        values, reach = np.array(facts["values"]), np.array(facts["reach"])
-        points, failed = folder.read("points"), folder.read("failed")
-        return cls(settings, layout, written, facts["seed"], points, values, reach, failed)
+        return cls(
+            settings.model_copy(update={"tune": facts["tune"]}),
+            layout,
+            Written(facts["keys"], layout.factors),
+            facts["seed"],
+            folder.read("points"),
+            Measured(*np.array(facts["stated"])),
+            Measured(*np.array(facts["merit"])),
+            folder.read("tried"),
+            Tally(*np.array(facts["tally"])),
+        )
+
+    @property
+    def values(self) -> Floats:
+        return self.stated.values
+
+    @cached_property
+    def judged(self) -> "Problem":
+        """The same problem with `merit` as its values; itself, where they are the same."""
+        same = np.allclose(self.merit.values, self.values, rtol=1e-9, atol=0)
+        return self if same else replace(self, stated=self.merit)
+
+    @property
+    def reads_two_ways(self) -> bool:
+        """A rate of unknown kind may be judged by total time or by its mean. Both must agree."""
+        fixed = self.layout.metrics[self.layout.metric(self.settings.metric)].fixed
+        is_rate = self.settings.statistic == "mean" and self.sign > 0
+        return is_rate and fixed is None and self.judged is not self
+
+    @cached_property
+    def failed(self) -> pd.DataFrame:
+        """The configurations whose every run failed."""
+        return self.tried[self.tally.bad == self.tally.tried]
+
+    def risks(self, points: pd.DataFrame) -> Floats:
+        """Each point's `failure_risks`, whether or not it was tried."""
+        if not self.tally.bad.any():
+            return np.zeros(len(points))
+        together, groups = self._beside_tried(points)
+        levels = level_numbers(together.iloc[np.unique(groups, return_index=True)[1]])
+        own, asked = np.split(groups, [len(self.tried)])
+        counts = np.zeros((2, len(levels)), dtype=np.intp)
+        counts[:, own] = self.tally.bad, self.tally.tried
+        return np.asarray(failure_risks(levels, *counts)[asked])
+
+    def tally_of(self, points: pd.DataFrame) -> Tally:
+        """Zeros for a point that was never tried."""
+        together, groups = self._beside_tried(points)
+        own, asked = np.split(groups, [len(self.tried)])
+        counts = np.zeros((3, len(together)), dtype=np.intp)
+        counts[:, own] = self.tally
+        return Tally(*counts[:, asked])
+
+    def _beside_tried(self, points: pd.DataFrame) -> tuple[pd.DataFrame, Indices]:
+        together = pd.concat([self.tried, points[list(self.tried)]], ignore_index=True)
+        return together, group_numbers(together, list(self.layout.factors))
 
     @property
     def sign(self) -> int:
@@ -111,9 +175,12 @@ class Problem:
         first = np.unique(self.instance, return_index=True)[1]
         return self.points[self.describing].iloc[first].reset_index(drop=True)
 
-    def rows_of(self, points: pd.DataFrame) -> Indices:
-        """Where each point is among the measured ones, or -1."""
-        return _positions(self.space.X, self.space.encoded(points))
+    def rows_of(self, points: pd.DataFrame, by: list[str] | None = None) -> Indices:
+        """Where each point is among the measured ones, or -1. With `by`, only those must match."""
+        space = self.space
+        names = [*space.numeric, *space.categorical]
+        columns = np.isin(names, names if by is None else by)
+        return _positions(space.X[:, columns], space.encoded(points)[:, columns])
 
     def completed(self, points: pd.DataFrame, unset: list[str]) -> pd.DataFrame:
         """A user's points, checked, with every factor and with levels as the table has them."""
@@ -156,8 +223,8 @@ class Problem:
         """Which points lie within `where`, and are not known to fail."""
         allowed = self.written.allows(points, self.settings.where)
         if len(self.failed):
-            groups = group_numbers(pd.concat([self.failed, points]), list(self.failed.columns))
-            allowed &= ~np.isin(groups[len(self.failed) :], groups[: len(self.failed)])
+            tally = self.tally_of(points)
+            allowed &= (tally.bad < tally.tried) | (tally.tried == 0)
         return allowed
 
     def combinations(self, room: int) -> tuple[pd.DataFrame, int]:
@@ -200,23 +267,18 @@ def _positions(known: Floats, asked: Floats) -> Indices:
     return rows[groups[len(known) :]]
 
 
-def _always_failed(tries: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
-    worked = tries["status"] == "ok"
-    # A failed run has no value for the factors that a tool reports, such as IOR's operation.
-    known = [name for name in factors if tries.loc[~worked, name].notna().any()]
-    ever = worked.groupby(group_numbers(tries, known)).transform("any")
-    return tries.loc[~ever, known].drop_duplicates()
+def _without_circumstances(
+    settings: TuningSettings, points: pd.DataFrame, inputs: Inputs
+) -> TuningSettings:
+    if not (barred := circumstances(points[settings.tune])):
+        return settings
+    cause = f"Where and when a job runs is no setting to choose, so {listed(barred)} is not tuned."
+    if not (tune := [name for name in settings.tune if name not in barred]):
+        raise NotEnoughData(f"{cause} Use `nodes` or `compare` to see how they differ.")
+    inputs.warnings += [cause] * (cause not in inputs.warnings)
+    return settings.model_copy(update={"tune": tune})
 
 
 def _is_complete(points: pd.DataFrame) -> Flags:
     numbers = points.select_dtypes("number").to_numpy(dtype=float, na_value=np.nan)
     return np.asarray(points.notna().all(axis=1).to_numpy() & np.isfinite(numbers).all(axis=1))
-
-
-def _reach(configurations: Configurations, metric: str, statistic: str) -> Floats:
-    groups = configurations.groups(metric)
-    intervals, share = Intervals(groups, 0.9), quantile_level(statistic)
-    if statistic in ("iqr", "min", "max"):
-        return np.full(len(configurations), np.nan)
-    lower, upper = intervals.quantile(share) if share else getattr(intervals, statistic)()
-    return np.asarray((upper - lower) / 2)

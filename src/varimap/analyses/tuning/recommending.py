@@ -5,14 +5,34 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.configurations import beside
+from varimap.analyses.folder import Folder
 from varimap.analyses.tuning.black_box import BlackBox
 from varimap.analyses.tuning.hybrid import HybridModel
 from varimap.analyses.tuning.problem import MOST_CANDIDATES, Problem
 from varimap.analyses.tuning.soundness import entangled
 from varimap.models.learning.choice import best_rows, speedup
-from varimap.models.maps.scales import Indices
+from varimap.models.maps.scales import Floats, Indices
 
 Model = BlackBox | HybridModel
+BAD_RUNS, SLOW_RUNS = "fails more often", "slow runs"
+_NOTABLE_COST = 1.25
+
+
+class Models(NamedTuple):
+    stated: Model
+    """Predicts the statistic of the runs that finish."""
+    merit: Model
+    """Predicts what the choice and the gain go by. It may be `stated` itself."""
+
+    @classmethod
+    def of(cls, problem: Problem, folder: Folder) -> "Models":
+        if problem.settings.hybrid:
+            return cls(*[HybridModel(problem, folder)] * 2)
+        stated = BlackBox(problem, folder)
+        return cls(
+            stated, stated if problem.judged is problem else BlackBox(problem.judged, folder)
+        )
 
 
 class Recommendations(NamedTuple):
@@ -23,41 +43,93 @@ class Recommendations(NamedTuple):
     numbers: pd.DataFrame
     defaults: pd.DataFrame
     warnings: list[str]
+    passed_over: pd.DataFrame
+    """The settings that look best until their bad runs are counted, with `_why_not`."""
 
 
-def recommend(problem: Problem, model: Model, instances: pd.DataFrame) -> Recommendations:
+def recommend(problem: Problem, models: Models, instances: pd.DataFrame) -> Recommendations:
     defaults = problem.defaults(instances)
     candidates, instance, warnings = _candidates(problem, instances, defaults)
     allowed = problem.is_allowed(candidates)
-    candidates, instance = candidates[allowed], instance[allowed]
+    candidates, instance = candidates[allowed].reset_index(drop=True), instance[allowed]
     if candidates.empty:
-        return Recommendations(instance, candidates, pd.DataFrame(), defaults, warnings)
-    best = best_rows(instance, model.values(candidates), problem.sign)
+        return Recommendations(instance, candidates, pd.DataFrame(), defaults, warnings, candidates)
+    risks, merits = problem.risks(candidates), models.merit.values(candidates)
+    safest = risks <= pd.Series(risks).groupby(instance).transform("min").to_numpy()
+    best = best_rows(instance, np.where(safest, merits, np.nan), problem.sign)
+    looks = merits if models.stated is models.merit else models.stated.values(candidates)
+    rival = best_rows(instance, looks, problem.sign)
+    passed_over = _why_not(problem, candidates, rival, best, risks, looks, merits)
+
     points, instance = candidates.iloc[best].reset_index(drop=True), instance[best]
     defaults = defaults.iloc[instance].reset_index(drop=True)
     # Where the default is ruled out, there is nothing to compare with.
     defaults = defaults[problem.is_allowed(defaults)]
-    numbers = model.predict(points)
-    before = model.predict(defaults) if len(defaults) else numbers.head(0)
-    before = before.set_axis(defaults.index).reindex(points.index)
-    ratio = speedup(numbers["prediction"].to_numpy(), before["prediction"].to_numpy(), problem.sign)
-    unchanged = (points == defaults.reindex(points.index)).all(axis=1).to_numpy(dtype=bool)
-    unchanged = unchanged & points.index.isin(defaults.index)
-    ratio[unchanged] = 1
-    doubt, rows = model.doubt(numbers, before), defaults.index.to_numpy()
-    if isinstance(model, HybridModel) and len(rows):
-        doubt[rows] = np.hypot(doubt[rows], model.dissent(points.iloc[rows], defaults))
-    spread = np.exp(np.where(unchanged, 0, doubt))
+    gains = _gains(problem, models, points.loc[defaults.index], defaults).reindex(points.index)
+    numbers = models.stated.predict(points).join(gains.iloc[:, :4])
     numbers = numbers.assign(
-        default=before["prediction"],
-        gain=ratio - 1,
-        gain_lower=ratio / spread - 1,
-        gain_upper=ratio * spread - 1,
-        within_noise=pd.Series(ratio <= spread, dtype="boolean").mask(np.isnan(ratio * spread)),
+        within_noise=(gains["gain_lower"] <= 0).astype("boolean").mask(gains["gain_lower"].isna()),
         measured=problem.rows_of(points) >= 0,
-        extrapolated=model.extrapolates(points),
+        extrapolated=models.stated.extrapolates(points),
+        long_run=merits[best],
+        default_long_run=gains["default_long_run"],
+        failure_risk=risks[best],
+        default_failure_risk=gains["default_failure_risk"],
     )
-    return Recommendations(instance, points, numbers, defaults, warnings)
+    return Recommendations(instance, points, numbers, defaults, warnings, passed_over)
+
+
+def _gains(
+    problem: Problem, models: Models, points: pd.DataFrame, defaults: pd.DataFrame
+) -> pd.DataFrame:
+    names = ["default", "gain", "gain_lower", "gain_upper"]
+    names += ["default_long_run", "default_failure_risk"]
+    if defaults.empty:
+        return pd.DataFrame(columns=names, dtype=float)
+    ratio, lower, upper = _speedups(problem, models.merit, points, defaults)
+    risk, own_risk = np.split(problem.risks(pd.concat([defaults, points])), 2)
+    if problem.reads_two_ways:
+        _, low, high = np.where(
+            risk > own_risk, np.nan, _speedups(problem, models.stated, points, defaults)
+        )
+        lower, upper = np.fmin(lower, low), np.fmax(upper, high)
+    unchanged = (points == defaults).all(axis=1).to_numpy(dtype=bool)
+    gains = np.where(unchanged, 0, np.array([ratio, lower, upper]) - 1)
+    columns = [models.stated.values(defaults), *gains, models.merit.values(defaults), risk]
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), index=defaults.index)
+
+
+def _speedups(
+    problem: Problem, model: Model, points: pd.DataFrame, defaults: pd.DataFrame
+) -> Floats:
+    """Rows of the speedup, and of its lower and upper bound."""
+    ratio = speedup(model.values(points), model.values(defaults), problem.sign)
+    return np.asarray(ratio * np.exp(np.outer([0, -1, 1], model.doubt(points, defaults))))
+
+
+def _why_not(
+    problem: Problem,
+    candidates: pd.DataFrame,
+    rival: Indices,
+    best: Indices,
+    risks: Floats,
+    looks: Floats,
+    merits: Floats,
+) -> pd.DataFrame:
+    """The rivals that fail more often, or whose slow runs cost a notable share of the total."""
+    cost = speedup(merits[best], merits[rival], problem.sign)
+    cost *= speedup(looks[rival], looks[best], problem.sign)
+    fails = risks[rival] > risks[best]
+    kept = fails | (cost > _NOTABLE_COST)
+    rows = rival[kept]
+    columns = {
+        "reason": np.where(fails[kept], BAD_RUNS, SLOW_RUNS),
+        "prediction": looks[rows],
+        "long_run": merits[rows],
+        "failure_risk": risks[rows],
+        **problem.tally_of(candidates.iloc[rows])._asdict(),
+    }
+    return beside(candidates.iloc[rows], pd.DataFrame(columns))
 
 
 def _candidates(

@@ -1,5 +1,6 @@
 """What a `tuning` analysis says and shows."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,11 +9,12 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.tuning import evaluation_figures, figures
 from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.recommending import BAD_RUNS
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.analyses.tuning.verification import FILE
-from varimap.analyses.wording import listed, percent, spoken
+from varimap.analyses.wording import bad_runs, listed, percent, spoken
 from varimap.counting import counted
-from varimap.figures.axes import setting_text, shown
+from varimap.figures.axes import setting_text, shown, shown_apart
 from varimap.figures.prediction import predicted_against_measured
 from varimap.figures.views import Surface
 from varimap.models.collective.two_phase import PHASES
@@ -32,6 +34,8 @@ class Report:
         self.points, self.numbers = folder.read("recommended"), folder.read("numbers")
 
     def write(self) -> None:
+        for sentence in (*self._passed_over(), *self._still_failing()):
+            self.findings.say(sentence)
         self._recommendations()
         self._next_steps()
         self._accuracy()
@@ -41,6 +45,48 @@ class Report:
             self.findings.warn(warning)
         if self.folder.has("evaluation"):
             self._evaluation()
+
+    def _passed_over(self) -> Iterator[str]:
+        if not self.folder.has("passed_over"):
+            return
+        table, names = self.folder.read("passed_over"), list(self.factors)
+        # The factors come first, though a clash may have renamed them.
+        points = table.iloc[:, : len(names)].set_axis(names, axis=1)
+        row = table.sort_values("failure_risk", ascending=False, kind="stable").iloc[0]
+        where, setting = self._texts(points, int(str(row.name)))
+        if row["reason"] != BAD_RUNS:
+            why = f"its slow runs bring it to {shown(row['long_run'], self.unit)} by total time"
+        elif row["failed"] + row["timed_out"]:
+            why = f"it {bad_runs(row['tried'], row['failed'], row['timed_out'])}"
+        else:
+            why = f"settings like it failed or timed out in {percent(row['failure_risk'])} of runs"
+        others = f" The best-looking setting is passed over for {len(table):,} problems in all."
+        yield (
+            f"{f'At {where}, ' if where else 'The setting '}{setting} is not recommended: {why}. "
+            f"By the {self.name} of finished runs alone, {shown(row['prediction'], self.unit)}, "
+            f"it would have won.{others * (len(table) > 1)}"
+        )
+        units = dict.fromkeys(["prediction", "long_run"], self.unit) | {"failure_risk": "%"}
+        caption = "Settings that look best until their failed, timed-out and slow runs are counted."
+        self.findings.table("passed_over", caption, units)
+
+    def _still_failing(self) -> Iterator[str]:
+        if (risks := self.numbers["failure_risk"]).any():
+            where, _ = self._texts(self.points, int(risks.argmax()))
+            yield (
+                f"No setting is free of bad runs{f' at {where}' if where else ''}: expect "
+                f"{percent(risks.max())} of runs to fail or time out even with the advice."
+            )
+
+    def _texts(self, points: pd.DataFrame, row: int) -> tuple[str, str]:
+        """A point's problem, and its settings."""
+        point: dict[Any, Any] = points.iloc[[row]].to_dict("records")[0]
+        varying = [name for name in self.problem.describing if self.points[name].nunique() > 1]
+        where, setting = (
+            setting_text({name: point[name] for name in names}, self.factors)
+            for names in (varying, self.settings.tune)
+        )
+        return where, setting
 
     def _recommendations(self) -> None:
         numbers, findings, tune = self.numbers, self.findings, self.settings.tune
@@ -68,29 +114,42 @@ class Report:
                 f"{counted(outside, 'problem')}; verify it before you rely on it."
             )
         units = dict.fromkeys(["prediction", "lower", "upper", "default"], self.unit)
+        units |= dict.fromkeys(["long_run", "default_long_run"], self.unit)
+        units |= dict.fromkeys(["gain_lower", "gain_upper"], "%")
+        units |= dict.fromkeys(["failure_risk", "default_failure_risk"], "%")
         caption = f"The best settings for each problem, and the {self.name} with 90% intervals."
         findings.table("recommendations", caption, units | {"gain": "%"})
         if len(gains):
             findings.figure("gains", *figures.gains(self.points, numbers, tune, self.factors))
 
     def _advice(self, row: int) -> str:
-        point: dict[Any, Any] = self.points.iloc[[row]].to_dict("records")[0]
-        found = self.numbers.iloc[row]
-        varying = [name for name in self.problem.describing if self.points[name].nunique() > 1]
-        where = setting_text({name: point[name] for name in varying}, self.factors)
-        best = setting_text({name: point[name] for name in self.settings.tune}, self.factors)
-        value, low, high = (
-            shown(found[key], self.unit) for key in ("prediction", "lower", "upper")
-        )
+        found, (where, best) = self.numbers.iloc[row], self._texts(self.points, row)
+        value, low, high = shown_apart(list(found[["prediction", "lower", "upper"]]), self.unit)
         text = f"At {where}, use {best}" if where else f"Use {best}"
         text += f": the predicted {self.name} is {value} ({low} to {high})"
         if pd.isna(found["gain"]):
             return f"{text}."
         if found["gain"] == 0:
-            return f"{text}. That is the default: no other setting is predicted to do better."
+            return f"{text}. That is the default: no setting that is as reliable is predicted to do better."
+        text += f", against {shown(found['default'], self.unit)} by default"
+        gain, low, high = shown_apart(list(found[["gain", "gain_lower", "gain_upper"]]), "%")
+        if pd.notna(found["gain_lower"]):
+            gain += f" ({low} to {high})"
+        if (risk := found["default_failure_risk"]) > found["failure_risk"]:
+            return (
+                f"{text}. But the default fails or times out in {percent(risk)} of runs; with "
+                f"the time that those took, the gain is {gain}."
+            )
         doubt = " That is within the noise." if found["within_noise"] else ""
-        against = shown(found["default"], self.unit)
-        return f"{text}, against {against} by default, a gain of {percent(found['gain'])}.{doubt}"
+        by_mean = self.problem.sign * (found["prediction"] - found["default"])
+        if by_mean >= 0:
+            return f"{text}, a gain of {gain}.{doubt}"
+        if self.problem.reads_two_ways:
+            doubt = (
+                " It is a loss if every run lasts equally long: give the metric `fixed: work` or "
+                "`fixed: duration` to say which holds."
+            )
+        return f"{text}. But by total time, slow runs included, the gain is {gain}.{doubt}"
 
     def _next_steps(self) -> None:
         path = "/".join(self.folder.path.parts[-3:])

@@ -39,12 +39,12 @@ def write_study(problem: Problem, found: Recommendations, source: StudyFile, fol
     while side in (*problem.written.names, *problem.layout.metrics):
         side += "_"
     groups = best[changed].groupby(group_numbers(best[changed], reported))
-    experiments, analyses = {}, {}
+    experiments, analyses, runs = {}, {}, _runs(problem, found)
     for number, (_, points) in enumerate(groups, start=1):
         suffix = f"-{number}" if len(groups) > 1 else ""
         sides = {"default": found.defaults.loc[points.index], "recommended": points}
         rows = pd.concat(each[settable].assign(**{side: label}) for label, each in sides.items())
-        experiments[f"trial{suffix}"] = _experiment(problem, experiment, rows, side)
+        experiments[f"trial{suffix}"] = _experiment(problem, experiment, rows, side, runs)
         analyses[f"gain{suffix}"] = _comparison(problem, f"trial{suffix}", side, points[reported])
     study = {
         "name": f"{source.study.name[:40]}-{folder.name[:32]}-verify",
@@ -59,7 +59,7 @@ def write_study(problem: Problem, found: Recommendations, source: StudyFile, fol
 
 
 def _experiment(
-    problem: Problem, experiment: MeasuredExperiment, rows: pd.DataFrame, side: str
+    problem: Problem, experiment: MeasuredExperiment, rows: pd.DataFrame, side: str, runs: int
 ) -> dict[str, Any]:
     written = problem.written.keys
     keys = {key: value for key, value in written.items() if key not in ("factors", "design")}
@@ -80,13 +80,16 @@ def _experiment(
         # A factor that reaches no run is refused as a slip.
         "env": keys.get("env", {}) | {"VARIMAP_SETTINGS": f"{{{side}}}"},
         "design": listed,
-        "repeat": {"runs": _runs(problem), "blocks": 5},
+        "repeat": {"runs": runs, "blocks": 5},
     }
 
 
-def _runs(problem: Problem) -> int:
+def _runs(problem: Problem, found: Recommendations) -> int:
     """A quantile has a 95% interval only once a run beyond it is that likely."""
     usual = min(max(problem.layout.runs, 10), 30)
+    # Ten runs would often show none of the bad ones that decided the advice.
+    if len(found.passed_over) or found.numbers["default_failure_risk"].any():
+        usual = 40
     if not 0 < (level := quantile_level(problem.settings.statistic) or 0) < 1:
         return usual
     return max(usual, 5 * math.ceil(math.log(0.025) / math.log(max(level, 1 - level)) / 5))

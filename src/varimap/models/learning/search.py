@@ -47,6 +47,7 @@ class Surrogate:
 
     def __init__(self, data: Data, pick: Pick, seed: int) -> None:
         self.pick, self.response, self.auto = pick, Response(data.y), None
+        self._data, self._seed = data, seed
         if pick.learner == AUTO:
             self.auto = AutoMap(range(data.numeric, data.X.shape[1]), seed).fit(data.X, data.y)
             return
@@ -67,6 +68,17 @@ class Surrogate:
         if self.auto:
             return self.auto.predict(X)[None]
         return self.response.inverse(self.predictor(self.prepared(X)))
+
+    def left_out(self) -> Floats:
+        """Each training point's prediction by a model that did not see it."""
+        if self.auto:
+            return self.auto.held_out_
+        data, rows = self._data, np.arange(len(self._data.y))
+        predicted = np.empty(len(rows))
+        for out in folds(np.zeros_like(rows), np.random.default_rng(self._seed + 1)):
+            model = Surrogate(data.take(np.delete(rows, out)), self.pick, self._seed)
+            predicted[out] = model(data.X[out])
+        return predicted
 
     def interval(self, X: Floats, measured: Floats, held_out: Floats) -> Floats:
         """Rows x 2. But for AutoMap's own, it is as wide as the errors of `held_out` call for."""

@@ -43,6 +43,11 @@ class AutoMap(RegressorMixin, BaseEstimator):
     categorical : the positions of the columns of X that hold category codes. Categories share
         what they have in common, as far as the data bears that out.
     random_state : seeds the forest, and the choice of points where there are thousands.
+
+    Attributes
+    ----------
+    held_out_ : each training row's prediction from the other rows.
+    held_out_doubt_ : that prediction's own variance, on the standardised scale.
     """
 
     def __init__(self, categorical: Sequence[int] = (), random_state: Any = 0) -> None:
@@ -55,7 +60,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
         # Sorting first makes the model independent of the order of the rows.
         random = check_random_state(self.random_state)
         order = np.lexsort([values, *factors.T])[random.permutation(len(values))[:_MOST_ROWS]]
-        factors, values = factors[order], values[order].astype(np.float64)
+        every, factors, values = factors, factors[order], values[order].astype(np.float64)
         self.response_ = Response(values)
         z, m = self.response_(values), len(self.numeric_)
 
@@ -80,6 +85,14 @@ class AutoMap(RegressorMixin, BaseEstimator):
             scores /= self.local_spread_.held_out + _LEAST_LOCAL_SPREAD
         # The held-out points did help to tune the kernel, so their errors are a little too small.
         self.scores_ = scores * (1 + (3 + 2 * views[0].shape[1]) / min(len(z), MOST_TO_TUNE))
+        self.held_out_ = np.empty(len(every))
+        self.held_out_[order] = self.response_.inverse(self.weights_ @ held_out)
+        self.held_out_doubt_ = np.zeros(len(every))
+        self.held_out_doubt_[order] = variance - self._mixed(
+            [np.full(len(z), process.noise) for process in self.processes_]
+        )
+        if len(unused := np.delete(np.arange(len(every)), order)):
+            self.held_out_[unused] = self.response_.inverse(self._predictive(every[unused])[0])
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

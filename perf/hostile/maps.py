@@ -1,0 +1,106 @@
+"""A map's 90% intervals at levels that it never saw: between the measured ones, and beyond."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+from harness import shared_data
+
+from hostile.base import Figure, case
+from varimap import DistributionMap
+from varimap.analyses.variability_map.model import NAMES, MapModel
+from varimap.tables.runs import Factor
+
+_MOST_TRAINED, _MOST_TESTED = 500, 150
+
+
+def model_of(points, values, kind="auto"):
+    factors = {name: Factor(categorical=points[name].dtype.kind not in "iuf") for name in points}
+    return MapModel(points.reset_index(drop=True), factors, np.asarray(values, float), kind, 0)
+
+
+def held(model, points, values):
+    X = model.encoded(points)
+    fitted = model.fitted(model.kind, np.arange(len(model.values)))
+    lower, upper = fitted.predict_interval(X, 0.9).T
+    assert lower.min() >= 0
+    return np.mean((lower <= values) & (values <= upper))
+
+
+def real_grids():
+    """Tables of factors, with a last column to map."""
+    fread = pd.read_csv(shared_data("varsys/fread_runs.csv.gz"))
+    by_setting = fread.groupby(["F_Size", "R_Size", "Threads", "Freq"])["Throughput"]
+    yield "Fread", [by_setting.agg(statistic).reset_index() for statistic in ("mean", "std")]
+    writers = pd.read_csv(shared_data("varsys/random_writers_150.csv.gz"))
+    runs = writers.filter(like="Sorted")
+    yield (
+        "random writers",
+        [writers.iloc[:, :4].assign(y=y) for y in (runs.mean(axis=1), runs.std(axis=1))],
+    )
+    vast = pd.read_csv(shared_data("vast/ior-out.tgz.csv"))
+    by_setting = vast.groupby(["nodes", "ppn", "xfersize", "access"])["bw(mib/s)"]
+    yield "VAST", [by_setting.agg(statistic).reset_index() for statistic in ("mean", "std")]
+    cards = [pd.read_csv(shared_data(f"gpu/convolution_{n}.csv.gz")) for n in ("A100", "MI250X")]
+    yield "GPU kernel", cards
+    s3d = pd.read_csv(shared_data("mpiio/s3d_runs.csv"))
+    numbers = s3d["problem"].str.split("-", expand=True).astype(int).to_numpy()
+    s3d = s3d.assign(cells=numbers[:, :3].prod(axis=1), ranks=numbers[:, 3:6].prod(axis=1))
+    settings = ["cells", "ranks", "stripe_size", "stripe_count"]
+    yield "S3D-IO", [s3d.groupby(settings)["write_bw"].mean().reset_index()]
+
+
+def splits(table, random):
+    """For each numeric factor: without an inner level, and without its top or bottom levels."""
+    for name in table.iloc[:, :-1].select_dtypes("number"):
+        levels = np.unique(table[name])
+        if len(levels) < 3:
+            continue
+        end = max(1, len(levels) // 5)
+        unseen = [levels[1:-1:2], levels[-end:], levels[:end]]
+        for where, chosen in zip(("between", "beyond", "beyond"), unseen, strict=True):
+            shuffled = table.iloc[random.permutation(len(table))]
+            out = shuffled[name].isin(chosen)
+            yield where, shuffled[~out].head(_MOST_TRAINED), shuffled[out].head(_MOST_TESTED)
+
+
+def _shape(kind, random):
+    """The logarithm of a response, against a factor's doublings from 0 to 6."""
+    slope, at = random.choice([-1, 1]) * random.uniform(0.2, 0.7), random.uniform(0.5, 6.5)
+    return {
+        "power law": lambda x: slope * x,
+        "saturation": lambda x: -slope * np.logaddexp(0, 2 * (at - x)) / 2,
+        "bend": lambda x: slope * np.abs(x - at),
+        "bowl": lambda x: slope * (x - at) ** 2 / 6,
+        "cliff": lambda x: slope * (0.3 * x - 2 * (x > at)),
+    }[kind]
+
+
+SHAPES = ("power law", "saturation", "bend", "bowl", "cliff")
+
+
+def surfaces(kind, count):
+    """Synthetic grids of 2 to 7 levels, each with points between its levels and beyond them."""
+    for seed in range(count):
+        random = np.random.default_rng([seed, SHAPES.index(kind)])
+        along, across = _shape(kind, random), _shape("saturation", random)
+        noise, levels = random.choice([0.01, 0.03, 0.1]), np.linspace(0, 6, 2 + seed % 6)
+
+        def measured(a, along=along, across=across, noise=noise, random=random):
+            a, b = np.array(list(itertools.product(a, range(0, 7, 2)))).T
+            y = np.exp(along(a) + across(b) + noise * random.normal(size=len(a)))
+            return pd.DataFrame({"a": 2.0**a, "b": 2.0**b, "y": y})
+
+        grid = measured(levels)
+        yield grid, measured(random.uniform(0, 6, 8)), measured([6.5, 7, 8, -1])
+
+
+@case(trials=24, quick=6)
+def synthetic_surfaces(trials):
+    for kind in SHAPES:
+        shares = []
+        for grid, *tests in surfaces(kind, trials):
+            model = model_of(grid[["a", "b"]], grid["y"])
+            shares.append([held(model, test, test["y"]) for test in tests])
+        for where, share in zip(("between levels", "beyond"), np.mean(shares, axis=0), strict=True):
+            yield Figure(f"{kind}, {where}", "90% interval holds", share, trials, 0.85)
