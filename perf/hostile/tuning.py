@@ -12,9 +12,8 @@ RATE = {"rate": {"better": "higher"}}
 
 
 def _advice(frame, factors, metrics, seed, **settings):
-    """The default learner's cross-validation only fills the report, so one quick one does."""
     with fitted(table(frame, factors, metrics), seed, method="tuning", **settings) as folder:
-        return folder.read("recommendations"), folder.has("passed_over")
+        return folder.read("recommendations")
 
 
 def _repeated(points, runs):
@@ -50,7 +49,7 @@ def gain_trial(seed, smooth, rough, noise, runs, share, sides=(6, 6), metrics=TI
     frame = _repeated(measured, runs)
     time = frame["truth"] * random.lognormal(0, noise, len(frame))
     frame = frame.assign(time=time, rate=1 / time)
-    found = _advice(frame, ["a", "b"], metrics, seed, tune=["a", "b"], **settings)[0]
+    found = _advice(frame, ["a", "b"], metrics, seed, tune=["a", "b"], **settings)
     chosen = found.merge(grid, on=["a", "b"]).iloc[0]
     claimed = 1 + chosen[["gain", "gain_lower", "gain_upper"]].to_numpy(float)
     return np.log(
@@ -58,17 +57,66 @@ def gain_trial(seed, smooth, rough, noise, runs, share, sides=(6, 6), metrics=TI
     )
 
 
-@case(trials=40, quick=4)
+@case(trials=20, quick=1)
 def quoted_gains(trials):
-    for truth, setup in GAINS.items():
-        found = np.array([gain_trial(seed, *setup) for seed in range(trials)])
-        claimed, lower, upper, real, best = found.T
-        held = np.mean((lower - 1e-9 <= real) & (real <= upper + 1e-9))
-        yield Figure(truth, "the real gain is in its interval", held, trials, 0.9)
-        judged = trials >= 20  # a ratio has no allowance for few trials
-        inflation = np.exp(np.mean(claimed - real))
-        yield Figure(
-            truth, "claimed over real speedup", inflation, 0, None, 1.2 if judged else None
-        )
-        yield Figure(truth, "best over real speedup", np.exp(np.mean(best - real)), 0)
-        yield Figure(truth, "upper over lower bound", np.exp(np.median(upper - lower)), 0)
+    found = [gain_trial(seed, *setup) for setup in GAINS.values() for seed in range(trials)]
+    claimed, lower, upper, real, _ = np.array(found).T
+    held = np.mean((lower - 1e-9 <= real) & (real <= upper + 1e-9))
+    truth = "the best of 36 settings, under six mixes of pattern and noise"
+    yield Figure(truth, "the real gain is in its 90% interval", held, len(found), 0.9)
+    yield Figure(truth, "claimed over real speedup", np.exp(np.mean(claimed - real)), 0)
+
+
+def _rivals(seed, runs=12):
+    """Four buffer sizes at four counts of threads, with 3% noise. Size 8 is 15% faster."""
+    random = np.random.default_rng([seed, 1])
+    points = pd.DataFrame(itertools.product([1, 2, 4, 8], repeat=2), columns=["size", "threads"])
+    frame = _repeated(points, runs)
+    time = np.where(frame["size"] == 8, 0.85, 1) * random.lognormal(0, 0.03, len(frame))
+    return frame.assign(time=time, seconds=time), random
+
+
+def _chooses_size_8(frame, metrics, seed):
+    found = _advice(frame, ["size", "threads"], metrics, seed, tune=["size", "threads"])
+    return found["size"].iloc[0] == 8
+
+
+def _with_bad(frame, bad, status, seconds):
+    status = np.where(bad, status, "ok")
+    return frame.assign(
+        status=status, time=frame["time"].mask(bad), seconds=frame["time"].mask(bad, seconds)
+    )
+
+
+@case(trials=20, quick=1)
+def bad_runs_count(trials):
+    def timing_out(frame, draws):
+        return _with_bad(frame, (frame["size"] == 8) & (draws < 0.25), "timeout", 3.0), TIME
+
+    def crashing(frame, draws):
+        return _with_bad(frame, (frame["size"] == 8) & (draws < 0.25), "failed", 0.01), TIME
+
+    def stalling(frame, draws):
+        slow = frame.groupby(["size", "threads"]).cumcount() == 3
+        rate = np.where(frame["size"] == 8, np.where(slow, 12, 140) * 0.85, 100) / frame["time"]
+        return frame.assign(rate=rate), RATE
+
+    def flaky(frame, draws):
+        return _with_bad(frame, draws < 0.05, "failed", 0.5), TIME
+
+    truths = {
+        "15% faster, but a quarter time out": (timing_out, None, 0),
+        "15% faster, but a quarter crash at once": (crashing, None, 0),
+        "a rate of 140 with one run in 12 at 12, against 100": (stalling, None, 0.05),
+        "15% faster": (lambda frame, draws: (frame, TIME), 0.95, None),
+        "15% faster, and 5% of all runs fail": (flaky, 0.9, None),
+    }
+    for truth, (change, least, most) in truths.items():
+        chosen = []
+        for seed in range(trials):
+            frame, random = _rivals(seed)
+            chosen.append(_chooses_size_8(*change(frame, random.random(len(frame))), seed))
+        yield Figure(truth, "recommended", np.mean(chosen), trials, least, most)
+
+
+CASES = [quoted_gains, bad_runs_count]

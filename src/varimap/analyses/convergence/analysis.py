@@ -14,6 +14,7 @@ from varimap.analyses.convergence.bands import LEAST_RUNS, STATISTICS, Bands
 from varimap.analyses.convergence.report import Report
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
+from varimap.analyses.unfinished import keep_bad_runs, seconds_a_finished_run, state_bad_runs
 from varimap.analyses.variability_map.model import Kind
 from varimap.errors import InputError
 from varimap.models.stats import convergence
@@ -57,13 +58,16 @@ class Convergence(Analysis):
                 f"The convergence of {metric} leaves out {groups.size - len(rows):,} of "
                 f"{groups.size:,} configurations, which have fewer than {LEAST_RUNS} runs."
             )
-        inputs.warnings += bands.cautions(groups, rows, metric)
+        effects = bands.design_effects(groups)[rows]
+        inputs.warnings += bands.cautions(groups.count[rows], effects[:, 0], metric)
         by_group = groups.values[np.argsort(groups.group, kind="stable")]
         in_order = np.split(by_group, groups.count.cumsum()[:-1])
         samples = [in_order[row] for row in rows]
         points = configurations.points.iloc[rows].reset_index(drop=True)
-        measured = Bands.measure(samples, inputs.seed)
-        seconds = configurations.groups("seconds").mean[rows]
+        measured = Bands.measure(samples, inputs.seed).widened(effects)
+        tries = Configurations(inputs.tries())
+        seconds = seconds_a_finished_run(tries)[tries.tally.bad < tries.tally.tried][rows]
+        keep_bad_runs(inputs.tries(), folder)
         folder.keep("points", points)
         folder.keep_facts("seconds", seconds)
         folder.keep_facts("seed", inputs.seed)
@@ -94,6 +98,7 @@ class Convergence(Analysis):
 
     def plot(self, folder: Folder, findings: Findings) -> None:
         report = Report(folder, findings, folder.layout.metric(self.metric))
+        state_bad_runs(folder, findings)
         report.state(sorted(self.marks), self.precision)
         report.draw(sorted(self.marks), self.precision)
 

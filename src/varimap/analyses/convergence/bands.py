@@ -13,7 +13,7 @@ from varimap.analyses.variability_map.model import Kind, MapModel, has_place
 from varimap.figures.views import spread_out
 from varimap.models.maps.splits import FOLDS, folds
 from varimap.models.stats import convergence
-from varimap.models.stats.blocks import Blocks
+from varimap.models.stats.design_effect import design_effect
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 
 STATISTICS = ("mean", "std")
@@ -40,6 +40,12 @@ class Bands:
         estimates = np.array([convergence.running(np.sort(x))[:, -1] for x in samples])
         ends = np.array([convergence.bands(x, sizes, draws, random) for x in samples])
         return cls(sizes, estimates, ends)
+
+    def widened(self, effects: Floats) -> "Bands":
+        """For so many times the variance. An end that was above zero does not go below it."""
+        centres = self.estimates[..., None, None]
+        ends = self.ends + (np.sqrt(effects)[..., None, None] - 1) * (self.ends - centres)
+        return Bands(self.sizes, self.estimates, np.where(self.ends >= 0, ends.clip(0), ends))
 
     def save(self, folder: Folder, name: str) -> None:
         folder.keep_facts(name, {"sizes": self.sizes, "estimates": self.estimates})
@@ -140,28 +146,22 @@ def keep_running(folder: Folder, running: list[Floats]) -> None:
     folder.keep("running", pd.concat(parts))
 
 
-def cautions(groups: Groups, rows: Ints, metric: str) -> list[str]:
-    """Resampling takes the runs to be independent, and to show the whole distribution."""
-    from scipy.special import fdtrc
+def design_effects(groups: Groups) -> Floats:
+    """Configurations x statistics. Resampling alone takes the runs to be independent."""
+    return np.column_stack([design_effect(groups), design_effect(groups, groups.residuals**2)])
 
+
+def cautions(counts: Ints, effects: Floats, metric: str) -> list[str]:
     found = []
-    if (runs := np.median(groups.count[rows])) < _FEW_RUNS:
+    if (runs := np.median(counts)) < _FEW_RUNS:
         found.append(
             f"With {runs:.0f} runs a configuration, rare results may not have shown yet, so "
             f"{metric} probably needs more runs than stated, above all for its standard deviation."
         )
-    blocks = Blocks(groups)
-    excess = ratio(blocks.variance_of_average(blocks.cells.mean) * groups.count, groups.std**2)[
-        rows
-    ]
-    known = np.isfinite(excess)
-    if groups.block is not None and known.any():
-        between = blocks.freedom[rows][known].sum()
-        mean = float(np.average(excess[known], weights=blocks.freedom[rows][known]))
-        if mean > 1.5 and fdtrc(between, groups.count[rows][known].sum(), mean) < 0.01:
-            found.append(
-                f"The blocks differ: the mean of {metric} is {mean**0.5:.1f} times as uncertain as "
-                "its runs alone suggest. The bands and counts here hold for independent runs, so "
-                "spread new runs over more blocks, or let `repeat: {precision: ...}` decide."
-            )
+    if (effect := effects.mean()) > 1.5:
+        found.append(
+            f"The blocks differ: the mean of {metric} is {effect**0.5:.1f} times as uncertain as "
+            "its runs alone suggest. The bands and counts allow for that if new runs go into new "
+            "blocks of the same size."
+        )
     return found

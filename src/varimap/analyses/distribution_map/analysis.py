@@ -14,6 +14,13 @@ from varimap.analyses.distribution_map.model import DistributionModel, Slower
 from varimap.analyses.distribution_map.report import Report
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
+from varimap.analyses.unfinished import (
+    RISK,
+    keep_bad_runs,
+    state_bad_runs,
+    with_bad_runs_charged,
+    with_risk,
+)
 from varimap.analyses.variability_map.model import has_place, require_numeric_factor
 from varimap.analyses.variability_map.views import keep_curves
 from varimap.errors import InputError, under
@@ -62,8 +69,10 @@ class DistributionMapAnalysis(Analysis):
         return Slower(float(text), metric.better)
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
-        metric, factors = runs.layout.metric(self.metric), runs.layout.factors
+        tries = inputs.tries()
+        metric, factors = tries.layout.metric(self.metric), tries.layout.factors
+        runs = with_bad_runs_charged(tries, metric)
+        keep_bad_runs(tries, folder)
         configurations = Configurations(runs)
         points, groups = configurations.points, configurations.groups(metric)
         kept = np.flatnonzero(has_place(points, factors) & (groups.count > 0))
@@ -86,7 +95,7 @@ class DistributionMapAnalysis(Analysis):
         model.save(folder)
         answers = model.describe(model.regressor, model.X, self.quantiles, self.slower(runs.layout))
         measured = pd.DataFrame({"runs": groups.count, "measured": model.values})
-        folder.write("map", beside(points, measured.join(answers)))
+        folder.write("map", beside(points, measured.join(_with_risk(answers, folder, points))))
         keep_curves(model, folder)
 
     def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
@@ -105,12 +114,22 @@ class DistributionMapAnalysis(Analysis):
     def plot(self, folder: Folder, findings: Findings) -> None:
         layout = folder.layout
         report = Report(folder, findings, layout.metric(self.metric), self.slower(layout))
+        state_bad_runs(folder, findings, layout.metric(self.metric))
         report.state()
         report.draw()
 
     def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
         model = DistributionModel.load(folder)
-        return model.predict(points, quantiles=self.quantiles, slower=self.slower(folder.layout))
+        answers = model.predict(points, quantiles=self.quantiles, slower=self.slower(folder.layout))
+        return _with_risk(answers, folder, points)
+
+
+def _with_risk(answers: pd.DataFrame, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
+    """A run that never finishes is slower than any limit."""
+    answers = with_risk(answers, folder, points)
+    if {RISK, "chance_slower"} <= set(answers):
+        answers["chance_slower"] = answers[[RISK, "chance_slower"]].max(axis=1)
+    return answers
 
 
 def _require_enough(model: DistributionModel, metric: str) -> None:

@@ -18,10 +18,13 @@ from varimap.analyses.mixtures.each import (
     observed,
     why_none,
 )
+from varimap.analyses.unfinished import keep_bad_runs, seconds_a_finished_run
+from varimap.models.stats.design_effect import design_effect
+from varimap.models.stats.groups import Groups
 from varimap.study.repeat import Share
 from varimap.study.statistic import Quantiles
 
-SPANS_ZERO = "values reach zero"
+SPANS_ZERO, BAD_RUNS = "values reach zero", "bad runs"
 OBSTACLES = REASONS | {
     SPANS_ZERO: "values that reach or cross zero, where an error relative to a quantile means "
     "nothing"
@@ -38,6 +41,20 @@ def _obstacle(sample: Observed) -> str | None:
     if not sample.obstacle and sample.values.min() <= 0 <= sample.values.max():
         return SPANS_ZERO
     return sample.obstacle
+
+
+def _allow_for_blocks(table: pd.DataFrame, errors: pd.DataFrame, groups: Groups) -> None:
+    """A quantile is as uncertain as the share of runs below it, which may differ among blocks."""
+    effects = np.ones(len(errors))
+    for level in errors["quantile"].unique():
+        below = groups.values <= groups.quantile(level)[groups.group]
+        rows = (errors["quantile"] == level).to_numpy()
+        effects[rows] = design_effect(groups, below.astype(float))[errors.index[rows]]
+    errors["error_of_one_run"] *= np.sqrt(effects)
+    errors["runs_needed"] = (errors["runs_needed"] * effects).round().astype("Int64")
+    growth = (errors["runs_needed"].groupby(level=0).max() / table["runs_needed"]).fillna(1)
+    for name in ("runs_needed", "runs_lower", "runs_upper"):
+        table[name] = (table[name] * growth).round().astype("Int64")
 
 
 class SampleSize(EachConfiguration):
@@ -114,9 +131,9 @@ class SampleSize(EachConfiguration):
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
         runs = inputs.runs()
-        configurations = Configurations(runs)
+        configurations, metric = Configurations(runs), runs.layout.metric(self.metric)
         points = configurations.points
-        samples = list(observed(configurations, runs.layout.metric(self.metric)))
+        samples = list(observed(configurations, metric))
         obstacles = [_obstacle(sample) or "" for sample in samples]
         if all(obstacles):
             raise NotEnoughData(why_none(obstacles, OBSTACLES))
@@ -125,12 +142,22 @@ class SampleSize(EachConfiguration):
         types: dict[str, Any] = {**dict.fromkeys(whole, "Int64"), "blocks_differ": "boolean"}
         table = found["counts"].astype(types).reindex(range(len(points)))
         table.insert(0, "runs", [len(sample.values) for sample in samples])
-        each = configurations.statistic("seconds", "mean")
+        errors = found["errors"].astype({"error_of_one_run": float, "runs_needed": "Int64"})
+        _allow_for_blocks(table, errors, configurations.groups(metric))
+        tries = Configurations(inputs.tries())
+        finished = tries.tally.bad < tries.tally.tried
+        keep_bad_runs(inputs.tries(), folder)
+        # Where half of the runs beyond a quantile gave no value, the others cannot place it.
+        tails = {"lower": 1 - max(self.quantiles), "higher": min(self.quantiles)}
+        tail = tails.get(runs.layout.metrics[metric].better or "", min(tails.values()))
+        hidden = (tries.risks[finished] >= tail / 2) & table["verdict"].notna().to_numpy()
+        table.loc[hidden, whole[1:]], table.loc[hidden, "verdict"] = pd.NA, BAD_RUNS
+        errors.loc[hidden[errors.index], ["error_of_one_run", "runs_needed"]] = np.nan
+        each = seconds_a_finished_run(tries)[finished]
         table["more_runs"] = (table["runs_needed"] - table["runs"]).clip(lower=0)
         table["seconds_needed"] = table["runs_needed"].astype(float) * each
         table["more_seconds"] = table["more_runs"].astype(float) * each
         table["verdict"] = table.pop("verdict").fillna(pd.Series(obstacles))
-        errors = found["errors"].astype({"error_of_one_run": float, "runs_needed": "Int64"})
         now = errors["error_of_one_run"] / np.sqrt(table["runs"].to_numpy()[errors.index])
         errors.insert(3, "error", now)
         folder.keep("points", points)

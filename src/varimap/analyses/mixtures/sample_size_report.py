@@ -6,7 +6,8 @@ import pandas as pd
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.mixtures.each import name_of, warn_of_blocks, which
-from varimap.analyses.mixtures.sample_size import OBSTACLES, UNSTABLE, SampleSize
+from varimap.analyses.mixtures.sample_size import BAD_RUNS, OBSTACLES, UNSTABLE, SampleSize
+from varimap.analyses.unfinished import state_bad_runs
 from varimap.analyses.wording import listed, percent, spoken
 from varimap.counting import counted
 from varimap.figures.axes import shown, value_axis
@@ -19,6 +20,7 @@ ROUGH_BELOW = 100
 def report(analysis: SampleSize, folder: Folder, findings: Findings) -> None:
     table = folder.read("numbers")
     known = table.dropna(subset="runs_needed")
+    state_bad_runs(folder, findings)
     if not known.empty:
         name = spoken(folder.layout.metric(analysis.metric))
         findings.say(_need(analysis, folder, known, name))
@@ -51,12 +53,12 @@ def _need(analysis: SampleSize, folder: Folder, known: pd.DataFrame, name: str) 
     place = f" at {setting}" if setting else ""
     if len(known) > 1:
         return (
-            f"{aim} {counted(int(np.ceil(known['runs_needed'].median())), 'independent run')} in "
+            f"{aim} {counted(int(np.ceil(known['runs_needed'].median())), 'run')} in "
             f"the median configuration, and up to {most['runs_needed']:,}{place}."
         )
     upper = "no limit" if pd.isna(most[["runs_upper"]]).any() else f"{most['runs_upper']:,}"
     return (
-        f"{aim} {counted(int(known['runs_needed'].max()), 'independent run')}{place}. Resampling "
+        f"{aim} {counted(int(known['runs_needed'].max()), 'run')}{place}. Resampling "
         f"the pilot gives from {most['runs_lower']:,} to {upper}."
     )
 
@@ -83,6 +85,8 @@ def _qualify(analysis: SampleSize, folder: Folder, findings: Findings, table: pd
     doubts |= {
         "between modes": "No count for {}: no practical number of runs reaches the threshold, as "
         "happens when a quantile falls in the gap between two modes. Choose another quantile.",
+        BAD_RUNS: "No count for {}: so many runs fail or time out that the slow quantile may be "
+        "one of them. Mend that first.",
         "small pilot": "The pilot is too small to trust in {}: these quantiles call for "
         f"{analysis.smallest_pilot:,} runs or more.",
         "unstable": "The pilot is too small to trust in {}: a quantile lies near the edge of a "
@@ -92,7 +96,7 @@ def _qualify(analysis: SampleSize, folder: Folder, findings: Findings, table: pd
     for verdict, sentence in doubts.items():
         if (chosen := table["verdict"] == verdict).any():
             findings.warn(sentence.format(which(folder, chosen)))
-    so = "The delta method assumes independent runs, so there the count is too low: add blocks."
+    so = "The counts allow for that if new runs go into new blocks of the same size."
     warn_of_blocks(folder, findings, table, so)
     if table["blocks_differ"].isna().all():
         findings.warn(

@@ -18,6 +18,7 @@ from varimap.analyses.mixtures.each import (
     observed,
     why_none,
 )
+from varimap.analyses.unfinished import keep_bad_runs
 from varimap.figures.axes import level_text, levels_of
 from varimap.figures.views import is_continuous
 from varimap.study.fields import as_list
@@ -110,6 +111,7 @@ class Mixtures(EachConfiguration):
             obstacle or ("only normal tried" if self._narrowed(sample) else "")
             for obstacle, sample in zip(obstacles, samples, strict=True)
         ]
+        keep_bad_runs(inputs.tries(), folder)
         folder.keep("points", points)
         folder.keep("numbers", table)
         folder.keep("candidate-numbers", found["candidates"].reset_index())

@@ -8,6 +8,7 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.mixtures import figures
 from varimap.analyses.mixtures.each import name_of, warn_of_blocks, which
+from varimap.analyses.unfinished import state_bad_runs
 from varimap.analyses.wording import percent, spoken
 from varimap.counting import counted
 from varimap.models.distributions.mixture import Mixture
@@ -21,6 +22,7 @@ def report(folder: Folder, findings: Findings, metric: str) -> None:
     table = folder.read("numbers")
     fitted = table.dropna(subset="family")
     name, unit = spoken(metric), folder.layout.metrics[metric].unit
+    state_bad_runs(folder, findings)
     findings.say(_overview(folder, fitted, name))
     shares = folder.read("multimodal")
     if sentence := _strongest_factor(shares):

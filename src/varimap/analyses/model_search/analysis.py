@@ -10,6 +10,7 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.model_search.application import Application
 from varimap.analyses.model_search.features import Features, Lustre, Written
+from varimap.analyses.unfinished import keep_bad_runs, state_bad_runs, with_risk
 from varimap.errors import InputError, under, unknown
 from varimap.study.expressions import Expression
 from varimap.tables.runs import Layout
@@ -79,6 +80,7 @@ class ModelSearch(Analysis):
 
         fitting = Fitting(self, inputs)
         tested = fitting.run()
+        keep_bad_runs(inputs.tries(), folder)
         folder.keep_facts("model", fitting.predictor.saved.model_dump())
         write_tables(fitting, tested, folder)
         if self.application:
@@ -92,11 +94,12 @@ class ModelSearch(Analysis):
         from varimap.analyses.model_search.report import Report
 
         report = Report(self._predictor(folder), folder, findings)
+        state_bad_runs(folder, findings, folder.layout.metric(self.metric))
         report.state()
         report.draw()
 
     def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-        return self._predictor(folder).predict(points)
+        return with_risk(self._predictor(folder).predict(points), folder, points)
 
     def _predictor(self, folder: Folder) -> "Predictor":
         from varimap.analyses.model_search.model import Predictor, Saved

@@ -11,6 +11,7 @@ from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.model_search.features import shift_of
 from varimap.analyses.model_search.model import Group, Predictor, Saved
 from varimap.analyses.model_search.training import Samples, Trained
+from varimap.analyses.unfinished import with_bad_runs_charged
 from varimap.analyses.wording import listed
 from varimap.counting import counted
 from varimap.errors import under
@@ -31,8 +32,9 @@ NESTED, UNTRAINED = "cross-validation", "untrained"
 class Fitting:
     def __init__(self, analysis: "ModelSearch", inputs: Inputs) -> None:
         self.analysis, self.seed, self.warnings = analysis, inputs.seed, inputs.warnings
-        runs = inputs.runs()
-        self.factors, metric = runs.layout.factors, runs.layout.metric(analysis.metric)
+        tries = inputs.tries()
+        self.factors, metric = tries.layout.factors, tries.layout.metric(analysis.metric)
+        runs = with_bad_runs_charged(tries, metric)
         configurations = Configurations(runs)
         means = configurations.statistic(metric, "mean")
         usable = (means > 0) & configurations.points.notna().all(axis=1).to_numpy()

@@ -11,6 +11,12 @@ from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
+from varimap.analyses.unfinished import (
+    keep_bad_runs,
+    state_bad_runs,
+    with_bad_runs_charged,
+    with_risk,
+)
 from varimap.analyses.variability_map import validation
 from varimap.analyses.variability_map.model import Kind, MapModel, has_place, require_numeric_factor
 from varimap.analyses.variability_map.report import Report, errors_table
@@ -71,8 +77,10 @@ class VariabilityMap(Analysis):
             )
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
-        metric, factors = runs.layout.metric(self.metric), runs.layout.factors
+        tries = inputs.tries()
+        metric, factors = tries.layout.metric(self.metric), tries.layout.factors
+        runs = with_bad_runs_charged(tries, metric)
+        keep_bad_runs(tries, folder)
         configurations, name = Configurations(runs), self._name(runs.layout)
         points, counts = configurations.points, configurations.runs(metric)
         values = configurations.statistic(metric, self.statistic)
@@ -135,6 +143,7 @@ class VariabilityMap(Analysis):
         layout = folder.layout
         unit = statistic_unit(self.statistic, layout.metrics[layout.metric(self.metric)].unit)
         report = Report(folder, findings, self._name(layout), unit)
+        state_bad_runs(folder, findings, layout.metric(self.metric))
         report.state()
         report.draw()
         if folder.has("test"):
@@ -143,7 +152,7 @@ class VariabilityMap(Analysis):
     def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
         if not folder.has("checked"):
             raise InputError("this map has no checked model; its report says why")
-        return MapModel.load(folder).predict(points)
+        return with_risk(MapModel.load(folder).predict(points), folder, points)
 
     def _name(self, layout: Layout) -> str:
         return f"{statistic_name(self.statistic)} of {layout.metric(self.metric)}"

@@ -20,7 +20,8 @@ from varimap.models.distribution_map.shapes import (
     shapes_of,
     values_at,
 )
-from varimap.models.maps.auto import BEND, blend, room_to_bend
+from varimap.models.maps.auto import blend
+from varimap.models.maps.bends import Bends
 from varimap.models.maps.gaussian_process import MOST_TO_TUNE
 from varimap.models.maps.scales import Floats, LogCube, Response, varying_columns
 
@@ -67,11 +68,11 @@ class DistributionMap(RegressorMixin, BaseEstimator):
 
         self.response_, self.scale_ = Response(values), LogCube(distinct[:, self.numeric_])
         z, points, m = self.response_(values), self._points(distinct), len(self.numeric_)
-        self.levels_ = [np.unique(x) for x in points.T[:m]]
         shapes, seed = shapes_of(z, group), random.randint(2**30)
         centres = centres_of(shapes)
         centred = shapes - centres[:, None]
         self.processes_ = RegionalProcesses(points, shapes, m, seed)
+        self.bends_ = Bends(points, m, lambda at: centres_of(self.processes_.predict(at)[0]))
         self.forests_ = [
             ShapeForest(points, shapes, m, 1, seed),
             ShapeForest(points, centred, m, _SMOOTH_LEAF, seed),
@@ -139,9 +140,7 @@ class DistributionMap(RegressorMixin, BaseEstimator):
         points = self._points(validate_data(self, X, dtype=np.float64, reset=False))
         smooth, variance = self.processes_.predict(points)
         answers = np.array([smooth, *(forest.predict(points) for forest in self.forests_)])
-        spread = self.error_scale_ * np.sqrt(variance)
-        for x, levels in zip(points.T, self.levels_, strict=False):
-            spread = np.hypot(spread, BEND * room_to_bend(x, levels))
+        spread = np.hypot(self.error_scale_ * np.sqrt(variance), self.bends_.doubt(points))
         return _widened(self._blended(answers), spread)
 
     def _points(self, factors: Floats) -> Floats:

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from varimap.models.maps.bends import Bends
 from varimap.models.maps.conformal import conformal_quantile
 from varimap.models.maps.forest import Forest
 from varimap.models.maps.gaussian_process import MOST_TO_TUNE, GaussianProcess
@@ -20,9 +21,6 @@ _MOST_ROWS = 10_000
 _LEAST_FOR_TREES = 30
 _LEAST_FOR_LOCAL_SPREAD = 80
 _LEAST_LOCAL_SPREAD = 0.2  # of the average, added so that no region looks free of error
-# No data can show a bend beyond a factor's range, or between its levels. Allow for this standard
-# deviation of the standardised response at one range's width outside, or midway between two ends.
-BEND = 0.25
 
 
 class AutoMap(RegressorMixin, BaseEstimator):
@@ -66,8 +64,9 @@ class AutoMap(RegressorMixin, BaseEstimator):
 
         self.scales_ = _plausible_scales(factors[:, self.numeric_])
         views = self._views(factors)
-        self.levels_ = [np.unique(x) for x in views[0].T[:m]]
         self.processes_ = [GaussianProcess(points, z, m) for points in views]
+        first = self.processes_[0]
+        self.bends_ = Bends(views[0], m, lambda points: first.kernel(points) @ first.weights)
         held_out = [process.held_out for process in self.processes_]
         seed = random.randint(2**31)
         self.forest_ = None
@@ -106,7 +105,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
             raise ValueError(f"level must lie between 0 and 1, not {level}")
         centre, spread, unseen = self._predictive(X)
         normal = ndtri((1 + level) / 2)
-        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * BEND * unseen)
+        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * unseen)
         return self.response_.inverse(np.column_stack([centre - half, centre + half]))
 
     def _predictive(self, X: ArrayLike) -> tuple[Floats, Floats, Floats]:
@@ -116,14 +115,11 @@ class AutoMap(RegressorMixin, BaseEstimator):
         pairs = [gp.predict(view) for gp, view in zip(self.processes_, views, strict=True)]
         means = [mean for mean, _ in pairs]
         spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
-        unseen = np.zeros(len(spread))
-        for x, levels in zip(views[0].T, self.levels_, strict=False):
-            unseen = np.hypot(unseen, room_to_bend(x, levels))
         if self.forest_:
             means.append(self.forest_.predict(views[0]))
         if self.local_spread_:
             spread *= self.local_spread_.predict(views[0]) + _LEAST_LOCAL_SPREAD
-        return self.weights_ @ means, spread, unseen
+        return self.weights_ @ means, spread, self.bends_.doubt(views[0])
 
     def _views(self, factors: Floats) -> list[Floats]:
         numeric, codes = factors[:, self.numeric_], factors[:, self.coded_]
@@ -145,13 +141,6 @@ def _plausible_scales(X: Floats) -> list[LogCube | UnitCube]:
 
     columns = zip(logs(X).T, plain(X).T, strict=True)
     return [logs, plain] if any(unevenness(a) > unevenness(b) + 0.2 for a, b in columns) else [logs]
-
-
-def room_to_bend(x: Floats, levels: Floats) -> Floats:
-    """The distance outside [0, 1] or, inside, a parabola that is zero at the nearest two levels."""
-    above = np.searchsorted(levels, x).clip(1, len(levels) - 1)
-    parabola = 4 * (x - levels[above - 1]) * (levels[above] - x)
-    return np.asarray(np.maximum(parabola, np.abs(x - x.clip(0, 1))))
 
 
 def blend(errors: Floats) -> Floats:

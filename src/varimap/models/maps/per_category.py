@@ -31,6 +31,8 @@ class PerCategory:
             held_out[test] = self._predict_from(np.delete(rows, test), self.X[test])
         centre, sides = self.predict(X)[:, None], np.array([-1, 1])
         bounds = centre + sides * conformal_quantile(np.abs(held_out - self.y), level)
+        if self.y.min() >= 0:
+            bounds = np.maximum(bounds, 0)
         if min(held_out.min(), self.y.min()) <= 0:
             return np.asarray(bounds)
         ratio = conformal_quantile(np.abs(np.log(held_out / self.y)), level)
