@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from varimap.design.adaptive import Adaptive
+from varimap.design.adaptive import Adaptive, Standing
 from varimap.design.base import Space
 from varimap.models.maps import AutoMap
 from varimap.models.maps.acquisition import Belief
@@ -95,3 +95,9 @@ def test_the_order_of_the_factors_changes_nothing():
     backwards = dict(reversed(GRID.items()))
     first, second = (course(space_of(f), bumpy, configurations=14)[1] for f in (GRID, backwards))
     assert first == second
+
+
+def test_a_search_is_not_drawn_to_settings_that_fail():
+    standing = Standing(np.array([1, 2, 3, 4, 9, np.nan]), np.array([0.25, 0, 0, 0, 0.25, 1]), -1)
+    np.testing.assert_equal(standing.scores, [3, 2, 3, 4, 9, np.nan])
+    assert standing.order.tolist() == [1, 2, 3, 0, 4, 5]

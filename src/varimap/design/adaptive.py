@@ -1,7 +1,7 @@
 """The adaptive design: each round measures the configurations that the map most needs."""
 
-from collections.abc import Sequence
-from typing import Literal, Self
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,42 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from varimap.design.base import Configuration, Design, Space
 from varimap.design.candidates import Candidates
-from varimap.design.samples import Samples, statistic_of
+from varimap.design.merit import as_stated, over_many_tries
+from varimap.design.samples import Samples
 from varimap.errors import InputError
-from varimap.models.stats.groups import Floats
-from varimap.study.fields import Count
+from varimap.models.stats.failing import failure_risks
+from varimap.models.stats.groups import Floats, Ints
+from varimap.study.fields import Count, Metric
 from varimap.study.repeat import Share
 from varimap.study.statistic import Statistic
 
 ROUND = "design_round"
 """The column of the runs table that says which round chose a run's configuration."""
 FEWEST_TO_VALIDATE = 8
+
+
+class Standing(NamedTuple):
+    """How the configurations of a search compare. Each array has an entry for each."""
+
+    long_run: Floats
+    """The statistic over many tries, bad ones included."""
+    risks: Floats
+    """The share of runs that are expected to fail or time out."""
+    sign: int
+
+    @property
+    def scores(self) -> Floats:
+        """`long_run`, where one that fails more often than another is at best middling."""
+        if not (known := np.isfinite(self.long_run)).any():
+            return self.long_run
+        safest, merits = self.risks <= self.risks[known].min(), self.sign * self.long_run
+        middling = np.median(merits[known & safest])
+        return self.sign * np.where(safest, merits, np.minimum(merits, middling))
+
+    @property
+    def order(self) -> Ints:
+        """The best first: the most reliable, and of those the best over many tries."""
+        return np.lexsort([-self.sign * self.long_run, self.risks, np.isnan(self.long_run)])
 
 
 class Adaptive(Design):
@@ -73,16 +99,28 @@ class Adaptive(Design):
         steps = np.geomspace(count, first, self.rounds).round().astype(int)
         return sorted(set(steps.tolist()))
 
-    def values(self, samples: Samples, ids: Sequence[str]) -> Floats:
-        """Each configuration's statistic; NaN where it has none.
+    def samples(self, rows: pd.DataFrame, metric: str, keys: Sequence[str]) -> Samples:
+        """A search counts the bad runs too."""
+        return Samples(rows, metric, keys, {None: None, "min": "lower", "max": "higher"}[self.goal])
 
-        Where a run reports several results, it is their geometric mean if all are positive.
-        """
-        found = pd.Series(statistic_of(samples.groups, self.statistic), samples.owner).dropna()
-        means = found.groupby(level=0).mean()
-        if not found.index.is_unique and (found > 0).all():
-            means = found.transform(np.log).groupby(level=0).mean().transform(np.exp)
-        return np.asarray(means.reindex(list(ids)), dtype=float)
+    def values(self, samples: Samples, ids: Sequence[str]) -> Floats:
+        """Each configuration's statistic of the runs that finished; NaN where it has none."""
+        return _averaged(as_stated(self.statistic)(samples.tries), samples, ids)
+
+    def standing(
+        self, space: Space, samples: Samples, measured: Mapping[str, Configuration], metric: Metric
+    ) -> Standing:
+        """For a design with a `goal`. `measured` has the configurations by their ids."""
+        sign, tries, ids = 1 if self.goal == "max" else -1, samples.tries, pd.Index(list(measured))
+        long_run = over_many_tries(self.statistic, metric, sign)(tries)
+        risks = np.zeros(len(ids))
+        if tries.bad.any():
+            counts = (np.bincount(tries.group, each).astype(float) for each in (tries.bad, None))
+            bad, tried = (np.nan_to_num(samples.largest(n, ids)).astype(np.intp) for n in counts)
+            X = self.candidates(space).encoded(list(measured.values()))
+            levels = np.column_stack([np.unique(x, return_inverse=True)[1] for x in X.T])
+            risks = np.where(tried > 0, failure_risks(levels, bad, tried), 1)
+        return Standing(_averaged(long_run, samples, list(ids)), risks, sign)
 
     def cross_validated_error(
         self, space: Space, measured: Sequence[Configuration], values: Floats
@@ -122,3 +160,12 @@ class Adaptive(Design):
             count, numeric = total - len(measured), len(candidates.numeric)
             rows = next_batch(points, numeric, values, count, space.seed, direction)
         return [pool[row] for row in rows]
+
+
+def _averaged(of_series: Floats, samples: Samples, ids: Sequence[str]) -> Floats:
+    """Where a run reports several results, their geometric mean if all are positive."""
+    found = pd.Series(of_series, samples.owner).dropna()
+    means = found.groupby(level=0).mean()
+    if not found.index.is_unique and (found > 0).all():
+        means = found.transform(np.log).groupby(level=0).mean().transform(np.exp)
+    return np.asarray(means.reindex(list(ids)), dtype=float)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from varimap.design.adaptive import Adaptive
+from varimap.design.adaptive import Adaptive, Standing
 from varimap.design.base import Configuration
 from varimap.design.samples import Samples, slot_counts
 from varimap.measure.identity import configuration_id
@@ -48,17 +48,27 @@ class Course:
         wants = measured.wants_of(self.settled)
         if any(count < wants[key].runs for key, count in zip(ids, have, strict=True)):
             return {}
-        batch = self.design.next_round(self.space, list(self.settled.values()), self.values)
+        values = self.standing.scores if self.design.goal else self.values
+        batch = self.design.next_round(self.space, list(self.settled.values()), values)
         return self._allowed([batch])
 
     @cached_property
     def values(self) -> Floats:
         """The statistic of each of `settled`."""
+        return self.design.values(self._samples, list(self.settled))
+
+    @cached_property
+    def standing(self) -> Standing:
+        layout = self.measured.layout
+        metric = layout.metrics[layout.metric(self.design.metric)]
+        return self.design.standing(self.space, self._samples, self.settled, metric)
+
+    @cached_property
+    def _samples(self) -> Samples:
         measured, ids = self.measured, list(self.settled)
         rows = measured.raw_rows[measured.raw_rows[".configuration"].isin(ids)]
         metric = measured.layout.metric(self.design.metric)
-        samples = Samples(measured.with_metrics(rows, self.settled), metric, measured.keys)
-        return self.design.values(samples, ids)
+        return self.design.samples(measured.with_metrics(rows, self.settled), metric, measured.keys)
 
     @cached_property
     def configurations(self) -> ById:

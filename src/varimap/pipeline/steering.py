@@ -160,8 +160,9 @@ def _course(measured: Measured, course: Course) -> Iterator[str]:
     if measured.keys and measured.raw_rows["run"].duplicated().any():
         yield "A run reports several results, and the design was steered by their average."
     if design.goal and np.isfinite(values).any():
-        best = int(np.nanargmax(values if design.goal == "max" else -values))
-        yield f"The {design.extreme} {name} was measured at{_named(measured, [settled[best]])[1:]}."
+        best = _named(measured, [settled[course.standing.order[0]]])[1:]
+        among = " among the most reliable settings" * bool(course.standing.risks.any())
+        yield f"The {design.extreme} {name}{among} was measured at{best}."
     elif not design.goal:
         error = design.cross_validated_error(course.space, list(course.settled.values()), values)
         if np.isfinite(error):

@@ -69,3 +69,22 @@ def test_too_few_configurations_get_a_sentence(tmp_path):
     results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")[2]
     assert not results.findings
     assert "error is unknown" in results.warnings[0]
+
+
+def test_a_search_passes_over_a_fast_setting_that_often_fails(tmp_path):
+    study = {
+        "command": "test {a} -ne 1 -o $VARIMAP_REPLICATE -ne 1 && echo $((80 + 10 * {a}))",
+        "factors": {"a": {"from": 1, "to": 9}},
+        "metrics": {"x": r"(\d+)"},
+        "design": {"kind": "adaptive", "configurations": 9, "rounds": 2, "goal": "min"},
+        "repeat": {"runs": 4, "blocks": 1},
+    }
+    table = measure(tmp_path, study)
+    assert "most reliable settings was measured at a = 2." in " ".join(table.layout.notes)
+    _, folder, results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")
+    chosen = folder.read("chosen")
+    assert chosen["a"].tolist() == [*range(2, 10), 1]
+    assert chosen.iloc[-1][["measured", "failure_risk"]].tolist() == pytest.approx([90, 0.25])
+    assert "a = 1 is passed over" in results.findings[0]
+    assert "is 100, at a = 2" in results.findings[1]
+    assert folder.facts("again") == pytest.approx([100] * 3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,17 @@ from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.steered import adaptive_design_report
 from varimap.analyses.steered.base import metric_of, settings_of, with_configurations
+from varimap.analyses.steered.best_found import without_its_luck
 from varimap.design.adaptive import FEWEST_TO_VALIDATE, ROUND, Adaptive
-from varimap.design.base import Space
 from varimap.design.configurations import Choice
-from varimap.design.samples import SLOT, Samples
+from varimap.design.samples import SLOT
 from varimap.errors import InputError
-from varimap.models.stats.groups import Floats, ratio
+from varimap.models.maps.scales import Flags
+from varimap.models.stats.groups import ratio
 from varimap.tables.runs import Layout
+
+if TYPE_CHECKING:
+    from varimap.models.maps import AutoMap
 
 
 class AdaptiveDesign(Analysis):
@@ -45,13 +49,15 @@ class AdaptiveDesign(Analysis):
         frame = with_configurations(self._tries(inputs), choice.names)
         slots = frame.groupby(SLOT)["seconds"].max()
         tried = frame.drop_duplicates(SLOT[0]).set_index(SLOT[0]).sort_index()
-        samples = Samples(frame, metric_of(layout, design.metric), layout.steering["keys"])
-        values = design.values(samples, list(tried.index))
+        metric, ids = metric_of(layout, design.metric), list(tried.index)
+        samples = design.samples(frame, metric, layout.steering["keys"])
+        values = design.values(samples, ids)
         if not np.isfinite(values).any():
             raise NotEnoughData("No configuration has enough good runs for the statistic.")
         seconds, numbers = slots.groupby(level=0).sum().to_numpy(), tried[ROUND].to_numpy(int)
         measured: list[Any] = tried[choice.names].to_dict("records")
-        rows = []
+        by_id, rows = dict(zip(ids, measured, strict=True)), []
+        standing = design.standing(space, samples, by_id, layout.metrics[metric])
         for number in np.unique(numbers):
             so_far = np.where(numbers <= number, values, np.nan)
             row = {
@@ -61,19 +67,29 @@ class AdaptiveDesign(Analysis):
                 "seconds": seconds[numbers <= number].sum(),
             }
             if design.goal:
-                row["best"] = pd.Series(so_far).agg(design.goal)
+                row["best"] = next(so_far[n] for n in standing.order if numbers[n] <= number)
             else:
                 row["error"] = design.cross_validated_error(space, measured, so_far)
             rows.append(row)
         folder.write("rounds", pd.DataFrame(rows))
         chosen = pd.DataFrame({"round": numbers, "measured": values})
-        chosen = beside(tried[choice.names], chosen)
-        order = "measured" if design.goal else "round"
-        folder.write(
-            "chosen", chosen.sort_values(order, ascending=design.goal != "max", kind="stable")
-        )
-        if np.isfinite(values).sum() >= FEWEST_TO_VALIDATE:
-            _keep_unsure(choice, design, space, measured, values, folder)
+        order = np.argsort(numbers, kind="stable")
+        if design.goal:
+            chosen = chosen.assign(long_run=standing.long_run, failure_risk=standing.risks)
+            order = standing.order
+        folder.write("chosen", beside(tried[choice.names], chosen).iloc[order])
+        if (good := np.isfinite(values)).sum() < FEWEST_TO_VALIDATE:
+            return
+        from varimap.models.maps import AutoMap
+
+        candidates = design.candidates(space)
+        X = candidates.encoded(measured)[good]
+        model = AutoMap(range(len(candidates.numeric), X.shape[1]), space.seed).fit(X, values[good])
+        _keep_unsure(choice, design, model, measured, good, folder)
+        if design.goal:
+            known, best = list(tried.index[good]), int(good[: order[0]].sum())
+            again = without_its_luck(design, samples, known, model.held_out_, best)
+            folder.keep_facts("again", again)
 
     def _tries(self, inputs: Inputs) -> pd.DataFrame:
         """The design's runs on one system, with those that failed: they cost time too."""
@@ -95,16 +111,16 @@ class AdaptiveDesign(Analysis):
 def _keep_unsure(
     choice: Choice,
     design: Adaptive,
-    space: Space,
+    model: "AutoMap",
     measured: list[Any],
-    values: Floats,
+    good: Flags,
     folder: Folder,
 ) -> None:
     """The map's 90% interval at each candidate that was not measured, and would probably run."""
-    from varimap.models.maps import AutoMap
     from varimap.models.maps.acquisition import chance_of_working
 
-    candidates, good, count = design.candidates(space), np.isfinite(values), len(values)
+    space, count = choice.space, len(good)
+    candidates = design.candidates(space)
     X, numeric = candidates.encoded([*measured, *design.choose(space)]), len(candidates.numeric)
     seen = set(map(tuple, X[:count]))
     new = np.array([tuple(row) not in seen for row in X[count:]])
@@ -112,7 +128,6 @@ def _keep_unsure(
     folder.keep_facts("avoided", (new & ~works).sum())
     if not (asked := np.flatnonzero(new & works)).size:
         return
-    model = AutoMap(range(numeric, X.shape[1]), space.seed).fit(X[:count][good], values[good])
     prediction = model.predict(X[count + asked])
     lower, upper = model.predict_interval(X[count + asked], 0.9).T
     doubt = ratio(upper - lower, 2 * np.abs(prediction))

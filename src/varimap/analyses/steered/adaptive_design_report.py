@@ -12,7 +12,7 @@ from varimap.analyses.wording import percent, spoken
 from varimap.counting import counted
 from varimap.design.adaptive import FEWEST_TO_VALIDATE, Adaptive
 from varimap.design.registry import find_design
-from varimap.figures.axes import level_axis, levels_of, setting_text, shown, value_axis
+from varimap.figures.axes import level_axis, levels_of, setting_text, shown, shown_apart, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, GREY
 from varimap.study.statistic import statistic_name, statistic_unit
@@ -90,9 +90,14 @@ class Report:
     def _search(self) -> None:
         chosen, goal = self.folder.read("chosen"), self.design.extreme
         best = chosen["measured"].iloc[0]
+        self._passed_over(chosen)
+        luck = "Being the best of several, it may owe something to luck"
+        if self.folder.has("again"):
+            value, low, high = shown_apart(self.folder.facts("again"), self.unit)
+            luck += f": run again, expect {value} ({low} to {high})"
         self.findings.say(
             f"After {self.cost}, the {goal} {self.name} is {shown(best, self.unit)}, at "
-            f"{self._setting(chosen)}. Being the best of many, it may owe something to luck."
+            f"{self._setting(chosen)}. {luck}."
         )
         if self.folder.has("unsure"):
             unsure = self.folder.read("unsure")
@@ -103,7 +108,28 @@ class Report:
             )
         caption = f"The {goal} {self.name} after each round, with the configurations so far."
         self.findings.figure("progress", self._progress("best", self.name, self.unit), caption)
-        self.findings.table("chosen", "The settings measured, best first.", {"measured": self.unit})
+        units = {"measured": self.unit, "long_run": self.unit, "failure_risk": "%"}
+        self.findings.table("chosen", "The settings measured, best first.", units)
+
+    def _passed_over(self, chosen: pd.DataFrame) -> None:
+        looks = chosen["measured"] * (1 if self.design.goal == "max" else -1)
+        rival = chosen.iloc[[int(looks.argmax())]]
+        risk, least = rival["failure_risk"].item(), chosen["failure_risk"].iloc[0]
+        if looks.max() > looks.iloc[0]:
+            overall = shown(rival["long_run"].item(), self.unit)
+            why = (
+                f"about {percent(risk)} of its runs fail or time out"
+                if risk > least
+                else f"its bad or slow runs bring that to {overall}"
+            )
+            self.findings.say(
+                f"The setting {self._setting(rival)} is passed over: the {self.name} of its "
+                f"finished runs is {shown(rival['measured'].item(), self.unit)}, but {why}."
+            )
+        if least:
+            self.findings.say(
+                f"Even at the best setting, {percent(least)} of runs fail or time out."
+            )
 
     def _setting(self, table: pd.DataFrame) -> str:
         """Of its first row. The factors come first, though a clash may have renamed them."""

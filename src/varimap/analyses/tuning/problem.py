@@ -18,12 +18,12 @@ from varimap.analyses.configurations import (
 )
 from varimap.analyses.folder import Folder
 from varimap.analyses.selection import selected
-from varimap.analyses.tuning import merit
 from varimap.analyses.tuning.settings import TuningSettings
 from varimap.analyses.tuning.written import Written
 from varimap.analyses.variability_map.model import MapModel
 from varimap.analyses.wording import listed
 from varimap.counting import counted
+from varimap.design import merit
 from varimap.errors import InputError, under, unknown
 from varimap.models.learning.luck import Measured, measured
 from varimap.models.maps.scales import Flags, Floats, Indices
@@ -64,11 +64,13 @@ class Problem:
         layout, configurations = inputs.tables[settings.experiment].layout, Configurations(runs)
         points, tally = configurations.points, configurations.tally
         settings = _without_circumstances(settings, points, inputs)
-        tries = configurations.tries(layout.metric(settings.metric))
-        rivals = group_numbers(points, [str(key) for key in points if key not in settings.tune])
+        metric = layout.metric(settings.metric)
+        tries = configurations.tries(metric)
         statistics = (
             merit.as_stated(settings.statistic),
-            merit.over_many_tries(settings, layout, rivals),
+            merit.over_many_tries(
+                settings.statistic, layout.metrics[metric], settings.sign(layout)
+            ),
         )
         usable = np.isfinite([each(tries) for each in statistics]).all(axis=0)
         usable &= _is_complete(points)
@@ -126,7 +128,7 @@ class Problem:
     @cached_property
     def failed(self) -> pd.DataFrame:
         """The configurations whose every run failed."""
-        return self.tried[self.tally.bad == self.tally.tried]
+        return self.tried.iloc[np.flatnonzero(self.tally.bad == self.tally.tried)]
 
     def risks(self, points: pd.DataFrame) -> Floats:
         """Each point's `failure_risks`, whether or not it was tried."""

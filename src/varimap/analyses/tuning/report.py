@@ -130,7 +130,7 @@ class Report:
         if pd.isna(found["gain"]):
             return f"{text}."
         if found["gain"] == 0:
-            return f"{text}. That is the default: no setting that is as reliable is predicted to do better."
+            return f"{text}. That is the default: no setting as reliable should do better."
         text += f", against {shown(found['default'], self.unit)} by default"
         gain, low, high = shown_apart(list(found[["gain", "gain_lower", "gain_upper"]]), "%")
         if pd.notna(found["gain_lower"]):
