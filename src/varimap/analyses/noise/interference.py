@@ -10,7 +10,13 @@ from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.noise import interference_report
-from varimap.analyses.noise.jobs import MOST_SKEWED, JobAnalysis, answerable, outruns
+from varimap.analyses.noise.jobs import (
+    MOST_SKEWED,
+    JobAnalysis,
+    answerable,
+    outruns,
+    unseen_slowdown,
+)
 from varimap.analyses.noise.sources import Noise
 from varimap.analyses.wording import listed, percent
 from varimap.benchmarks.recording import DETOURS
@@ -92,6 +98,8 @@ class Interference(JobAnalysis):
             rows = pd.DataFrame(found).assign(interval=job.length)
             beyond = [self.skew is None and outruns(noise, job.length, n) for n in rows["ranks"]]
             rows["extrapolated"] = beyond
+            if self.skew is None:
+                rows["upper"] += [unseen_slowdown(noise, job.length, n) for n in rows["ranks"]]
             yield "slowdown", rows[_ANSWER].assign(**job.columns)
             # The formulas need intervals, and ranks that meet noise independently.
             has_formulas = job.work.any() and self.skew is None

@@ -45,6 +45,6 @@ def beyond_the_trace(table: pd.DataFrame) -> Iterator[str]:
     if count := int(table["extrapolated"].sum()):
         yield (
             f"In {count:,} of {len(table):,} cases (marked `extrapolated`), one interval on all "
-            "ranks is more core time than the trace holds. Rarer and longer detours would add to "
-            "those slowdowns, beyond their bounds; a longer trace would show them."
+            "ranks is more core time than the trace holds. Rarer and longer detours may put those "
+            "slowdowns nearer their upper bounds; a longer trace would tell."
         )

@@ -12,6 +12,7 @@ from varimap.analyses.noise.sources import Noise, NoiseAnalysis, traces_by_confi
 from varimap.analyses.wording import listed
 from varimap.benchmarks.recording import CALLS, DEPENDENCIES, INTERVALS, OPERATIONS
 from varimap.errors import InputError
+from varimap.models.noise.unseen import unseen_delay
 from varimap.study.fields import ONE_OR_MORE, Duration
 from varimap.study.units import show
 from varimap.tables.runs import Layout
@@ -153,3 +154,8 @@ def answerable(noise: Noise, jobs: list["Job"], said: list[str]) -> list["Job"]:
 def outruns(noise: Noise, interval: float, ranks: int) -> bool:
     """Whether one interval on all ranks is more core time than was watched."""
     return not noise.synthetic and ranks * interval > sum(part.span for part in noise.parts)
+
+
+def unseen_slowdown(noise: Noise, interval: float, ranks: int) -> float:
+    """What to add to a slowdown's upper bound, for detours that the trace was too short to meet."""
+    return 0.0 if noise.synthetic else unseen_delay(noise.trace, ranks * interval) / interval

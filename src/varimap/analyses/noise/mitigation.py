@@ -18,6 +18,7 @@ from varimap.analyses.noise.jobs import (
     Ranks,
     answerable,
     outruns,
+    unseen_slowdown,
 )
 from varimap.analyses.noise.reservation import MOST_UTILISATION, choose, chrt_line
 from varimap.analyses.noise.sources import Noise
@@ -104,6 +105,10 @@ class Mitigation(JobAnalysis):
                             noise, job.length, row["ranks"]
                         )
                         row["extrapolated"] = beyond and not row.get("space_shared")
+                        # The other policies put a limit on a detour, however long the work is.
+                        if row.get("policy") == "best_effort":
+                            more = unseen_slowdown(noise, job.length, row["ranks"])
+                            row = row | {"upper": row["upper"] + more}
                     yield name, row | job.columns
 
     def _compared(
