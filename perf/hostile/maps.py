@@ -118,7 +118,7 @@ def synthetic_surfaces(trials):
         yield Figure(f"the worst of them ({worst}), {where}", _HOLDS, each[worst], trials)
 
 
-@case(trials=18, quick=2)
+@case(trials=18, quick=6)
 def distributions(trials):
     shares = []
     for kind in SHAPES:

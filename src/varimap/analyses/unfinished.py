@@ -29,7 +29,7 @@ def with_bad_runs_charged(tries: Runs, metric: str) -> Runs:
         configurations = Configurations(tries)
         kept = kept | (configurations.runs(metric) > 0)[configurations.of_run]
         values = charged(configurations.tries(metric), better)
-        frame = frame.assign(**{metric: values, "status": "ok"})
+        frame = frame.assign(**{metric: values}).assign(status="ok")
     return Runs(frame[kept].reset_index(drop=True), tries.layout)
 
 
@@ -93,5 +93,5 @@ def with_risk(answers: pd.DataFrame, folder: Folder, points: pd.DataFrame) -> pd
             columns.append(np.nan_to_num(scale(numbers)[:, 0], nan=-1))
     known, asked = np.split(np.column_stack(columns), [len(tried)])
     distances, rows = KDTree(known).query(asked, list(range(1, min(_NEIGHBOURS, len(known)) + 1)))
-    nearest = distances <= distances[:, :1] + 1e-9
+    nearest = distances <= np.min(distances, axis=1, keepdims=True) + 1e-9
     return answers.assign(**{RISK: (risks[rows] * nearest).max(axis=1, initial=0)})

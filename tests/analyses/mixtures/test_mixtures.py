@@ -149,7 +149,7 @@ def test_sample_size_and_its_cost(tmp_path):
     assert row.more_seconds == pytest.approx(100 * (row.runs_needed - 40))
     errors = folder.read("errors")
     assert list(errors["error"]) == pytest.approx(list(errors["error_of_one_run"] / 40**0.5))
-    assert f"about {row.runs_needed} independent runs" in results.findings[0]
+    assert f"about {row.runs_needed} runs" in results.findings[0]
     assert "machine time" in results.findings[1]
     assert (tmp_path / "errors.png").exists()
 
@@ -181,4 +181,4 @@ def test_blocks_that_differ_are_reported(tmp_path, undrawn, shift):
     block = np.repeat([1, 2, 3], 12)
     table = table_of({"a": normal(36) + shift * block}, block=block)
     _, _, results = analyse(table, tmp_path, method="sample_size")
-    assert ("assumes independent runs" in said(results)) == bool(shift)
+    assert ("The counts allow for that" in said(results)) == bool(shift)

@@ -60,6 +60,7 @@ class Convergence(Analysis):
             )
         effects = bands.design_effects(groups)[rows]
         inputs.warnings += bands.cautions(groups.count[rows], effects[:, 0], metric)
+        effects = effects * bands.rare_run_effects(groups, runs.layout.metrics[metric].better)[rows]
         by_group = groups.values[np.argsort(groups.group, kind="stable")]
         in_order = np.split(by_group, groups.count.cumsum()[:-1])
         samples = [in_order[row] for row in rows]

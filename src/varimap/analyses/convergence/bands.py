@@ -15,6 +15,7 @@ from varimap.models.maps.splits import FOLDS, folds
 from varimap.models.stats import convergence
 from varimap.models.stats.design_effect import design_effect
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
+from varimap.models.stats.tails import Tails
 
 STATISTICS = ("mean", "std")
 LEAST_RUNS = 8
@@ -151,6 +152,20 @@ def design_effects(groups: Groups) -> Floats:
     return np.column_stack([design_effect(groups), design_effect(groups, groups.residuals**2)])
 
 
+def rare_run_effects(groups: Groups, better: str | None) -> Floats:
+    """As `design_effects`, for the rare slow runs that only other configurations have shown.
+
+    The variance of a mean goes with the second moment m2, and that of a standard deviation,
+    relative to its square, with m4 / m2^2 - 1.
+    """
+    own = np.array([ratio(groups.total(groups.residuals**n), groups.count) for n in (2, 4)])
+    rare = Tails(groups).rare_runs(-1 if better == "higher" else 1, (1 - convergence.LEVEL) / 2)
+    size = np.nan_to_num(ratio(rare.variance, rare.mean))
+    whole = own + rare.unseen * rare.variance * size ** np.array([[0], [2]])
+    before, after = (ratio(fourth, second**2) - 1 for second, fourth in (own, whole))
+    return np.fmax(np.column_stack([ratio(whole[0], own[0]), ratio(after, before)]), 1)
+
+
 def cautions(counts: Ints, effects: Floats, metric: str) -> list[str]:
     found = []
     if (runs := np.median(counts)) < _FEW_RUNS:
@@ -160,8 +175,8 @@ def cautions(counts: Ints, effects: Floats, metric: str) -> list[str]:
         )
     if (effect := effects.mean()) > 1.5:
         found.append(
-            f"The blocks differ: the mean of {metric} is {effect**0.5:.1f} times as uncertain as "
-            "its runs alone suggest. The bands and counts allow for that if new runs go into new "
-            "blocks of the same size."
+            f"The blocks differ, or the level wanders: the mean of {metric} is {effect**0.5:.1f} "
+            "times as uncertain as its runs alone suggest. The bands and counts allow for that if "
+            "new runs go into new blocks of the same size."
         )
     return found

@@ -100,8 +100,8 @@ def _qualify(analysis: SampleSize, folder: Folder, findings: Findings, table: pd
     warn_of_blocks(folder, findings, table, so)
     if table["blocks_differ"].isna().all():
         findings.warn(
-            "The counts assume independent runs, which cannot be checked without blocks of several "
-            "runs. Back-to-back runs are often alike, and then more are needed."
+            "Without blocks of several runs, the counts allow only for drift within the pilot, not "
+            "for how one day differs from another."
         )
 
 

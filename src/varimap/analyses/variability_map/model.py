@@ -120,6 +120,8 @@ class MapModel:
                     self._fitted = {index: self.fitted(self.kind, pool.rows)}
                 answers[asked, 0] = self._fitted[index].predict(X[asked])
                 answers[asked, 1:] = self._fitted[index].predict_interval(X[asked], LEVEL)
+        if self.values.min() >= 0:
+            answers = answers.clip(0)
         if strict and np.isnan(answers).any():
             first = points[self.categorical].iloc[int(np.isnan(answers[:, 0]).argmax())]
             setting = setting_text(first.to_dict(), self.factors)

@@ -65,7 +65,7 @@ class Report:
         if model.values.min() >= 0 > self.checked[model.kind].min():
             self.findings.warn(
                 f"{_capital(NAMES[model.kind])} predicts negative values of the "
-                f"{self.surface.name}, which were never measured. `model: auto` does not."
+                f"{self.surface.name}, which `varimap predict` raises to 0. `model: auto` does not."
             )
 
     def _state_unseen_level(self, error: float) -> None:

@@ -29,10 +29,9 @@ class PerCategory:
         groups = groups_of(self.X[:, self.numeric :])
         for test in folds(groups, np.random.default_rng(self.seed)):
             held_out[test] = self._predict_from(np.delete(rows, test), self.X[test])
-        centre, sides = self.predict(X)[:, None], np.array([-1, 1])
-        bounds = centre + sides * conformal_quantile(np.abs(held_out - self.y), level)
-        if self.y.min() >= 0:
-            bounds = np.maximum(bounds, 0)
+        least, sides = 0 if self.y.min() >= 0 else -np.inf, np.array([-1, 1])
+        centre = self.predict(X).clip(least)[:, None]
+        bounds = (centre + sides * conformal_quantile(np.abs(held_out - self.y), level)).clip(least)
         if min(held_out.min(), self.y.min()) <= 0:
             return np.asarray(bounds)
         ratio = conformal_quantile(np.abs(np.log(held_out / self.y)), level)

@@ -4,6 +4,7 @@ import numpy as np
 
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Floats, Groups, ratio
+from varimap.models.stats.stretches import in_batches
 
 _RISK = 0.01
 
@@ -13,12 +14,12 @@ def design_effect(groups: Groups, terms: Floats | None = None) -> Floats:
 
     `terms` has an entry for each value, and is by default the value. A few blocks say little, so
     the groups share one figure, unless one's own blocks surely differ and give more. It is 1
-    unless the F test finds that the values differ from block to block.
+    unless the F test finds that the values differ from block to block. Where a group has no
+    blocks, batches of consecutive runs stand in for them.
     """
     from scipy.special import fdtrc
 
-    if groups.block is None:
-        return np.ones(groups.size)
+    groups = in_batches(groups)[0]
     blocks = Blocks(groups)
     within = blocks.total(blocks.cells.total(blocks.cells.residuals**2))
     spare, between = groups.count - blocks.count, blocks.count - 1
