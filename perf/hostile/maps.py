@@ -116,6 +116,8 @@ def synthetic_surfaces(trials):
         yield Figure(f"five shapes, {where}", _HOLDS, share, trials * len(SHAPES), 0.85)
         worst = min(each, key=each.get)
         yield Figure(f"the worst of them ({worst}), {where}", _HOLDS, each[worst], trials)
+        two = np.array([found[::6] for found in shares.values()])[..., index]
+        yield Figure(f"those with two levels, {where}", _HOLDS, two.mean(), two.size)
 
 
 @case(trials=18, quick=6)

@@ -31,7 +31,9 @@ class Bends:
             slopes = np.diff(heights) / np.diff(steps)
             steepness = np.sqrt(np.mean(slopes**2))
             self.unforeseen[column] = np.hypot(_ANY_BEND, _SHARE_OF_SLOPE * steepness)
-            self.seen[column] = np.sqrt(slopes.var(axis=1).mean())
+            # Two levels give one slope, which says nothing of how straight the line is.
+            change = slopes.var(axis=1).mean() if len(steps) > 2 else 1 + steepness**2
+            self.seen[column] = np.sqrt(change)
 
     def doubt(self, points: Floats) -> Floats:
         """A standard deviation of the response at each point. It is zero at measured levels."""
