@@ -112,7 +112,9 @@ def test_a_timeout_ends_every_process_of_the_run(tmp_path):
 
 
 def test_a_background_process_neither_holds_a_run_up_nor_outlives_it(tmp_path):
-    frame = measure(tmp_path, {"command": "sleep 999 & echo $! > child", "repeat": 1}).frame
+    frame = measure(
+        tmp_path, {"command": "sleep 999 & echo $! > child; sleep 0.01", "repeat": 1}
+    ).frame
     assert frame["status"].tolist() == ["ok"]
     assert wait_until(lambda: gone(tmp_path / "child"), 20)
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from varimap.errors import InputError
+from varimap.measure.shell import arguments
 from varimap.study.expressions import Expression
 from varimap.study.templates import Template
 
@@ -19,13 +20,39 @@ from varimap.study.templates import Template
         "# don't\nprintf %s {x}",
         "tr -d '\\n' <<END\n{x}\nEND",
         "tr -d '\\n' <<'END'\n{x}\nEND",
+        "printf %s $'{x}'",
+        'printf %s "`printf %s {x}`"',
+        'y=`printf %s "{x}"`; printf %s "$y"',
+        "sh -c 'printf %s {x}'",
+        "env A=1 /bin/bash -o pipefail -ec \"printf %s '{x}'\" 2>&1",
+        "sh -c 'printf %s \"$1\"' sh {x}",
+        "sh -c 'sh -c \"printf %s {x}\"'",
+        'sh -c "printf %s \\"$(echo)\\"{x}"',
+        'sh -c "printf %s `echo` {x}"',
+        "eval printf %s {x}",
+        'ssh() { shift 3; sh -c "$*"; }; ssh -p 22 host printf %s {x}',
+        "bash <<END\nprintf %s {x}\nEND",
+        "sh -e <<'END'\nprintf %s \"{x}\"\nEND",
+        "true $((1 << 2)) &> /dev/null; cat <(printf %s {x}) # {x}",
     ],
 )
-@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@settings(max_examples=15, derandomize=True, deadline=None, database=None)
 @given(value=st.text(" a'\"$`\\;&|*(){}#~", max_size=8))
 def test_the_shell_sees_the_value_as_it_is(command, value):
     filled = Template(command, ["x"]).fill({"x": value})
-    assert subprocess.run(filled, shell=True, capture_output=True, text=True).stdout == value
+    assert subprocess.run(arguments(filled), capture_output=True, text=True).stdout == value
+
+
+def test_a_level_that_is_a_whole_script_is_run():
+    filled = Template("sh -c {script}", ["script"]).fill({"script": "echo a; echo b"})
+    assert subprocess.run(arguments(filled), capture_output=True).stdout == b"a\nb\n"
+
+
+def test_text_is_refused_in_arithmetic():
+    template = Template("echo $(( {n} * 2 ))", ["n"])
+    assert template.fill({"n": -3}) == "echo $(( -3 * 2 ))"
+    with pytest.raises(InputError, match="as code"):
+        template.fill({"n": "a[$(touch executed)]"})
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ class Benchmark(Section):
     """The kinds of trace that `recordings` gives."""
 
     def command(self) -> Sequence[object] | str:
-        """The program and its arguments, or a line for `/bin/sh`."""
+        """The program and its arguments, or a line for bash."""
         raise NotImplementedError
 
     def parse(self, output: str) -> Result | Sequence[Result]:

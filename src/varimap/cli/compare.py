@@ -37,6 +37,7 @@ def compare(
 ) -> None:
     """Time two commands in random order, until it is sure which is faster or that neither is."""
     from varimap.measure.process import Supervisor
+    from varimap.measure.shell import check_waits
     from varimap.models.stats.sequential import PAIRS_FOR_A_VERDICT
     from varimap.study.units import amount
 
@@ -45,6 +46,9 @@ def compare(
         seconds = None if max_time is None else amount(max_time, "s")
     if not (old.strip() and new.strip()):
         raise InputError("a command is empty")
+    for name, command in (("old", old), ("new", new)):
+        with under(name):
+            check_waits(command)
     if save and save.exists():
         raise InputError("it exists already; choose another name", file=save)
     with contextlib.ExitStack() as stack:
@@ -85,7 +89,7 @@ class Race:
             outcome = self.supervisor.run(self.commands[side], os.environ, ".", None)
             if self.supervisor.interrupted:
                 raise KeyboardInterrupt
-            if outcome.ending != "exited" or outcome.exit:
+            if outcome.ending != "exited" or outcome.exit or outcome.unfinished:
                 _progress("")
                 print(f"varimap: {self.commands[side]!r} {_failure(outcome)}", file=sys.stderr)
                 raise typer.Exit(1)
@@ -107,6 +111,8 @@ class Race:
 def _failure(outcome: "Outcome") -> str:
     if outcome.ending == "flooded":
         return "printed more than 64 MiB; send its output to /dev/null"
+    if outcome.unfinished:
+        return f"failed: {outcome.complaint_of_unfinished}"
     code = outcome.exit
     cause = f"was killed by signal {-code}" if code < 0 else f"failed with exit status {code}"
     last = (outcome.stderr.strip() or outcome.stdout.strip()).rpartition("\n")[2][-200:]

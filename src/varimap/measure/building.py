@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from varimap.errors import InputError
+from varimap.measure import shell
 from varimap.measure.environment import with_variables
 from varimap.measure.mpi_recording import LIBRARY
 from varimap.measure.tasks import task_of
@@ -58,8 +59,7 @@ def _compile(workload: Workload, probe: str, modules: tuple[str, ...]) -> None:
 def _run(command: str, env: Mapping[str, str], cwd: Path, key: str) -> None:
     print(f"$ {command}", flush=True)
     done = subprocess.run(
-        command,
-        shell=True,
+        shell.arguments(command),
         env=env,
         cwd=cwd,
         stdin=subprocess.DEVNULL,

@@ -139,6 +139,8 @@ class Performer:
             status, reason = "timeout", f"still running after the timeout of {timeout:g} s"
         elif outcome.ending == "flooded":
             status, reason = "failed", f"printed over {OUTPUT_LIMIT >> 20} MiB; send it to a file"
+        elif outcome.unfinished:
+            status, reason = "failed", outcome.complaint_of_unfinished
         else:
             status, reason = ("failed", _exit_reason(outcome)) if outcome.exit else ("ok", "")
         return {

@@ -6,7 +6,8 @@ import shutil
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from varimap.errors import InputError
+from varimap.errors import InputError, under
+from varimap.measure import shell
 from varimap.measure.building import compiler
 from varimap.measure.environment import with_variables
 from varimap.measure.programs import first_program
@@ -68,6 +69,8 @@ def check_machine(workload: Workload, configurations: Iterable[Factors]) -> None
         seen.add(key)
         values = workload.launch_values(factors)
         _check_allocation(workload, workload.shape(workload.values(factors)).nodes or 1)
+        with under("command"):
+            shell.check_waits(workload.bare_command(values))
         modules = workload.modules(values)
         env = workload.environments(modules)
         if "env.PATH" in workload.templates:
@@ -127,9 +130,10 @@ def _require(workload: Workload, program: str, env: Mapping[str, str], key: str)
         with contextlib.suppress(OSError), path.open("rb") as script:
             if (first := script.readline(200)).startswith(b"#!") and first.endswith(b"\r\n"):
                 raise InputError(f"{program} has Windows line ends; try dos2unix", key=key)
+    elif f"BASH_FUNC_{program}%%" in env:
+        return
     elif not shutil.which(program, path=env.get("PATH", os.defpath)):
         hints = {"mpicc": _MPI_HINT, "mpiexec": _MPI_HINT, "cc": "; probes need a C compiler"}
-        hints["source"] = "; commands run under /bin/sh, which spells it `.`"
         hints["module"] = "; list modules under `modules`"
         hint = f"; write ./{program}" if path.is_file() else hints.get(program, "")
         raise InputError(f"the program '{program}' is not on the PATH{hint}", key=key)

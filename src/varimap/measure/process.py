@@ -9,9 +9,11 @@ import tempfile
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from types import FrameType
 from typing import Literal, Self
+
+from varimap.measure import shell
+from varimap.measure.process_table import descendants, just_started
 
 OUTPUT_LIMIT = 64 * 2**20
 _KEPT_PAST_LIMIT = 2**20
@@ -32,6 +34,12 @@ class Outcome:
     seconds: float
     stdout: str
     stderr: str
+    unfinished: str | None = None
+    """The program that it started in the background and did not wait for."""
+
+    @property
+    def complaint_of_unfinished(self) -> str:
+        return f"it ended as soon as {self.unfinished} had started in the background; add `wait`"
 
 
 def decoded(raw: bytes | bytearray) -> str:
@@ -92,9 +100,11 @@ class Supervisor:
                 os.close(out_end)
                 os.close(err_end)
             ending = self._wait(child, captured, limit, interruptible=True)
-            seconds = time.perf_counter() - begun
+            seconds, unfinished = time.perf_counter() - begun, None
             if ending != "exited":
                 _end_tree(child)
+            elif child.returncode == 0 and not _runs_beside(command):
+                unfinished = just_started(child.pid)
             _signal(-child.pid, signal.SIGKILL)
             self._watch("")
             for descriptor, text in captured.items():
@@ -104,7 +114,8 @@ class Supervisor:
         finally:
             os.close(out)
             os.close(err)
-        return Outcome(ending, child.returncode, started, seconds, *map(decoded, captured.values()))
+        stdout, stderr = map(decoded, captured.values())
+        return Outcome(ending, child.returncode, started, seconds, stdout, stderr, unfinished)
 
     def run_hook(
         self, command: str, env: Mapping[str, str], cwd: str, limit: float | None
@@ -126,7 +137,7 @@ class Supervisor:
         self, command: str, env: Mapping[str, str], cwd: str, stdout: int, stderr: int
     ) -> "subprocess.Popen[bytes]":
         child = subprocess.Popen(
-            ["/bin/sh", "-c", command],
+            shell.arguments(command),
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
@@ -165,6 +176,10 @@ class Supervisor:
         return "exited"
 
 
+def _runs_beside(command: str) -> bool:
+    return "&" in command and shell.background(command) == "beside"
+
+
 def _drain(descriptor: int, text: bytearray) -> None:
     os.set_blocking(descriptor, False)
     with contextlib.suppress(BlockingIOError):
@@ -179,27 +194,12 @@ def _signal(target: int, number: int) -> None:
 
 def _end_tree(child: "subprocess.Popen[bytes]") -> None:
     """SIGTERM first, which srun and mpiexec pass on to their ranks; then SIGKILL."""
-    targets = [-child.pid, *_descendants(child.pid)]
+    targets = [-child.pid, *descendants(child.pid)]
     for target in targets:
         _signal(target, signal.SIGTERM)
     deadline = time.monotonic() + _GRACE_SECONDS
-    while (child.poll() is None or _descendants(child.pid)) and time.monotonic() < deadline:
+    while (child.poll() is None or descendants(child.pid)) and time.monotonic() < deadline:
         time.sleep(0.02)
-    for target in [*targets, *_descendants(child.pid)]:
+    for target in [*targets, *descendants(child.pid)]:
         _signal(target, signal.SIGKILL)
     child.wait()
-
-
-def _descendants(leader: int) -> set[int]:
-    """The living members of a session and their children, in whatever group or session."""
-    parents, found = {}, set()
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError, ValueError):
-            state, parent, _, session = path.read_bytes().rpartition(b")")[2].split()[:4]
-            if state != b"Z":
-                parents[int(path.parent.name)] = int(parent)
-                if int(session) == leader:
-                    found.add(int(path.parent.name))
-    while children := {pid for pid, parent in parents.items() if parent in found} - found:
-        found |= children
-    return found

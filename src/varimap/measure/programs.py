@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 _WORD = re.compile(
-    r"""(?P<comment>(?<!\S)\#[^\n]*)|(?P<redirect>\d*[<>]+&?\s*)?"""
-    r"""(?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\s;&|()<>'"\\])+)|(?P<end>[;&|()\n])""",
+    r"""(?P<comment>(?<!\S)\#[^\n]*)|(?P<redirect>(?:&|\d*)[<>]+[&|]?\s*)?"""
+    r"""(?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[^\s;&|()<>'"\\])+)"""
+    r"""|(?P<end>&&|\|&|[;&|()\n])""",
     re.DOTALL,
 )
 _INTERPRETER = re.compile(r"(python|pypy|perl|ruby|julia|node|Rscript|(ba|da|z|k)?sh)[\d.]*")
@@ -16,11 +17,12 @@ _PREFIXES = {"exec", "time", "command", "!", "{"}
 _SHELL_WORDS = {
     *("for", "while", "until", "if", "case", "cd", ".", ":", "set", "unset", "export", "exit"),
     *("eval", "trap", "ulimit", "umask", "read", "wait", "echo", "printf", "test", "[", "true"),
-    *("false", "kill", "pwd", "type", "alias", "hash", "readonly", "times"),
+    *("false", "kill", "pwd", "type", "alias", "hash", "readonly", "times", "source", "[["),
+    *("declare", "typeset", "let", "pushd", "shopt", "function", "mapfile", "builtin", "select"),
 }
 
 
-def _words(command: str) -> Iterator[tuple[re.Match[str], str]]:
+def words(command: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each argument with its text, or '' where only the shell can tell. None come after `<<`."""
     for found in _WORD.finditer(command):
         if "<<" in (found["redirect"] or ""):
@@ -34,7 +36,7 @@ def _words(command: str) -> Iterator[tuple[re.Match[str], str]]:
 
 def first_program(command: str) -> str | None:
     """What the command starts with, if that is surely a program."""
-    for found, word in _words(command.strip()):
+    for found, word in words(command.strip()):
         if word in _PREFIXES or re.match(r"\w+=", found[0]):
             if "PATH=" in found[0] or "$" in found[0] or "`" in found[0]:
                 return None
@@ -51,7 +53,7 @@ def local_programs(
 ) -> Iterator[tuple[re.Match[str], Path]]:
     """The words that name a program or a script in `folder`, or by an absolute path."""
     script_due, starts = False, True
-    for found, word in _words(command):
+    for found, word in words(command):
         name = os.path.normpath(word)
         if word and name not in own_files and len(word) < 250 and os.path.isfile(folder / word):  # noqa: PTH113
             executable = "/" in word and os.access(folder / word, os.X_OK)

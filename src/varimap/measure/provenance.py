@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from varimap import __version__
-from varimap.measure import scheduler
+from varimap.measure import scheduler, shell
 
 _LARGEST_PROGRAM = 2**31
 
@@ -48,8 +48,7 @@ def answers(commands: Mapping[str, str], env: Mapping[str, str], cwd: str) -> di
     for label, command in commands.items():
         with contextlib.suppress(subprocess.TimeoutExpired):
             done = subprocess.run(
-                command,
-                shell=True,
+                shell.arguments(command),
                 env=env,
                 cwd=cwd,
                 capture_output=True,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from varimap.benchmarks.base import Benchmark
-from varimap.measure import identity, mpi_recording, programs
+from varimap.measure import identity, mpi_recording, programs, shell
 from varimap.measure.batch import Task
 from varimap.measure.workload import HOOKS, Factors, Workload
 from varimap.study.templates import Verbatim
@@ -53,7 +53,7 @@ def _command(workload: Workload, values: Values, bare: str, own_files: Sequence[
         entry = " ".join(filter(None, words))
     if not workload.mpi:
         line = _placed(workload, bare, own_files)
-        return f"{entry} /bin/sh -c {shlex.quote(line)}" if entry else line
+        return f"{entry} {shell.in_image(line)}" if entry else line
     # The launcher stands outside: inside, N ranks would start as N lone copies.
     words = [values["launcher"], entry, _recorder(workload, values)]
     launcher = Verbatim(" ".join(filter(None, words)))

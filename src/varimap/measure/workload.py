@@ -218,6 +218,12 @@ class Workload:
             line = " ".join([self.probe_program(probe, values), *line.split(maxsplit=1)[1:]])
         return line
 
+    def check_arithmetic(self, values: Mapping[str, Any]) -> None:
+        for key, template in self.templates.items():
+            if "((" in template.text:
+                with under(key):
+                    template.fill(dict.fromkeys(template.names, 1) | dict(values))
+
     def check_settings(self) -> None:
         """A benchmark's option or factor that nothing takes is a slip, not a setting."""
         if self.benchmark is None:

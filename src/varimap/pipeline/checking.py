@@ -97,6 +97,7 @@ def _checked(measured: Measured) -> Layout:
     for factors in measured.possible.values():
         values = workload.values(factors)
         workload.shape(values)
+        workload.check_arithmetic(values)
         if workload.benchmark:
             workload.adapter(values)
     task_of(workload, next(iter(measured.possible.values())))

@@ -74,7 +74,7 @@ class MeasuredExperiment(Section):
     benchmark: str | None = None
     """A built-in or installed benchmark, or your own as `adapter.py:Class`."""
     command: Text | None = None
-    """Any program, run under `/bin/sh -c`. `{name}` is filled in, quoted for the shell."""
+    """Any program, run under bash. `{name}` is filled in, quoted for the shell."""
     options: dict[str, Any] = {}
     """Fixed settings: the benchmark's, or values for `{name}`."""
     factors: dict[str, FactorSpec] = {}

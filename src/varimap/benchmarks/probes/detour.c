@@ -75,6 +75,7 @@ static pid_t start_beside(const char *command)
         setpgid(0, keeper);
         close(lifeline[1]);
         dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        execlp("bash", "bash", "--norc", "-c", command, (char *)NULL);
         execl("/bin/sh", "sh", "-c", command, (char *)NULL);
         _exit(127);
     }

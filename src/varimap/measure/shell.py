@@ -1,0 +1,69 @@
+"""The shell that runs users' commands: bash, as people write it and as Snakemake runs it."""
+
+import re
+import shlex
+import shutil
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from varimap.errors import InputError
+from varimap.measure.programs import words
+
+_DO_NO_WORK = {"echo", "printf", "disown", "true", ":", "exit", "done", "fi", "}"}
+# What dash runs without complaint, or without ending the command, but not as bash does.
+_BASH_ONLY = re.compile(
+    r"""&>|\[\[|(?<!\$)\(\(|\$'|(?<!\$)\{[^\s{}]*(,|\.\.)[^\s{}]*\}|\s==\s|\becho\s+-n?[eE]"""
+    r"""|\$\{?(RANDOM|SECONDS|HOSTNAME|E?UID|OSTYPE|PIPESTATUS|BASH\w*|EPOCH\w+)\b|\w\+="""
+    r"""|(^|[;&|(\n])\s*(source|declare|typeset|let|pushd|popd|shopt|mapfile|module|disown)\s"""
+)
+
+
+@cache
+def _bash() -> str | None:
+    return shutil.which("bash")
+
+
+def arguments(command: str) -> list[str]:
+    """Those that run the command. A system with no bash has only its own shell to offer."""
+    if bash := _bash():
+        # Started in POSIX mode it reads neither .bashrc nor $BASH_ENV, which would be timed.
+        return [bash, "--posix", "-c", f"set +o posix\n{command}", "bash"]
+    return ["/bin/sh", "-c", command]
+
+
+def in_image(command: str) -> str:
+    """A line that runs the command in a container, which may have no bash."""
+    choice = 'command -v bash >/dev/null && exec bash --norc -c "$0"; exec /bin/sh -c "$0"'
+    return shlex.join(["/bin/sh", "-c", choice, command])
+
+
+def differs_under_sh(command: str) -> bool:
+    """Whether this system's /bin/sh would do something else than bash, and might still exit 0."""
+    if not _bash() or Path("/bin/sh").resolve().name == "bash":
+        return False
+    unquoted = re.sub(r"(?<!\$)'[^']*'", "''", command)
+    return bool(_BASH_ONLY.search(unquoted) or re.search(r"\becho\b[^;|&\n]*\\[nt\\]", command))
+
+
+def background(command: str) -> Literal["none", "beside", "last"]:
+    """Whether it starts something with `&`, and if so whether any work or a `wait` follows."""
+    use: Literal["none", "beside", "last"] = "none"
+    starts = True
+    for found, word in words(command):
+        if found["end"] == "&":
+            use = "last"
+        elif use == "last" and starts and not found["end"]:
+            if re.match(r"\w+=", found[0]):
+                continue
+            use = "last" if word in _DO_NO_WORK else "beside"
+        starts = bool(found["end"])
+    return use
+
+
+def check_waits(command: str) -> None:
+    if background(command) == "last" and "<<" not in command:
+        raise InputError(
+            "the command would end as soon as its work has started in the background, so nothing "
+            "would be timed; take the `&` out, or end with `wait`"
+        )
