@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy import stats
 from statsmodels.stats.anova import anova_lm
 from support.analyses import analyse, runs_table
 
@@ -51,7 +52,14 @@ def test_with_blocks_an_observation_is_a_configuration_in_a_block(tmp_path):
     frame["y"] = 20 + frame.a + frame.block + frame.noise
     cells = frame.groupby(["a", "b", "block"], as_index=False).y.mean()
     ours, _ = effects(frame, "ab", tmp_path)
-    assert_matches(ours, smf.ols("y ~ C(a) * C(b) + C(block)", cells).fit())
+    fixed = anova_lm(smf.ols("y ~ C(a) * C(b) + C(block)", cells).fit(), typ=2)
+    mixed = anova_lm(smf.ols("y ~ (C(a) + C(b) + C(block))**2", cells).fit())
+    for term in "ab":
+        own, across = mixed.loc[f"C({term})"], mixed.loc[f"C({term}):C(block)"]
+        p = stats.f.sf(own.mean_sq / across.mean_sq, own.df, across.df)
+        assert ours.sum_of_squares[term] == pytest.approx(own.sum_sq)
+        assert ours.p[term] == pytest.approx(max(p, fixed["PR(>F)"][f"C({term})"]))
+    assert ours.p["a"] > fixed["PR(>F)"]["C(a)"]
 
 
 def test_variability_matches_statsmodels_and_names_its_driver(tmp_path):
@@ -96,6 +104,61 @@ def test_a_factor_that_copies_another_is_not_credited_twice(tmp_path):
     frame = grid(5, a=[1, 2, 3], c=[1, 2]).eval("b = 2 * a").eval("y = 9 + 3 * a + noise")
     ours, _ = effects(frame, "abc", tmp_path)
     assert ours.df["b"] == 0 and ours.note["a"] == "aliased with b"
+
+
+def test_a_factor_is_not_said_to_set_the_machine_that_it_was_measured_on(tmp_path):
+    frame = grid(5, ranks=[1, 2, 3]).eval("machine = 1 * (ranks == 3)")
+    _, results = effects(frame.eval("y = 9 + 9 * machine + noise"), ["ranks", "machine"], tmp_path)
+    assert "ranks (or its alias machine)" in results.findings[0]
+    assert results.warnings[0].startswith("The design cannot tell some effects apart")
+
+
+@pytest.mark.parametrize("patterns", ["read write", "read write randread", "read write randrw"])
+def test_a_result_key_that_a_factor_sets_is_no_alias(tmp_path, patterns):
+    frame = grid(5, operation=["read", "write"], rw=patterns.split(), bs=[1, 2])
+    frame = frame[[o in rw or rw == "randrw" for o, rw in frame[["operation", "rw"]].to_numpy()]]
+    frame = frame.assign(y=50 + 20 * (frame.operation == "read") + frame.noise)
+    table = runs_table(frame, ["operation", "bs", "rw"], {"y": {}})
+    table.layout.result_keys = ["operation"]
+    results = analyse(table, tmp_path, method="effects")[2]
+    assert "depends most on rw (which sets operation)" in results.findings[0]
+    assert results.warnings == []
+
+
+def test_with_two_blocks_a_large_share_is_unsure_and_not_none(tmp_path):
+    frame = grid(10, a=[1, 2]).assign(block=lambda f: f.replicate % 2)
+    frame["y"] = 100 + 10 * frame.a + 1.4 * (frame.a - 1 == frame.block) + frame.noise / 10
+    ours, results = effects(frame, "a", tmp_path)
+    assert ours.eta_squared["a"] == pytest.approx(0.98, abs=0.01) and ours.verdict["a"] == "unsure"
+    assert results.findings[0].startswith("It is unsure whether the mean of y is affected by a (98")
+
+
+@pytest.mark.parametrize("lost", [8, 20])
+def test_a_factor_that_makes_runs_time_out_is_said_first(tmp_path, lost):
+    frame = grid(20, a=[1, 2]).eval("y = 100 + noise").assign(status="ok")
+    frame.loc[(frame.a == 2) & (frame.replicate < lost), ["status", "y"]] = "timeout", np.nan
+    ours, results = effects(frame, "a", tmp_path)
+    assert f"a = 2 timed out in {lost} of 20 runs, against 0 of 20" in results.findings[0]
+    assert "No factor" not in " ".join(results.findings)
+    assert "not seen" not in ours.verdict.tolist()
+
+
+def test_the_log_scale_is_that_of_the_mean(tmp_path):
+    frame = grid(200, a=[1, 100], b=[0, 1]).eval("y = a * (1 + noise / 100)")
+    # At b = 1 the mean of the logs is the same, and the mean is 2.8 times as high.
+    frame["y"] *= np.where(frame.b == 0, 1, np.where(frame.replicate % 20, 40 ** (-1 / 19), 40))
+    ours, _ = effects(frame, "ab", tmp_path)
+    logs = np.log(frame.groupby(["a", "b"]).y.mean()).groupby("b").mean()
+    assert ours.sum_of_squares["b"] == pytest.approx(200 * (logs[1] - logs[0]) ** 2)
+    assert ours.verdict["b"] == "real"
+
+
+def test_a_rate_that_sometimes_crawls_is_found_by_its_total_time(tmp_path):
+    frame = grid(80, a=[1, 2])
+    frame["y"] = np.where(frame.a == 1, 124, np.where(frame.replicate % 8, 140, 12)) + frame.noise
+    table = runs_table(frame, ["a"], {"y": {"better": "higher"}})
+    found = analyse(table, tmp_path, method="effects")[2].findings
+    assert found[1].startswith("The harmonic mean (work over total time) of y depends most on a")
 
 
 def test_blocks_within_systems_leave_the_systems_their_effect(tmp_path):

@@ -9,17 +9,21 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations
+from varimap.analyses.effects.verdicts import drivers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.wording import listed, percent, spoken
 from varimap.errors import InputError
 from varimap.figures.axes import shortened, wants_log
 from varimap.figures.style import COLOURS
+from varimap.models.stats.groups import Groups
 from varimap.study.statistic import statistic_name
 from varimap.tables.runs import Layout
 
-_SMALLEST_NAMED = 0.01
 _MOST_BARS = 14
+_TOTAL_TIME = "harmonic_mean"
+_COLUMNS = ["response", "scale", "term", "order", "df", "sum_of_squares", "f", "p"]
+_COLUMNS += ["eta_squared", "omega_squared", "note", "verdict"]
 
 
 class Effects(Analysis):
@@ -49,8 +53,9 @@ class Effects(Analysis):
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
         from varimap.analyses.effects.model import anova_table, of_mean, of_spread  # loads SciPy
+        from varimap.analyses.effects.settings import failing_levels, failing_sentence
 
-        runs = inputs.runs()
+        runs, failing = inputs.runs(), failing_levels(inputs.tries())
         metric, configurations = runs.layout.metric(self.metric), Configurations(runs)
         groups = configurations.groups(metric)
         if not len(groups.values):
@@ -59,20 +64,30 @@ class Effects(Analysis):
         if self.scale == "log" and not positive:
             raise NotEnoughData(f"A log scale needs positive values, and {metric} has others.")
         log = self.scale == "log" or (self.scale == "auto" and positive and wants_log(groups.mean))
-        tables, facts, gaps = [], {}, []
+        tables, facts, gaps = list[pd.DataFrame](), {}, []
         spreads = ["std", "cv"] if groups.values.min() >= 0 else ["std"]
-        for response in ["mean", *(spreads if groups.count.max() > 1 else [])]:
-            is_mean = response == "mean"
-            observed = of_mean(groups, log=log) if is_mean else of_spread(groups, response)
+        responses = {"mean": of_mean(groups, log=log)}
+        about = runs.layout.metrics[metric]
+        if positive and about.better == "higher" and about.fixed != "duration":
+            # A rate's mean hardly feels a run that crawls. The time for a unit of work does.
+            times = Groups(1 / groups.values, groups.group, groups.size, groups.block)
+            lost = (groups.mean * times.mean)[groups.count > 0]
+            if lost.max() > 1.05 * lost.min():
+                responses[_TOTAL_TIME] = of_mean(times, log=True)
+        if groups.count.max() > 1:
+            responses |= {name: of_spread(groups, name) for name in spreads}
+        for response, observed in responses.items():
             try:
-                table, facts[response] = anova_table(observed, configurations, runs.layout)
+                table, model = anova_table(observed, configurations, runs.layout)
             except NotEnoughData as why:
-                gaps.append(f"The {statistic_name(response)} of {metric} has no ANOVA, as {why}.")
+                gaps.append(f"The {_name(response)} of {metric} has no ANOVA, as {why}.")
                 continue
-            table.insert(0, "response", response)
-            table.insert(1, "scale", "log" if log or not is_mean else "linear")
-            tables.append(table)
-        if not tables:
+            if response == _TOTAL_TIME and tables and _factors(table) <= _factors(tables[0]):
+                continue
+            scale = "log" if log or response != "mean" else "linear"
+            tables.append(table.assign(response=response, scale=scale)[_COLUMNS])
+            facts[response] = model
+        if not tables and failing.empty:
             raise NotEnoughData(gaps[0])
         if groups.count.max() == 1:
             gaps.append("With one run a configuration, nothing can be said of variability.")
@@ -81,18 +96,26 @@ class Effects(Analysis):
                 f"The ANOVA of variability leaves out the configurations with one run, or with "
                 f"equal runs: {flat:,} of {len(configurations):,}."
             )
-        folder.write("effects", pd.concat(tables, ignore_index=True))
-        folder.keep_facts("models", {"responses": facts, "gaps": gaps})
+        table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
+        hidden = table["term"].isin(failing["term"]) & (table["verdict"] != "real")
+        folder.write("effects", table.assign(verdict=table["verdict"].mask(hidden, "bad runs")))
+        folder.write("failing", failing)
+        said = failing_sentence(failing) if len(failing) else ""
+        folder.keep_facts("models", {"responses": facts, "gaps": gaps, "failing": said})
 
     def plot(self, folder: Folder, findings: Findings) -> None:
         metric, table = spoken(folder.layout.metric(self.metric)), folder.read("effects")
         models = folder.facts("models")
         parts = {str(name): part for name, part in table.groupby("response", sort=False)}
+        failing = list(folder.read("failing")["term"].unique())
+        if failing:
+            findings.say(models["failing"])
         for response, part in parts.items():
-            subject = f"{statistic_name(response)} of {metric}"
-            findings.say(_drivers(part, subject))
+            subject = f"{_name(response)} of {metric}" + " in finished runs" * bool(failing)
+            blocks = models["responses"][response]["blocks"]
+            findings.say(drivers(part, subject, failing, blocks=blocks))
             ranked = part.sort_values("eta_squared", ascending=False, kind="stable")
-            columns = ["term", "eta_squared", "omega_squared", "df", "f", "p", "note"]
+            columns = ["term", "eta_squared", "omega_squared", "df", "f", "p", "verdict", "note"]
             ranked = ranked.sort_values("order", key=lambda order: order == 0, kind="stable")
             shown = ranked[columns if ranked["note"].any() else columns[:-1]]
             folder.keep(f"shown-{response}", shown)
@@ -119,38 +142,22 @@ def _sizes(part: pd.DataFrame) -> "pd.Series[float]":
     return terms["omega_squared"].fillna(terms["eta_squared"]).dropna()
 
 
-def _drivers(part: pd.DataFrame, subject: str) -> str:
-    terms = part[(part["order"] > 0) & (part["df"] > 0)]
-    if terms["p"].isna().all():
-        return f"There are too few runs to tell any factor's effect on the {subject} from noise."
-    # Bonferroni's correction: among 36 terms, one or two pass an ordinary test by chance.
-    real = terms[terms["p"] < 0.05 / len(terms)].sort_values("omega_squared", ascending=False)
-    if real.empty:
-        return f"No factor has an effect on the {subject} that stands out from the noise."
-    large = real[real["omega_squared"] >= _SMALLEST_NAMED]
-    if large.empty:
-        return f"No factor explains as much as 1% of the variation in the {subject}."
-    columns = ["term", "order", "note", "omega_squared"]
-    first, *others = (
-        (_named(term, order, note), percent(size))
-        for term, order, note, size in large[columns].head(4).to_numpy()
+def _name(response: str) -> str:
+    return (
+        "harmonic mean (work over total time)"
+        if response == _TOTAL_TIME
+        else statistic_name(response)
     )
-    scale = " on a log scale" if part["scale"].iloc[0] == "log" else ""
-    sentence = (
-        f"The {subject} depends most on {first[0]}, which explains {first[1]} of its "
-        f"variation{scale}"
-    )
-    then = listed([f"{term} ({size})" for term, size in others])
-    return f"{sentence}, then on {then}." if others else f"{sentence}."
 
 
-def _named(term: str, order: int, note: str) -> str:
-    alias = note.removeprefix("aliased with ")
-    doubt = f" (or its alias {alias.replace(', ', ' or ')})" if alias != note else ""
-    return f"{'the interaction ' if order == 2 else ''}{term}{doubt}"
+def _factors(table: pd.DataFrame) -> set[str]:
+    """The main effects that are real."""
+    return set(table["term"][(table["verdict"] == "real") & (table["order"] == 1)])
 
 
 def _limits(table: pd.DataFrame, models: dict[str, Any]) -> list[str]:
+    if table.empty:
+        return []
     sentences = []
     notes = table.drop_duplicates("term").set_index("term")["note"]
     lost = set(table["term"][table["df"] == 0])
@@ -195,7 +202,7 @@ def _bars(parts: Mapping[str, pd.DataFrame]) -> Figure:
         bars = plot.barh(range(len(sizes)), 100 * shares.fillna(0), color=colours)
         labels = ["n/a" if np.isnan(s) else percent(s) if s >= 0.001 else "<0.1%" for s in shares]
         plot.bar_label(bars, labels, padding=3, fontsize=8)
-        plot.set(title=statistic_name(response), xlabel="variation explained (%)")
+        plot.set(title=_name(response).partition(" (")[0], xlabel="variation explained (%)")
     plots[0].set_yticks(range(len(sizes)), [shortened(term, 40) for term in sizes.index])
     plots[0].set(xlim=(0, 118), xticks=range(0, 101, 25), ylim=(len(sizes) - 0.4, -0.6))
     return figure

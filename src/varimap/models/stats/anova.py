@@ -40,6 +40,14 @@ def by_curve(values: Floats, degree: int) -> Coding:
     return Coding(columns, columns[:, :1])
 
 
+class Repeats(NamedTuple):
+    """How the rows move from one block to the next."""
+
+    shifts: sparse.csr_array | None
+    """A row for each row, a column for each block. None: each row's residual, in its `block`."""
+    block: Ints | None = None
+
+
 class Error(NamedTuple):
     squares: float
     freedom: float
@@ -56,6 +64,8 @@ class Effect:
     p: float = np.nan
     eta_squared: float = np.nan
     omega_squared: float = np.nan
+    block_squares: float = np.nan
+    """The part of the `Repeats` that looks like this term, summed over the blocks."""
     aliases: list[Term] = field(default_factory=list)
     """Terms from which the design cannot separate it, wholly or in part."""
 
@@ -64,6 +74,8 @@ class Effect:
 class Anova:
     effects: list[Effect]
     residual: Error
+    error: Error
+    """What the terms were tested against."""
     total: float
     left_out: list[Term]
     """Interactions that are too large to fit, or that would leave nothing to test against."""
@@ -76,6 +88,7 @@ def anova(
     *,
     within: Error | None = None,
     sampling: Error | None = None,
+    repeats: Repeats | None = None,
 ) -> Anova:
     """Type II sums of squares: what a term adds to all the terms that do not contain it.
 
@@ -95,8 +108,10 @@ def anova(
         kept = mains
     explained, rank = model.fit(kept)
     total = model.total + within.squares
-    residual = Error(max(total - explained, 0), len(y) - rank + within.freedom)
+    residual = Error(max(total - explained[0], 0), len(y) - rank + within.freedom)
     error = sampling if sampling and residual.freedom < 5 else residual
+    if repeats:
+        model.follow(repeats, kept)
     effects = []
     for term in blocks:
         if not term or term in left_out:
@@ -104,12 +119,13 @@ def anova(
         effect = Effect(term, blocks[term].shape[1], aliases=aliases[term])
         effects.append(effect)
         if term in kept:
-            effect.squares, effect.freedom = model.added(term, kept)
+            squares, effect.freedom = model.added(term, kept)
             if len(term) == 1 and effect.freedom < effect.columns:
                 # An interaction of other factors mimics it. The simpler reading gets the credit.
-                effect.squares, effect.freedom = model.added(term, mains)
+                squares, effect.freedom = model.added(term, mains)
+            effect.squares, effect.block_squares = float(squares[0]), float(squares[1])
             _test(effect, error, total)
-    return Anova(effects, residual, total, left_out)
+    return Anova(effects, residual, error, total, left_out)
 
 
 def _test(effect: Effect, error: Error, total: float) -> None:
@@ -159,26 +175,46 @@ class _Model:
         centred = root * (y - np.average(y, weights=weights))
         gram = (x.T @ x).toarray()
         norms = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
-        self.gram, self.moments = gram / np.outer(norms, norms), x.T @ centred / norms
+        self.gram = gram / np.outer(norms, norms)
+        self.x, self.root, self.centred = x @ sparse.diags_array(1 / norms), root, centred
+        self.moments = (self.x.T @ centred)[:, None]
+        """A column for the response, and after `follow` one for each block."""
         self.total = float(centred @ centred)
         ends = np.cumsum([block.shape[1] for block in blocks.values()])
         self.span = dict(zip(blocks, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
-        self._fits: dict[frozenset[Term], tuple[float, int]] = {}
+        self._fits: dict[frozenset[Term], tuple[Floats, int]] = {}
 
-    def fit(self, terms: Iterable[Term]) -> tuple[float, int]:
-        """The sum of squares that `terms` explain, and their rank."""
+    def follow(self, repeats: Repeats, terms: list[Term]) -> None:
+        """From now on, fit each block's shifts too. That costs no further factorisation."""
+        if repeats.shifts is None:
+            factor, columns = self._factored(terms)
+            sizes = linalg.cho_solve((factor, True), self.moments[columns, 0])
+            residuals = self.centred - self.x[:, columns] @ sizes
+            places = np.arange(len(residuals)), np.asarray(repeats.block, dtype=np.intp)
+            shifts = sparse.csr_array((residuals, places))
+        else:
+            shifts = sparse.diags_array(self.root) @ repeats.shifts
+        self.moments = np.c_[self.moments, (self.x.T @ shifts).toarray()]
+        self._fits.clear()
+
+    def fit(self, terms: Iterable[Term]) -> tuple[Floats, int]:
+        """The sums of squares that `terms` explain, of the response and the shifts; their rank."""
         key = frozenset(terms)
         if key not in self._fits:
-            columns = np.concatenate([self.span[term] for term in sorted(key)])
-            factor, chosen = _independent(self.gram[np.ix_(columns, columns)])
-            scores = linalg.solve_triangular(factor, self.moments[columns[chosen]], lower=True)
-            self._fits[key] = float(scores @ scores), len(chosen)
+            factor, columns = self._factored(key)
+            squares = linalg.solve_triangular(factor, self.moments[columns], lower=True) ** 2
+            self._fits[key] = np.array([squares[:, 0].sum(), squares[:, 1:].sum()]), len(columns)
         return self._fits[key]
 
-    def added(self, term: Term, among: list[Term]) -> tuple[float, int]:
+    def _factored(self, terms: Iterable[Term]) -> tuple[Floats, Ints]:
+        columns = np.concatenate([self.span[term] for term in sorted(terms)])
+        factor, chosen = _independent(self.gram[np.ix_(columns, columns)])
+        return factor, columns[chosen]
+
+    def added(self, term: Term, among: list[Term]) -> tuple[Floats, int]:
         others = [other for other in among if not set(term) <= set(other)]
         (before, rank), (after, new_rank) = self.fit(others), self.fit([*others, term])
-        return max(after - before, 0), new_rank - rank
+        return np.maximum(after - before, 0), new_rank - rank
 
     def estimable(self) -> tuple[list[Term], dict[Term, list[Term]]]:
         """The terms that add something to those before them, and every term's aliases."""

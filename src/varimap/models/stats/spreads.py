@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from varimap.models.stats.blocks import Blocks
-from varimap.models.stats.groups import Floats, Groups, Ints
+from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 
 
 class LogSpreads(NamedTuple):
@@ -26,6 +26,19 @@ class LogSpreads(NamedTuple):
         centred = self.values - np.average(self.values, weights=self.weights)
         f = self.weights @ centred**2 / (len(self.rows) - 1) / self.noise
         return bool(special.fdtrc(len(self.rows) - 1, self.noise_freedom, f) < 0.05)
+
+
+def log_spreads_without_each(blocks: Blocks, *, relative: bool) -> Floats:
+    """For each cell, how far its group's log spread moves when it is left out; 0 if not known."""
+    groups, cells, owner = blocks.groups, blocks.cells, blocks.owner
+    rest = groups.count[owner] - cells.count
+    shift = -ratio(cells.total(groups.residuals), rest)
+    squares = groups.total(groups.residuals**2)[owner]
+    left = np.maximum(squares - cells.total(groups.residuals**2) - rest * shift**2, 1e-4 * squares)
+    change = ratio(np.sqrt(ratio(left, rest - 1)), groups.std[owner])
+    if relative:
+        change = ratio(change * groups.mean[owner], groups.mean[owner] + shift)
+    return np.log(np.where(change > 0, change, 1))
 
 
 def log_spreads(groups: Groups, *, relative: bool) -> LogSpreads:

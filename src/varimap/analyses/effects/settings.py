@@ -1,0 +1,97 @@
+"""Which factors are one setting, and which settings make runs fail or time out."""
+
+import numpy as np
+import pandas as pd
+
+from varimap.analyses.configurations import Configurations, group_numbers
+from varimap.analyses.wording import bad_runs
+from varimap.figures.axes import level_text
+from varimap.figures.views import is_continuous
+from varimap.models.stats.excess import bunching, chance_of_more
+from varimap.tables.runs import Layout, Runs
+
+_RISK = 0.02
+
+
+def varying(points: pd.DataFrame) -> list[str]:
+    return [str(name) for name in points if points[name].nunique(dropna=False) > 1]
+
+
+def is_curve(points: pd.DataFrame, name: str, layout: Layout) -> bool:
+    column, factor = points[name], layout.factors[name]
+    if factor.categorical or column.isna().any():
+        return False
+    scattered = len(varying(points)) > 1 and column.nunique() > max(4, 0.6 * len(points))
+    return scattered or is_continuous(column, factor)
+
+
+def one_setting(points: pd.DataFrame, layout: Layout) -> dict[str, list[str]]:
+    """The factors that vary, each with the result keys it sets, as fio's `rw` sets `operation`.
+
+    A key follows a factor even if some levels, such as `randrw`, give several results. Any other
+    factor that follows one is its alias: either may be the cause.
+    """
+    names = sorted(varying(points), key=lambda name: name in layout.result_keys)
+    settings: dict[str, list[str]] = {name: [] for name in names}
+    for key in (name for name in reversed(names) if name in layout.result_keys):
+        for leader in settings:
+            if leader == key or is_curve(points, leader, layout):
+                continue
+            levels = points.groupby(leader, dropna=False, observed=True)[key].nunique(dropna=False)
+            categorical = layout.factors[key].categorical
+            if levels.max() == 1 or (categorical and _sets_in_part(points, leader, key)):
+                settings[leader] += [key, *settings.pop(key)]
+                break
+    return {name: settings[name] for name in varying(points) if name in settings}
+
+
+def _sets_in_part(points: pd.DataFrame, leader: str, key: str) -> bool:
+    """Whether the leader alone says which results a run gives, and some level gives only one."""
+    others = [str(name) for name in points if name != key]
+    results = points.groupby(others, dropna=False, observed=True)[key].agg(frozenset)
+    sets = results.groupby(level=leader, dropna=False).nunique()
+    return bool(sets.max() == 1 and results.map(len).min() == 1)
+
+
+def failing_levels(tries: Runs) -> pd.DataFrame:
+    """The levels at which more runs fail or time out than at the factor's others, surest first."""
+    columns = ["term", "level", "tried", "failed", "timed_out", "other_tried", "other_bad", "p"]
+    configurations = Configurations(tries)
+    points, rows = configurations.points, list[tuple[object, ...]]()
+    if configurations.bad.any():
+        block = group_numbers(tries.frame, ["system", "campaign", "block"])
+        for name in one_setting(points, tries.layout):
+            level, labels = _levels(points, name, tries.layout)
+            tried, failed, late = (np.bincount(level, n).astype(int) for n in configurations.tally)
+            bad, of_run = failed + late, level[configurations.of_run]
+            others = tried.sum() - tried, bad.sum() - bad
+            # A job that dies takes all its runs with it, and that is one piece of bad luck.
+            keys, job = np.unique(block * len(labels) + of_run, return_inverse=True)
+            counts = np.bincount(job, configurations.bad).astype(int), np.bincount(job)
+            at_once = bunching(*counts, keys % len(labels))
+            chance = chance_of_more(bad, tried, others[1], others[0], at_once)
+            terms = [name] * len(labels)
+            rows += zip(terms, labels, tried, failed, late, *others, chance, strict=True)
+    table = pd.DataFrame(rows, columns=columns)
+    return table[table["p"] * len(table) < _RISK].sort_values("p", kind="stable")
+
+
+def _levels(points: pd.DataFrame, name: str, layout: Layout) -> tuple[np.ndarray, list[str]]:
+    """Each configuration's level, and the levels' names. A continuous factor has four ranges."""
+    column, unit = points[name], layout.factors[name].unit
+    if not is_curve(points, name, layout):
+        level, values = pd.factorize(column, use_na_sentinel=False)
+        return level, [level_text(value, unit) for value in values]
+    level = pd.factorize(pd.qcut(column, 4, duplicates="drop"))[0]
+    ends = column.groupby(level).agg(["min", "max"]).to_numpy()
+    return level, [" to ".join(level_text(end, unit) for end in pair) for pair in ends]
+
+
+def failing_sentence(failing: pd.DataFrame) -> str:
+    entries = [
+        f"{row['term']} = {row['level']} {bad_runs(row['tried'], row['failed'], row['timed_out'])}"
+        f", against {row['other_bad']:,} of {row['other_tried']:,} at its other levels"
+        for row in failing.head(3).to_dict("records")
+    ]
+    more = f"; and {len(failing) - 3:,} more in failing.csv" * (len(failing) > 3)
+    return f"Whether a run finishes depends on its settings: {'; '.join(entries)}{more}."
