@@ -65,3 +65,30 @@ def test_it_needs_a_node_factor(tmp_path):
     assert not Nodes.defaults(without.layout)
     with pytest.raises(InputError, match="no factor 'node'"):
         analyse(without, tmp_path, method="nodes")
+
+
+def test_a_faster_node_that_times_out_is_worse_and_the_reason_is_given(tmp_path):
+    frame = cluster(6).eval("y = y * (1 + 0.3 * (node == 'n2'))")
+    frame.loc[(frame.node == "n2") & (frame.replicate > 0), ["status", "y"]] = "timeout", np.nan
+    table, results = compared(frame, tmp_path)
+    assert table.loc[1, ["verdict", "share_timed_out"]].tolist() == ["low", 0.8]
+    assert "n2 (timed out in 8 of 10 runs, so worse)" in results.findings[0]
+
+
+def test_slow_runs_count_by_their_total_time(tmp_path):
+    frame = cluster(6)
+    frame.loc[(frame.node == "n2") & (frame.replicate < 2), "y"] /= 4
+    table, results = compared(frame, tmp_path)
+    assert table.overall[1] == pytest.approx(5 / (3 + 2 * 4) - 1, abs=0.01)
+    assert "n2 (4.0 times lower than usual in 4 of 10 runs, so worse)" in results.findings[0]
+
+
+def test_a_node_is_not_better_if_one_run_takes_its_gain_away(tmp_path):
+    frame = cluster(12).eval("y = y * (1 + 0.2 * (node == 'n2'))")
+    frame.loc[(frame.node == "n2") & (frame.replicate == 0), "y"] /= 10
+    assert "high" not in compared(frame, tmp_path)[0].verdict.tolist()
+
+
+def test_where_half_of_the_nodes_are_slow_they_are_not_called_alike(tmp_path):
+    _, results = compared(cluster(6, ["n1", "n2", "n3"]), tmp_path)
+    assert results.findings[0].startswith("The nodes are not alike")

@@ -8,20 +8,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.configurations import group_numbers
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
+from varimap.analyses.node_verdicts import BY_MEDIAN, node_verdicts
 from varimap.analyses.wording import listed, percent, spoken
 from varimap.counting import counted
 from varimap.errors import InputError
-from varimap.figures.axes import level_axis, levels_of, shown, value_axis
+from varimap.figures.axes import level_axis, shown, value_axis
 from varimap.figures.style import COLOURS, GREY
-from varimap.models.stats.outliers import FEWEST_UNITS, compare_units
+from varimap.models.stats.outliers import FEWEST_UNITS
 from varimap.study.fields import Tolerance
 from varimap.tables.runs import Factor, Layout, Runs
 
-NOT_REACHED = "node not reached"
-"""How the reason of a run starts when its node never ran it."""
+_NAMED = ["high", "low", "unreliable"]
 
 
 class Nodes(Analysis):
@@ -44,73 +43,55 @@ class Nodes(Analysis):
             raise InputError(cause, key="method")
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
-        metric = runs.layout.metric(self.metric)
-        frame = runs.frame[np.isfinite(runs.frame[metric].astype(float))].dropna(subset="node")
-        if frame.empty:
+        tries = inputs.tries()
+        metric, frame = tries.layout.metric(self.metric), tries.frame.dropna(subset="node")
+        values = frame[metric][frame["status"] == "ok"].astype(float)
+        if not np.isfinite(values).any():
             raise NotEnoughData(f"No run gave a value for {metric}.")
+        relative = bool(values.min() > 0)
         everything = inputs.tables[self.experiment].frame
         # Failed rows count only in the campaigns analysed: a node may have been mended since.
-        tried = everything.merge(runs.frame[["system", "campaign"]].drop_duplicates())
-        relative = bool(frame[metric].min() > 0)
+        listed_rows = everything.merge(frame[["system", "campaign"]].drop_duplicates())
+        # Systems are apart, as their nodes are not peers and may share names.
         tables = [
-            self._of_system(Runs(frame[frame["system"] == system], runs.layout), rows, relative)
-            for system, rows in tried.groupby("system")
+            node_verdicts(
+                Runs(frame[frame["system"] == system], tries.layout),
+                rows,
+                metric,
+                self.tolerance,
+                relative=relative,
+            )
+            for system, rows in listed_rows.groupby("system")
+            if (frame["system"] == system).any()
         ]
-        folder.write("nodes", pd.concat(tables, ignore_index=True))
-        folder.keep_facts("comparison", {"relative": relative})
-
-    def _of_system(self, runs: Runs, tried: pd.DataFrame, relative: bool) -> pd.DataFrame:
-        """A row per node. Systems are apart, as their nodes are not peers and may share names."""
-        frame, names = runs.frame, pd.Index(levels_of(tried["node"]))
-        values = frame[runs.layout.metric(self.metric)].to_numpy(dtype=float)
-        node = names.get_indexer(pd.Index(frame["node"]))
-        setting = group_numbers(frame, [name for name in runs.layout.factors if name != "node"])
-        standing = compare_units(np.log(values) if relative else values, node, setting, len(names))
-        floor = np.log1p(self.tolerance) if relative else 0
-        limit = np.maximum(standing.limit, floor)
-        failed = tried[tried["status"] != "ok"].drop_duplicates(["run", "node"])
-        away = failed["node"][failed["reason"].str.startswith(NOT_REACHED, na=False)]
-        good = np.bincount(node, minlength=len(names))
-        verdicts = {
-            "not reached": names.isin(away) & ~names.isin(tried["node"][tried["status"] == "ok"]),
-            "no result": good == 0,
-            "not compared": np.isnan(standing.offset),
-            "high": standing.offset > limit,
-            "low": standing.offset < -limit,
-        }
-        back = np.expm1 if relative else np.asarray
-        return pd.DataFrame(
-            {
-                "system": tried["system"].iloc[0],
-                "node": names,
-                "verdict": np.select(list(verdicts.values()), list(verdicts), "ok"),
-                "difference": back(standing.offset),
-                "normal_from": back(-limit),
-                "normal_to": back(limit),
-                "runs": good,
-                "failed": failed["node"].value_counts().reindex(names, fill_value=0).to_numpy(),
-            }
-        )
+        table = pd.concat(tables, ignore_index=True)
+        folder.write("nodes", table.drop(columns="run_limit"))
+        reach = table["run_limit"].clip(lower=self.tolerance if relative else 0).max()
+        folder.keep_facts("comparison", {"relative": relative, "run_limit": np.nan_to_num(reach)})
 
     def plot(self, folder: Folder, findings: Findings) -> None:
         layout, table = folder.layout, folder.read("nodes")
         metric = layout.metric(self.metric)
-        relative = folder.facts("comparison")["relative"]
-        unit = "%" if relative else layout.metrics[metric].unit
+        facts = folder.facts("comparison")
+        unit = "%" if facts["relative"] else layout.metrics[metric].unit
         table["node"] = table["node"].astype(str)
         if table["system"].nunique() > 1:
             table["node"] = table["system"] + "/" + table["node"]
         compared = table.dropna(subset="difference")
+        better = layout.metrics[metric].better
+        if (odd := table[table["verdict"].isin(_NAMED)]).size:
+            findings.say(_outliers(odd, len(table), spoken(metric), unit, better))
+        elif not compared.empty:
+            findings.say(_no_outlier(compared, spoken(metric), unit, facts["run_limit"]))
         if not compared.empty:
-            findings.say(_outliers(compared, spoken(metric), unit, layout.metrics[metric].better))
             others = [name for name in layout.factors if name not in ("node", "system")]
             averaged = f", averaged over {listed(others)}" if others else ""
             findings.figure(
                 "nodes",
                 _differences(compared, spoken(metric), unit),
                 f"Each node's {spoken(metric)} against the median node at each setting{averaged}. "
-                "The band is what the scatter of nodes and runs can explain.",
+                "The band is what the scatter of nodes and runs can explain. A node inside it may "
+                "still stand out for its slow or bad runs.",
             )
         for verdict, problem in {
             "not reached": "Not reached",
@@ -122,29 +103,45 @@ class Nodes(Analysis):
         size = table["difference"].abs().fillna(np.inf).where(table["verdict"] != "ok", -1)
         order = np.lexsort((-table["difference"].abs().fillna(0), -size))
         folder.keep("shown", table.drop(columns="system").iloc[order])
-        units = dict.fromkeys(["difference", "normal_from", "normal_to"], unit)
+        units = dict.fromkeys(["difference", "normal_from", "normal_to", "overall"], unit)
+        units["share_timed_out"] = "%"
         findings.table("shown", "The nodes, those that stand out first (nodes.csv).", units)
 
 
-def _outliers(compared: pd.DataFrame, metric: str, unit: str, better: str | None) -> str:
-    def size(amount: float) -> str:
-        return percent(abs(amount)) if unit == "%" else shown(abs(amount), unit)
+def _size(amount: float, unit: str) -> str:
+    return percent(abs(amount)) if unit == "%" else shown(abs(amount), unit)
 
-    odd = compared[compared["verdict"] != "ok"].sort_values("difference", key=lambda d: -d.abs())
-    if odd.empty:
-        return (
-            f"None of the {len(compared):,} nodes stands out in {metric}. The furthest differs "
-            f"from the median node by {size(compared['difference'].abs().max())}; it would take "
-            f"about {size(compared['normal_to'].median())} above or "
-            f"{size(compared['normal_from'].median())} below to stand out."
-        )
-    entries = []
-    for node, difference in zip(odd["node"], odd["difference"], strict=True):
-        way = "higher" if difference > 0 else "lower"
-        judgement = "" if better is None else ", so better" if way == better else ", so worse"
-        entries.append(f"{node} ({size(difference)} {way}{judgement})")
+
+def _no_outlier(compared: pd.DataFrame, metric: str, unit: str, run_limit: float) -> str:
+    differences = compared.set_index("node")["difference"]
+    sentence = (
+        f"None of the {len(compared):,} nodes stands out in {metric}. The furthest differs "
+        f"from the median node by {_size(differences.abs().max(), unit)}; it would take "
+        f"about {_size(compared['normal_to'].median(), unit)} above or "
+        f"{_size(compared['normal_from'].median(), unit)} below to stand out."
+    )
+    if not 0 < 2 * run_limit < np.ptp(differences):
+        return sentence
+    # So it is when half of the nodes are slow, or they are of several kinds.
     return (
-        f"Of {len(compared):,} nodes, {len(odd):,} {'stands' if len(odd) == 1 else 'stand'} out in "
+        f"The nodes are not alike in {metric}: {differences.idxmin()} is "
+        f"{_size(differences.min(), unit)} below the median node and {differences.idxmax()} is "
+        f"{_size(differences.max(), unit)} above it. {sentence}"
+    )
+
+
+def _outliers(odd: pd.DataFrame, nodes: int, metric: str, unit: str, better: str | None) -> str:
+    entries = []
+    odd = odd.assign(
+        size=odd[["difference", "overall"]].abs().max(axis=1), sound=odd["failed"] == 0
+    )
+    for row in odd.sort_values(["sound", "size"], ascending=[True, False]).to_dict("records"):
+        way = "higher" if row["verdict"] == "high" else "lower"
+        judgement = "" if better is None else ", so better" if way == better else ", so worse"
+        why = row["reason"].replace(BY_MEDIAN, f"{_size(row['difference'], unit)} {way}")
+        entries.append(f"{row['node']} ({why}{judgement})")
+    return (
+        f"Of {nodes:,} nodes, {len(odd):,} {'stands' if len(odd) == 1 else 'stand'} out in "
         f"{metric} against the median node: {listed(entries, 20)}."
     )
 
