@@ -118,3 +118,33 @@ def test_noise_in_a_short_history_is_seldom_a_brief_departure(nights):
     found = changes_in_many(list(series), list(np.full(series.shape, np.nan)), 0.02)
     assert found[0].brief[-1]
     assert np.mean([each.brief for each in found[1:]]) < 0.01
+
+
+def test_runs_that_begin_to_time_out_are_said_first_and_the_gain_is_not_better(tmp_path):
+    table = history(20, lambda night, n: 1 + 0.15 * (night >= 12), runs=8)
+    frame = table.frame
+    late = (frame["started"].dt.day > 12) & (frame["started"].dt.minute < 2)
+    frame.loc[late, ["status", "rate"]] = "timeout", np.nan
+    _, folder, results = analyse(table, tmp_path, method="changes")
+    found = folder.read("changes").query("n == 1").set_index("what")
+    assert found["verdict"].to_dict() == {"bad runs": "worse", "level": "higher"}
+    assert found.loc["bad runs", ["before", "after", "lasted"]].tolist() == [0, 0.25, 8]
+    assert "(2026-03-13), the share of runs that failed or timed out rose" in results.findings[0]
+
+
+def test_rare_slow_runs_that_leave_the_median_alone_are_a_change(tmp_path):
+    table = history(20, runs=8)
+    frame = table.frame
+    frame.loc[(frame["started"].dt.day > 10) & (frame["started"].dt.minute < 1), "rate"] /= 10
+    found = analyse(table, tmp_path, method="changes")[1].read("changes")
+    found = found.query("what == 'slow runs'")[["campaign", "verdict", "after"]]
+    assert found.to_numpy().tolist() == [["night 10", "worse", 1 / 8]] * 3
+
+
+def test_fewer_slow_runs_are_not_better_where_every_run_became_slow(tmp_path):
+    table = history(20, runs=8)
+    frame = table.frame
+    frame.loc[(frame["started"].dt.day > 10) | (frame["started"].dt.minute < 2), "rate"] /= 10
+    found = analyse(table, tmp_path, method="changes")[1].read("changes").query("n == 1")
+    verdicts = found.set_index("what")["verdict"]
+    assert (verdicts["level"], verdicts["slow runs"]) == ("worse", "lower")

@@ -8,7 +8,7 @@ from support import shared_data
 
 from varimap import find_changes
 from varimap.models.changes.evidence import strongest
-from varimap.models.changes.latest import judge
+from varimap.models.changes.latest import Terms, judge
 from varimap.models.changes.many import changes_in_many
 
 
@@ -58,7 +58,13 @@ def test_the_stated_chance_bounds_the_simulated_one(size):
 
 def test_slow_noise_seldom_passes_for_a_step():
     series = lfilter([1], [1, -0.5], np.random.default_rng(0).normal(size=(40, 200)))
-    assert np.mean([bool(find_changes(values)) for values in series]) <= 0.2
+    assert np.mean([bool(find_changes(values)) for values in series]) <= 0.05
+
+
+def test_a_sudden_jump_in_noise_that_wanders_is_a_step():
+    series = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(size=(20, 100)))
+    jumped = series + 9 * (np.arange(100) >= 50) - 100
+    assert np.mean([50 in find_changes(values) for values in jumped]) >= 0.9
 
 
 def test_many_steady_series_give_no_change_and_do_not_hide_one():
@@ -75,15 +81,17 @@ def test_the_steps_on_cori_are_found():
         assert "2017-08-08" <= rose <= "2017-08-11"
 
 
-@pytest.mark.parametrize(("nights", "most"), [(6, 0.04), (20, 0.02)])
+@pytest.mark.parametrize(("nights", "most"), [(3, 0.01), (6, 0.01), (20, 0.02)])
 def test_the_usual_spread_between_campaigns_raises_few_alarms(nights, most):
     # Campaigns scatter by 10%, though each one alone looks precise to 1%.
     series = np.random.default_rng(0).normal(0, 0.1, (600, nights))
-    alarms = [judge(values, np.full(nights, 1e-4), 0.01, 0.05).streak > 0 for values in series]
+    alarms = [
+        judge(values, np.full(nights, 1e-4), Terms(0.01), 0.05).streak > 0 for values in series
+    ]
     assert np.mean(alarms) <= most
 
 
 def test_a_slowdown_is_reported_for_a_week_and_then_the_next_one_is():
     values = np.log(noisy([1, 1.3, 1.7], [10, 12, 1], 0.01))
-    streaks = [judge(values[:n], np.full(n, 1e-4), 0.01, 0.05).streak for n in range(1, 24)]
+    streaks = [judge(values[:n], np.full(n, 1e-4), Terms(0.01), 0.05).streak for n in range(1, 24)]
     assert streaks == [0] * 10 + [1, 2, 3, 4, 5, 6, 7] + [0] * 5 + [1]

@@ -27,6 +27,8 @@ _COLUMNS: dict[str, Any] = {
     "after": float,
     "lasted": int,
 }
+_HISTORY = ["campaign", "started", "value", "cv", "runs", "level", "brief"]
+_HISTORY += ["failed", "timed_out", "slow"]
 
 
 class Changes(Analysis):
@@ -50,15 +52,16 @@ class Changes(Analysis):
         layouts[self.experiment].metric(self.metric)
 
     def fit(self, inputs: Inputs, folder: Folder) -> None:
+        from varimap.analyses.watch.share_changes import is_contradicted, share_rows
         from varimap.models.changes.many import changes_in_many
 
-        runs = inputs.runs()
+        runs = inputs.tries()
         metric = runs.layout.metric(self.metric)
         runs, moment, noun = self._moments(runs)
-        if not np.isfinite(runs.frame[metric].astype(float)).any():
+        if not np.isfinite(runs.frame[metric][runs.frame["status"] == "ok"].astype(float)).any():
             raise NotEnoughData(f"No run gave a value for {metric}.")
         history = History(runs, metric, moment)
-        points, parts = history.points, [history.rows(n) for n in range(len(history.settings))]
+        points, parts = history.points, history.parts
         values = points["value"].to_numpy()
         spreads = points["cv"].where(points["runs"] > 2).to_numpy()
         found = changes_in_many(
@@ -66,6 +69,7 @@ class Changes(Analysis):
         )
         points["level"] = np.concatenate([each.level for each in found])
         points["brief"] = np.concatenate([each.brief for each in found])
+        points["slow"] = history.slow(points["level"].to_numpy())
         rows = [
             row
             for part, each in zip(parts, found, strict=True)
@@ -75,18 +79,23 @@ class Changes(Analysis):
             )
             for row in _rows(part.start, what, cuts, size)
         ]
+        rows += share_rows(history)
         changes = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
-        changes = _dated(changes, points, runs.layout.metrics[metric].better)
+        better = runs.layout.metrics[metric].better
+        changes = _dated(changes, points, better)
+        way = np.where(changes["after"] > changes["before"], "higher", "lower")
+        changes["verdict"] = changes["verdict"].mask(is_contradicted(changes, history, better), way)
         differences = Differences(history, runs.layout, inputs.provenance())
         folder.write("events", _events(changes, differences))
         for name, table, columns in (
-            ("history", points, ["campaign", "started", "value", "cv", "runs", "level", "brief"]),
+            ("history", points, _HISTORY),
             ("changes", changes, changes.columns.drop(["series", "point", "system"])),
         ):
             folder.write(name, beside(history.settings.iloc[table["series"]], table[columns]))
         for name, table in (("points", points), ("found", changes), ("settings", history.settings)):
             folder.keep(name, table if len(table.columns) else table.assign(**{".none": 0}))
-        folder.keep_facts("moments", {"noun": noun})
+        wandering = [n for n, each in enumerate(found) if each.wanders]
+        folder.keep_facts("moments", {"noun": noun, "wandering": wandering})
 
     def _moments(self, runs: Runs) -> tuple[Runs, Ints, str]:
         """The runs that can be placed in time, the number of each one's moment, and its name."""
@@ -131,7 +140,8 @@ def _dated(changes: pd.DataFrame, points: pd.DataFrame, better: str | None) -> p
             )
         event[row] = number
     rose = changes["after"] > changes["before"]
-    good = pd.Series(np.where(changes["what"] == "level", better or "", "lower"))
+    ways = {"level": better or "", "slow runs": "lower" if better else ""}
+    good = np.array([ways.get(what, "lower") for what in changes["what"]], dtype=str)
     way = np.where(rose, "higher", "lower")
     table = first[["series", "system", "campaign", "started"]].assign(
         previous=last["started"],

@@ -12,13 +12,27 @@ from matplotlib.figure import Figure
 from varimap.analyses.findings import Findings
 from varimap.analyses.folder import Folder
 from varimap.analyses.watch.campaigns import MANY_MOMENTS
-from varimap.analyses.wording import listed, percent, spoken
+from varimap.analyses.wording import bad_runs, listed, percent, spoken
 from varimap.counting import counted
-from varimap.figures.axes import level_axis, setting_text, shortened, shown, value_axis, wrapped
+from varimap.figures.axes import (
+    level_axis,
+    setting_text,
+    shortened,
+    shown,
+    shown_apart,
+    value_axis,
+    wrapped,
+)
 from varimap.figures.style import COLOURS, GREY
 from varimap.tables.runs import Factor
 
 _MOST_DRAWN, _MOST_SAID = 24, 4
+_WEIGHTS = {"bad runs": 10, "slow runs": 1, "level": 1, "variability": 0.1}
+_SUBJECTS = {
+    "bad runs": "the share of runs that failed or timed out",
+    "slow runs": "the share of runs far from the usual one",
+    "variability": "variability",
+}
 
 
 def report(metric: str, tolerance: float, folder: Folder, findings: Findings) -> None:
@@ -30,21 +44,32 @@ def report(metric: str, tolerance: float, folder: Folder, findings: Findings) ->
     what, unit = spoken(metric), layout.metrics[metric].unit
     lengths = points.groupby("series").size()
     tested = int((lengths >= MANY_MOMENTS).sum())
-    weight = np.log(changes["ratio"]).abs().fillna(1) * np.where(changes["what"] == "level", 1, 0.1)
+    weight = np.log(changes["ratio"]).abs().fillna(1) * changes["what"].map(_WEIGHTS).astype(float)
     largest = weight.groupby(changes["event"]).sum().nlargest(_MOST_SAID).index
     for number in largest:
         event = events[events["event"] == number].iloc[0]
         place = _when(event, noun, several_systems=points["system"].nunique() > 1)
         together = changes[changes["event"] == number]
         text = "; ".join(
-            _changed(rows, what if kind == "level" else "", unit, names)
-            for (kind, _), rows in together.groupby(["what", "verdict"])
+            _changed(rows, what, unit, names, directed=bool(layout.metrics[metric].better))
+            for kind in _WEIGHTS
+            for _, rows in together[together["what"] == kind].groupby("verdict")
         )
         differed = f" What differed: {shortened(event['differed'], 300)}." * bool(event["differed"])
         findings.say(f"{place}, {text}.{differed}")
     if len(events) > _MOST_SAID:
         findings.say(f"There were {counted(len(events) - _MOST_SAID, 'smaller event')} besides.")
-    if tested and events.empty:
+    wandering = folder.facts("moments")["wandering"]
+    if wandering:
+        own = points["value"][points["series"] == wandering[0]]
+        low, high = shown_apart(own.quantile([0.1, 0.9]).tolist(), unit)
+        at = f" at {names[wandering[0]]}" * bool(names[wandering[0]])
+        more = f" So it does in {len(wandering) - 1:,} more." * (len(wandering) > 1)
+        findings.say(
+            f"The {what}{at} wanders, mostly between {low} and {high}, with no step that is "
+            f"sure.{more}"
+        )
+    elif tested and events.empty:
         findings.say(
             f"No lasting change of more than {percent(tolerance)} was found in the {what} of "
             f"{counted(tested, 'configuration')}, over {counted(int(lengths.max()), noun)}."
@@ -55,6 +80,9 @@ def report(metric: str, tolerance: float, folder: Folder, findings: Findings) ->
             f"takes {MANY_MOMENTS} {noun}s at least."
         )
     newest = points.groupby("series").tail(1)
+    if (bad := newest[["failed", "timed_out"]].sum()).any():
+        told = bad_runs(int(newest["runs"].sum() + bad.sum()), *map(int, bad))
+        findings.warn(f"The latest {noun} {told}.")
     if odd := [names[n] or what for n in newest["series"][newest["brief"]]]:
         findings.warn(
             f"The latest {noun} is far from the level so far, but it is too soon to tell a step "
@@ -94,18 +122,24 @@ def _when(event: "pd.Series[Any]", noun: str, *, several_systems: bool) -> str:
     return text + f" on {event['system']}" * several_systems
 
 
-def _changed(rows: pd.DataFrame, what: str, unit: str, names: list[str]) -> str:
-    """Changes of one kind and direction. With no `what`, they are of variability."""
+def _changed(rows: pd.DataFrame, what: str, unit: str, names: list[str], *, directed: bool) -> str:
+    """Changes of one kind and verdict."""
     row = rows.iloc[0]
+    is_level = row["what"] == "level"
     verb = "rose" if row["after"] > row["before"] else "fell"
-    verdict = f" ({row['verdict']})" * (row["verdict"] in ("better", "worse"))
+    judged = row["verdict"] in ("better", "worse")
+    verdict = f" ({row['verdict']})" if judged else " (but not once all runs count)" * directed
+    text = f"{_SUBJECTS.get(row['what'], what)} {verb}"
     sizes = (rows["ratio"] - 1).abs().dropna()
-    by = " to ".join(dict.fromkeys(map(percent, sizes.agg(["min", "max"])))) if len(sizes) else ""
-    text = f"{what or 'variability'} {verb}" + f" by {by}" * bool(by and (what or len(rows) > 1))
-    text += "," * bool(by and what and len(rows) == 1)
+    if len(sizes) and (is_level or (row["what"] == "variability" and len(rows) > 1)):
+        by = " to ".join(dict.fromkeys(map(percent, sizes.agg(["min", "max"]))))
+        text += f" by {by}" + "," * (len(rows) == 1)
+    before, after = shown_apart(
+        rows[["before", "after"]].mean().tolist(), unit if is_level else "%"
+    )
     if len(rows) > 1:
-        return f"{text} in {rows['series'].nunique():,} configurations{verdict}"
-    before, after = (shown(row[side], unit if what else "%") for side in ("before", "after"))
+        text += f" from {before} to {after}" * row["what"].endswith("runs")
+        return f"{text} in {counted(rows['series'].nunique(), 'configuration')}{verdict}"
     name = names[row["series"]]
     return f"{text} from {before} to {after}" + f" at {name}" * bool(name) + verdict
 
@@ -128,9 +162,11 @@ def _histories(
     points = points.assign(place=points["started"].dt.tz_convert(None) if dated else places)
     for number, (plot, (series, name)) in enumerate(zip(plots, names.items(), strict=False)):
         own = points[points["series"] == series]
-        spreads = changes["point"][(changes["series"] == series) & (changes["what"] != "level")]
+        spreads = changes["point"][
+            (changes["series"] == series) & (changes["what"] == "variability")
+        ]
         _history(plot, own, points["place"][spreads], noun)
-        value_axis(plot.yaxis, what, unit, own["value"], ticks=3)
+        value_axis(plot.yaxis, what, unit, own["value"].dropna(), ticks=3)
         plot.set_title(wrapped(name.replace(" = ", "="), 110 // columns + 12), fontsize=8)
         lowest = number + columns >= len(names)
         plot.xaxis.set_tick_params(labelbottom=lowest)
@@ -158,5 +194,12 @@ def _history(plot: Axes, own: pd.DataFrame, spread_changes: "pd.Series[Any]", no
     if len(brief):
         style: dict[str, Any] = {"ms": size + 1.5, "color": COLOURS[1], "label": "brief departure"}
         plot.plot(brief["place"], brief["value"], "x", **style)
+    for marked, colour, label in (
+        (own["slow"] * (own["runs"] > 2), COLOURS[4], "has slow runs"),
+        (own["failed"] + own["timed_out"], COLOURS[1], "has bad runs"),
+    ):
+        if len(places := own["place"][marked > 0]):
+            style = {"color": colour, "label": label, "transform": plot.get_xaxis_transform()}
+            plot.plot(places, np.full(len(places), 0.96), "v", ms=size + 1, **style)
     for place in spread_changes:
         plot.axvline(place, color=GREY, ls=":", lw=1.2, label="change of variability")

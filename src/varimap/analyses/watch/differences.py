@@ -7,7 +7,7 @@ import pandas as pd
 
 from varimap.analyses.watch.campaigns import MANY_MOMENTS, History
 from varimap.analyses.wording import listed
-from varimap.tables.runs import FIXED_COLUMNS, Layout
+from varimap.tables.runs import EARLIER_TRIES, FIXED_COLUMNS, LOST_SECONDS, Layout
 
 _EACH_SIDE = MANY_MOMENTS // 2
 _ALWAYS_NEW = ("id", "job", "started", "system", "campaign")
@@ -23,6 +23,7 @@ class Differences:
         self.history = history
         self.jobs = {job["id"]: job for job in jobs if "id" in job}
         modelled = {*layout.factors, *layout.metrics, *FIXED_COLUMNS}
+        modelled |= {*EARLIER_TRIES.values(), LOST_SECONDS}
         self.columns = ["host", *(name for name in history.frame if name not in modelled)]
 
     def at(self, point: int) -> Iterator[str]:

@@ -27,6 +27,8 @@ class Series(NamedTuple):
     spread_steps: list[int]
     spread: Floats
     """At each point, its stretch's typical variability, as a share."""
+    wanders: bool
+    """Whether it has no step, and yet its level surely moves by more than the tolerance."""
 
 
 def changes_in_many(
@@ -36,22 +38,28 @@ def changes_in_many(
 
     Where most are NaN, variability is the distance of the points from their level.
     """
-    cuts = _steps_in_many([on_log_scale(values) for values in series], by_size=True)
+    cuts, uneven = _steps_in_many([on_log_scale(values) for values in series], by_size=True)
     cuts = [_large(*pair, 1 + tolerance) for pair in zip(series, cuts, strict=True)]
     levels = [_medians(*pair) for pair in zip(series, cuts, strict=True)]
     scatters = [
         spread if np.isfinite(spread).mean() > 0.5 else ratio(np.abs(values - level), level)
         for values, level, spread in zip(series, levels, spreads, strict=True)
     ]
-    spread_cuts = _steps_in_many(scatters, by_size=False)
+    spread_cuts = _steps_in_many(scatters, by_size=False)[0]
     found = []
     for n, (values, scatter) in enumerate(zip(series, scatters, strict=True)):
         kept = _large(scatter, spread_cuts[n], _SPREAD_FACTOR)
         distance = np.abs(values - levels[n])
         least = _BRIEF_DEVIATIONS * tolerance * np.abs(levels[n])
         brief = distance > np.maximum(_furthest_by_chance(distance, cuts[n]), least)
-        found.append(Series(cuts[n], levels[n], brief, kept, _medians(scatter, kept)))
+        wanders = uneven[n] and not cuts[n] and _moves(values, tolerance)
+        found.append(Series(cuts[n], levels[n], brief, kept, _medians(scatter, kept), wanders))
     return found
+
+
+def _moves(values: Floats, tolerance: float) -> bool:
+    fifths = [np.median(part) for part in np.array_split(values[np.isfinite(values)], 5)]
+    return bool(np.ptp(fifths) > tolerance * np.abs(fifths).min())
 
 
 def _furthest_by_chance(distance: Floats, cuts: list[int]) -> Floats:
@@ -64,17 +72,24 @@ def _furthest_by_chance(distance: Floats, cuts: list[int]) -> Floats:
     return np.asarray(np.repeat(deviations, sizes) * 1.48 * _medians(distance, cuts))
 
 
-def _steps_in_many(series: Sequence[Floats], *, by_size: bool) -> list[list[int]]:
-    """Only the series that pass Benjamini and Hochberg's rule are split, and at its threshold."""
+def _steps_in_many(
+    series: Sequence[Floats], *, by_size: bool
+) -> tuple[list[list[int]], list[bool]]:
+    """Only the series that pass Benjamini and Hochberg's rule are split, and at its threshold.
+
+    Gives the cuts, and whether each series passed.
+    """
     known = [np.flatnonzero(np.isfinite(values)) for values in series]
     series = [values[places] for values, places in zip(series, known, strict=True)]
     chances = np.array([strongest(values, by_size=by_size).chance for values in series])
     thresholds = _FALSE_SHARE * np.arange(1, len(series) + 1) / len(series)
     risk = min(thresholds[np.sort(chances) <= thresholds].max(initial=0), RISK)
-    return [
-        places[steps(values, risk, by_size=by_size)].tolist() if risk and chance <= risk else []
-        for values, places, chance in zip(series, known, chances, strict=True)
+    passed = [bool(risk and chance <= risk) for chance in chances]
+    cuts: list[list[int]] = [
+        places[steps(values, risk, by_size=by_size)].tolist() if split else []
+        for values, places, split in zip(series, known, passed, strict=True)
     ]
+    return cuts, passed
 
 
 def _medians(values: Floats, cuts: list[int]) -> Floats:

@@ -8,11 +8,13 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import rankdata
 
 from varimap.models.changes.evidence import SHORTEST, best_split, strongest
+from varimap.models.changes.wander import beyond_wander, neighbour_correlation
 from varimap.models.stats.groups import Floats
 
 RISK = 0.02
 _SHORTEST_BETWEEN = 5
 _BINS = 200
+_SUDDEN = 5
 
 
 def find_changes(values: ArrayLike) -> list[int]:
@@ -31,7 +33,7 @@ def find_changes(values: ArrayLike) -> list[int]:
 
 def on_log_scale(values: Floats) -> Floats:
     """Performance changes by factors, so logarithms are used wherever they exist."""
-    return np.log(values) if len(values) and values.min() > 0 else values
+    return np.log(values) if not (values <= 0).any() else values
 
 
 def steps(values: Floats, risk: float, *, by_size: bool = True) -> list[int]:
@@ -55,18 +57,24 @@ def steps(values: Floats, risk: float, *, by_size: bool = True) -> list[int]:
             break
         del edges[weakest]
         moved = range(max(weakest - 1, 1), min(weakest + 1, len(edges) - 1))
-    return edges[1:-1]
+    return beyond_wander(values, edges[1:-1], risk)
 
 
 def _weakest(values: Floats, edges: list[int], risk: float, by_size: bool) -> int | None:
     """The place in `edges` of a cut to drop: one that is unsure between its neighbours."""
     size, inflation = len(values), _inflation(values, edges)
+    # Noise that wanders does so in small moves, and cannot explain a sudden jump.
+    moves = np.abs(np.diff(values))
+    at_cuts = np.array(edges[1:-1]) - 1
+    sudden = moves[at_cuts] > _SUDDEN * np.sqrt(np.mean(np.delete(moves, at_cuts) ** 2))
     chances = np.array(
         [
-            best_split(values[None, start:end], by_size=by_size, inflation=inflation).chance
+            best_split(values[None, start:end], by_size=by_size, inflation=factor).chance
             * size
             / (end - start)
-            for start, end in zip(edges, edges[2:], strict=False)
+            for start, end, factor in zip(
+                edges, edges[2:], np.where(sudden, 1, inflation), strict=False
+            )
         ]
     )
     brief = np.diff(edges[1:-1]) < (_SHORTEST_BETWEEN if size >= 25 else SHORTEST)
@@ -76,10 +84,7 @@ def _weakest(values: Floats, edges: list[int], risk: float, by_size: bool) -> in
 
 def _inflation(values: Floats, edges: list[int]) -> float:
     """(1 + r) / (1 - r), for neighbours' correlation r within levels: slow noise is no step."""
-    ranks = np.concatenate(
-        [(rankdata(values[a:b]) - 0.5) / (b - a) - 0.5 for a, b in pairwise(edges)]
-    )
-    correlation = float(np.clip(ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1e-12), 0, 0.8))
+    correlation = float(np.clip(neighbour_correlation(values, edges), 0, 0.8))
     return (1 + correlation) / (1 - correlation) if correlation**2 * len(values) > 2 else 1
 
 
