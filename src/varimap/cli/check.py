@@ -48,16 +48,24 @@ def check(
     heading = f"{session.name}, campaign {label}"
     if failed:
         print(f"{heading}: {len(failed):,} of {counted(len(cases), 'check')} failed")
-        print("\n".join(f"  {line}" for line in failed[:_MOST_SHOWN]))
-        if len(failed) > _MOST_SHOWN:
-            print(f"  and {len(failed) - _MOST_SHOWN:,} more")
+        _list(failed)
         if session.paths.report.exists():
             print(f"Report: {session.paths.report}")
         raise typer.Exit(1)
-    if sys.stdout.isatty():
+    # With a baseline someone is waiting for the answer, and silence would pass for a good one.
+    doubts = [f"{name}: {case.name}: {case.message}" for name, case in cases if case.doubtful]
+    if sys.stdout.isatty() or (baseline and doubts):
         skipped = [case.message for _, case in cases if case.state == "skipped"]
-        rest = f"; {len(skipped):,} skipped, as {skipped[0]}" if skipped else ""
+        rest = f"; {len(skipped):,} skipped ({skipped[0].partition(':')[0]})" if skipped else ""
         print(f"{heading}: {counted(len(cases) - len(skipped), 'check')} passed{rest}")
+        _list(doubts)
+
+
+def _list(lines: list[str]) -> None:
+    for line in lines[:_MOST_SHOWN]:
+        print(f"  {line}")
+    if len(lines) > _MOST_SHOWN:
+        print(f"  and {len(lines) - _MOST_SHOWN:,} more")
 
 
 def _write_junit(path: Path, study: str, suites: dict[str, list["Case"]]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from varimap.analyses.watch.campaigns import campaign_order
-from varimap.analyses.watch.regressions import RISK, Case, Watch, watched_metrics
+from varimap.analyses.watch.regressions import Case, Watch, shared_terms, watched_metrics
 from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.measure import owner
@@ -54,15 +54,15 @@ def check_campaign(
                     suites[key] = [_failures(rows[rows["campaign"] == label], [])]
     _check_names(list(tables.values()), baseline, metrics)
     watches = [
-        (name, Watch(_up_to(table, label, baseline), metric, label))
+        (name, Watch(_up_to(table, label, baseline), metric, label, baseline))
         for name, (table, label) in tables.items()
         for metric in metrics or watched_metrics(table.layout)
         if metric in table.layout.metrics
         and table.frame[metric][table.frame["campaign"] == label].notna().any()
     ]
-    risk = RISK / max(sum(len(watch) for _, watch in watches), 1)
+    terms = shared_terms([watch for _, watch in watches])
     for name, watch in watches:
-        suites[name] += watch.cases(risk, tolerance)
+        suites[name] += watch.cases(terms, tolerance)
     return ", ".join(dict.fromkeys(label for _, label in tables.values())), suites
 
 
@@ -92,7 +92,7 @@ def _check_names(tables: list[tuple[Runs, str]], baseline: str | None, metrics: 
 
 def _up_to(table: Runs, label: str, baseline: str | None) -> Runs:
     order = campaign_order(table.frame)
-    wanted = order[: order.index(label) + 1] if baseline is None else [baseline, label]
+    wanted = [*order[: order.index(label) + 1], baseline]
     return Runs(table.frame[table.frame["campaign"].isin(wanted)], table.layout)
 
 

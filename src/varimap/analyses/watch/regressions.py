@@ -1,20 +1,31 @@
 """Each configuration's newest campaign, judged against its earlier ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from varimap.analyses.selection import selected
 from varimap.analyses.watch.campaigns import History, campaign_numbers
-from varimap.analyses.wording import percent, spoken
+from varimap.analyses.wording import bad_runs, percent, spoken
 from varimap.counting import counted
-from varimap.figures.axes import setting_text, shown
-from varimap.models.changes.latest import judge
+from varimap.figures.axes import setting_text, shown_apart
+from varimap.models.changes.latest import (
+    REMEMBERED,
+    Judgement,
+    Terms,
+    creep,
+    judge,
+    judge_against,
+    pooled_scatter,
+    streak_of_excess,
+)
+from varimap.models.stats.groups import Floats, Ints
 from varimap.tables.runs import Layout, Runs
 
 RISK = 0.01
 """Of a false alarm in one check, however many series it has."""
+_TOO_SOON = "cannot tell yet"
 
 
 class Case(NamedTuple):
@@ -22,6 +33,8 @@ class Case(NamedTuple):
     state: str
     """`passed`, `failed` or `skipped`."""
     message: str
+    doubtful: bool = False
+    """Whether it was skipped although it looks worse."""
 
 
 def watched_metrics(layout: Layout) -> list[str]:
@@ -33,54 +46,152 @@ def watched_metrics(layout: Layout) -> list[str]:
 class Watch:
     """One metric of a table that holds one system, and no campaign after the one to judge."""
 
-    def __init__(self, table: Runs, metric: str, campaign: str) -> None:
-        runs = selected(table, campaign="all")[0]
-        self.layout, self.metric, self.campaign = runs.layout, metric, campaign
-        moment = campaign_numbers(runs.frame)
+    def __init__(
+        self, table: Runs, metric: str, campaign: str, baseline: str | None = None
+    ) -> None:
+        tries = selected(table, campaign="all", with_bad=True)[0]
+        self.layout, self.metric, self.campaign = tries.layout, metric, campaign
+        self.baseline, self.about = baseline, tries.layout.metrics[metric]
+        self.sign = 1 if self.about.better == "lower" else -1
+        moment = campaign_numbers(tries.frame)
         # A baseline that the user names may have begun later.
-        moment = np.where(runs.frame["campaign"] == campaign, len(moment), moment)
-        self.history = History(runs, metric, moment)
+        moment = np.where(tries.frame["campaign"] == campaign, len(moment), moment)
+        self.history = history = History(tries, metric, moment)
+        self.labels = history.points["campaign"].to_numpy()
+        self.values, self.errors = (history.points[n].to_numpy() for n in ("value", "error"))
+        self.spoilt = history.bad + history.slow()
+        """How many of each point's tries were bad or slow."""
 
     def __len__(self) -> int:
         return len(self.history.settings)
 
-    def cases(self, risk: float, tolerance: float) -> Iterator[Case]:
-        settings = self.history.settings
+    def earlier_logs(self) -> list[Floats]:
+        earlier = (
+            self.values[part][self.labels[part] != self.campaign] for part in self.history.parts
+        )
+        return [np.log(values[values > 0]) for values in earlier]
+
+    def cases(self, terms: Terms, tolerance: float) -> Iterator[Case]:
+        settings, history = self.history.settings, self.history
         records = settings.to_dict("records") if len(settings.columns) else [{}] * len(self)
-        for series, setting in enumerate(records):
+        now = self.labels == self.campaign
+        earlier = int(self.spoilt[~now].sum()), int(history.tried[~now].sum())
+        for part, setting in zip(history.parts, records, strict=True):
             name = spoken(self.metric)
             name += f" at {setting_text(setting, self.layout.factors)}" if setting else ""
-            yield Case(name, *self._judged(series, risk, tolerance))
+            if self.labels[part][-1] != self.campaign or np.isnan(self.values[part][-1]):
+                yield Case(name, "skipped", "it has no value in this campaign")
+                continue
+            case = self._by_median(name, part, terms, tolerance)
+            if case.state != "failed":
+                others = earlier[0], earlier[1] - int(history.tried[part][:-1].sum())
+                case = self._by_total(name, part, terms, tolerance, others) or case
+            yield case
 
-    def _judged(self, series: int, risk: float, tolerance: float) -> tuple[str, str]:
-        points, metric = (
-            self.history.points[self.history.rows(series)],
-            self.layout.metrics[self.metric],
-        )
-        if points["campaign"].iloc[-1] != self.campaign:
-            return "skipped", "it has no value in this campaign"
-        values, errors = points["value"].to_numpy(), points["error"].to_numpy()
-        sign = 1 if metric.better == "lower" else -1
+    def _by_median(self, name: str, part: slice, terms: Terms, tolerance: float) -> Case:
+        known = np.isfinite(self.values[part])
+        values, errors, labels = (x[part][known] for x in (self.values, self.errors, self.labels))
+        if len(values) < 2 or (self.baseline is not None and self.baseline not in labels):
+            return Case(name, "skipped", f"{_TOO_SOON}: there is no earlier campaign to judge by")
         # The newest value may be 0, as a rate is when nothing got through.
-        relative = values[:-1].min(initial=1) > 0
+        sign, relative = self.sign, values[:-1].min() > 0
         if relative:
             floored = np.maximum(values, 1e-300)
             scaled, errors = np.log(floored), np.minimum(errors, floored) / floored
-            margin = sign * np.log1p(sign * tolerance)
+            margin, unit = sign * np.log1p(sign * tolerance), 1.0
         else:
-            scaled, margin = values, tolerance * abs(np.median(values[:-1]))
-        verdict = judge(sign * scaled, errors**2, risk, margin)
-        if np.isnan(verdict.limit):
-            return "skipped", "there are too few earlier campaigns to judge by"
+            scaled, unit = values, float(np.abs(values[:-1]).mean())
+            margin = tolerance * abs(np.median(values[:-1]))
+        given = sign * scaled, errors**2, terms, margin, unit
+        if self.baseline is None:
+            verdict = judge(*given)
+        else:
+            verdict = judge_against(labels.tolist().index(self.baseline), *given)
         back = np.exp if relative else np.asarray
         usual, limit = (
             float(back(min(sign * v, 700) if relative else sign * v)) for v in verdict[:2]
         )
-        now, was, most = (shown(value, metric.unit) for value in (values[-1], usual, limit))
-        earlier = counted(verdict.baseline, "earlier campaign")
-        text = f"{now}, against {was} in {earlier} (limit {most})"
-        if not verdict.streak:
-            return "passed", text
-        size = f" by {percent(abs(values[-1] / usual - 1))}" if relative else ""
-        since = f", since {points['campaign'].iloc[-verdict.streak]}" * (verdict.streak > 1)
-        return "failed", f"worse{size}{since}: {text}"
+        now, was, most = shown_apart([values[-1], usual, limit], self.about.unit)
+        text = f"{now}, against {was} in {self._earlier(verdict)} (limit {most})"
+        if verdict.streak and self._costs_nothing(part, verdict):
+            return Case(name, "passed", f"no worse over all its runs, though its median is {text}")
+        if verdict.streak:
+            size = f" by {percent(abs(values[-1] / usual - 1))}" if relative else ""
+            since = f", since {labels[-verdict.streak]}" * (verdict.streak > 1)
+            return Case(name, "failed", f"worse{size}{since}: {text}")
+        if self.baseline is None and (crept := creep(sign * scaled, terms, margin)):
+            now, was = shown_apart([values[-1], float(back(sign * crept[0]))], self.about.unit)
+            over = counted(crept[1], "campaign")
+            return Case(name, "failed", f"worse little by little over {over}: {now}, from {was}")
+        looks_worse = bool(sign * scaled[-1] > verdict.usual + margin)
+        if verdict.early and (looks_worse or verdict.limit > verdict.usual + 2 * margin):
+            why = "too few campaigns show how far they scatter"
+            return Case(name, "skipped", f"{_TOO_SOON}, as {why}: {text}", looks_worse)
+        return Case(name, "passed", text)
+
+    def _costs_nothing(self, part: slice, verdict: Judgement) -> bool:
+        """Whether the total time is no worse than before, as when slow runs have gone."""
+        rows = np.arange(part.start, part.stop)[np.isfinite(self.values[part])]
+        before = rows[: -verdict.streak][-verdict.baseline :]
+        if self.baseline is not None:
+            before = rows[self.labels[rows] == self.baseline]
+        if not self.spoilt[before].any():
+            return False
+        return bool((self.sign * (self._total(rows[-1:]) - self._total(before)) <= 0).any())
+
+    def _total(self, rows: Ints) -> Floats:
+        """That of the middle one of these campaigns, so that one hang in the past hides nothing."""
+        totals = [self.sign * self.history.overall(slice(row, row + 1)) for row in rows]
+        ranked = np.sort(np.nan_to_num(totals, nan=np.inf, posinf=np.inf), axis=0)
+        return np.asarray(self.sign * ranked[(len(rows) - 1) // 2])
+
+    def _earlier(self, verdict: Judgement) -> str:
+        if self.baseline is None:
+            return counted(verdict.baseline, "earlier campaign")
+        return f"campaign {self.baseline}"
+
+    def _by_total(
+        self, name: str, part: slice, terms: Terms, tolerance: float, others: tuple[int, int]
+    ) -> Case | None:
+        """A failure, if surely more runs than before were bad, or were slow and the total suffers.
+
+        What a run that timed out would have cost is not known, so no gain makes up for it.
+        """
+        history, rows = self.history, np.arange(part.start, part.stop)
+        if not self.spoilt[rows[-1]] or len(rows) < 2:
+            return None
+        if self.baseline is not None:
+            # Later campaigns count as the baseline does, unless it had no such runs and they do.
+            named = self.labels[rows] == self.baseline
+            if not named.any():
+                return None
+            since = np.cumsum(self.spoilt[rows] * (np.cumsum(named) > 0))
+            rows = rows[named | (rows == rows[-1]) | (since == 0) | self.spoilt[rows][named].any()]
+        risk, tried = terms.risk / terms.series, history.tried[rows]
+        failing = streak_of_excess(history.bad[rows], tried, risk / 2, others)
+        streak = streak_of_excess(self.spoilt[rows], tried, risk, others) or failing
+        if not streak:
+            return None
+        last, before = rows[-1], rows[:-streak][-REMEMBERED:]
+        now, was = self._total(rows[-1:]), self._total(before)
+        costly = not (self.sign * (now - was) <= tolerance * np.abs(was)).any()
+        if not costly and not failing:
+            return None
+        point = history.points.iloc[last]
+        counts = int(tried[-1]), int(point["failed"]), int(point["timed_out"])
+        causes = [f"it {bad_runs(*counts)}"] if history.bad[last] else []
+        if slow := self.spoilt[last] - history.bad[last]:
+            causes.append(f"{slow:,} of {counted(counts[0], 'run')} were far slower than the rest")
+        has_size = costly and was[0] > 0 and np.isfinite(now[0])
+        size = f" by {percent(abs(now[0] / was[0] - 1))}" if has_size else ""
+        since_label = f", since {self.labels[rows[-streak]]}" * (streak > 1)
+        usual = f"{self.spoilt[before].sum():,} of {history.tried[before].sum():,} before"
+        text = (
+            f"worse{size} over all its runs{since_label}: {' and '.join(causes)}, against {usual}"
+        )
+        return Case(name, "failed", text)
+
+
+def shared_terms(watches: Sequence[Watch]) -> Terms:
+    logs = [each for watch in watches for each in watch.earlier_logs()]
+    return Terms(RISK, max(len(logs), 1), pooled_scatter(logs))
