@@ -119,4 +119,19 @@ def bad_runs_count(trials):
         yield Figure(truth, "recommended", np.mean(chosen), trials, least, most)
 
 
-CASES = [quoted_gains, bad_runs_count]
+@case(trials=40, quick=6)
+def gains_over_a_default_that_hangs(trials):
+    held = []
+    for seed in range(trials):
+        frame, random = _rivals(seed)
+        frame = frame.query("threads == 1")
+        late = (frame["size"] == 8) & (random.random(len(frame)) < 0.25)
+        frame, settings = _with_bad(frame, late, "timeout", 3.0), {"default": {"size": 8}}
+        found = _advice(frame, ["size"], TIME, seed, tune="size", **settings).iloc[0]
+        real = 0 if found["size"] == 8 else 0.85 + 3 / 3 - 1  # a timeout for each three good runs
+        held.append(found["gain_lower"] <= real <= found["gain_upper"])
+    truth = "the default times out in a quarter of 12 runs"
+    yield Figure(truth, "the real gain is in its 90% interval", np.mean(held), trials, 0.9)
+
+
+CASES = [quoted_gains, gains_over_a_default_that_hangs, bad_runs_count]

@@ -94,7 +94,7 @@ class Report:
         luck = "Being the best of several, it may owe something to luck"
         if self.folder.has("again"):
             value, low, high = shown_apart(self.folder.facts("again"), self.unit)
-            luck += f": run again, expect {value} ({low} to {high})"
+            luck += f": run again, expect {value}" + f" ({low} to {high})" * (low != high)
         self.findings.say(
             f"After {self.cost}, the {goal} {self.name} is {shown(best, self.unit)}, at "
             f"{self._setting(chosen)}. {luck}."

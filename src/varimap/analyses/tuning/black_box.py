@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from varimap.analyses.folder import Folder
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX
-from varimap.models.learning.luck import Real, trust, without_luck
+from varimap.models.learning.luck import BORROWED_FREEDOM, Real, trust, without_luck
 from varimap.models.learning.search import LEVEL, Data, Pick, Search, Surrogate
 from varimap.models.maps.scales import Floats, Response
 from varimap.models.stats.groups import ratio
@@ -143,4 +143,7 @@ class BlackBox:
             ratio(self._bounds(each, np.zeros(len(self.problem.points)))[:, 1], self.values(each))
             for each in (points, defaults)
         ]
-        return np.asarray(np.hypot(*np.log(np.maximum(widths, 1))))
+        # Student's, as a configuration's noise is itself judged from a few blocks.
+        freedom = float(np.median(self.problem.stated.freedom)) + BORROWED_FREEDOM
+        stretch = stdtrit(freedom, (1 + LEVEL) / 2) / _SCORE
+        return np.asarray(stretch * np.hypot(*np.log(np.maximum(widths, 1))))

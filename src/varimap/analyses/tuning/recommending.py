@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import betaincinv
 
 from varimap.analyses.configurations import beside
 from varimap.analyses.folder import Folder
@@ -12,6 +13,7 @@ from varimap.analyses.tuning.hybrid import HybridModel
 from varimap.analyses.tuning.problem import MOST_CANDIDATES, Problem
 from varimap.analyses.tuning.soundness import entangled
 from varimap.models.learning.choice import best_rows, speedup
+from varimap.models.learning.search import LEVEL
 from varimap.models.maps.scales import Floats, Indices
 
 Model = BlackBox | HybridModel
@@ -93,10 +95,28 @@ def _gains(
             risk > own_risk, np.nan, _speedups(problem, models.stated, points, defaults)
         )
         lower, upper = np.fmin(lower, low), np.fmax(upper, high)
+    if (fails_more := risk > own_risk).any():
+        finished = _speedups(problem, models.stated, points, defaults)[0]
+        low, high = np.where(fails_more, finished * _cost_of_bad_runs(problem, defaults), np.nan)
+        lower, upper = np.fmin(lower, low), np.fmax(upper, high)
     unchanged = (points == defaults).all(axis=1).to_numpy(dtype=bool)
     gains = np.where(unchanged, 0, np.array([ratio, lower, upper]) - 1)
     columns = [models.stated.values(defaults), *gains, models.merit.values(defaults), risk]
     return pd.DataFrame(dict(zip(names, columns, strict=True)), index=defaults.index)
+
+
+def _cost_of_bad_runs(problem: Problem, points: pd.DataFrame) -> Floats:
+    """Two rows that bound how many times worse than its finished runs each point is, or NaN.
+
+    One timeout in a dozen runs may well be one in three (Clopper and Pearson's bounds), which the
+    scatter of those runs does not show. The cost grows with the odds of a bad run.
+    """
+    rows, tally = problem.rows_of(points), problem.tally_of(points)
+    bad, good = np.where((rows >= 0) & (tally.bad > 0), tally.bad, np.nan), tally.tried - tally.bad
+    tail = (1 - LEVEL) / 2
+    share = np.array([betaincinv(bad, good + 1, tail), betaincinv(bad + 1, good, 1 - tail)])
+    seen = speedup(problem.values[rows], problem.merit.values[rows], problem.sign)
+    return np.asarray(1 + (seen - 1) * share / (1 - share) * good / bad)
 
 
 def _speedups(

@@ -126,14 +126,14 @@ class Report:
         found, (where, best) = self.numbers.iloc[row], self._texts(self.points, row)
         value, low, high = shown_apart(list(found[["prediction", "lower", "upper"]]), self.unit)
         text = f"At {where}, use {best}" if where else f"Use {best}"
-        text += f": the predicted {self.name} is {value} ({low} to {high})"
+        text += f": the predicted {self.name} is {value}" + f" ({low} to {high})" * (low != high)
         if pd.isna(found["gain"]):
             return f"{text}."
         if found["gain"] == 0:
             return f"{text}. That is the default: no setting as reliable should do better."
         text += f", against {shown(found['default'], self.unit)} by default"
         gain, low, high = shown_apart(list(found[["gain", "gain_lower", "gain_upper"]]), "%")
-        if pd.notna(found["gain_lower"]):
+        if pd.notna(found["gain_lower"]) and low != high:
             gain += f" ({low} to {high})"
         if (risk := found["default_failure_risk"]) > found["failure_risk"]:
             return (

@@ -18,7 +18,7 @@ from varimap.models.stats.groups import Ints, ratio
 from varimap.models.stats.long_run import Tries
 
 _PARTS = 8
-_BORROWED_FREEDOM = 4  # the other configurations count as this many parts of one's own
+BORROWED_FREEDOM = 4  # the other configurations count as this many parts of one's own
 _TAIL = 3  # Student's degrees of freedom: a few settings really are far from the model
 _ENOUGH_TO_JUDGE = 2000
 
@@ -54,7 +54,7 @@ def measured(tries: Tries, statistic: Callable[[Tries], Floats], rows: Ints) -> 
     # A few runs can agree by chance, so each variance is blended with that of the others.
     runs = np.bincount(tries.group, minlength=tries.size)[rows]
     usual = ratio(np.sum(freedom * own * runs), freedom.sum()) / runs
-    noise = (freedom * own + _BORROWED_FREEDOM * usual) / (freedom + _BORROWED_FREEDOM)
+    noise = (freedom * own + BORROWED_FREEDOM * usual) / (freedom + BORROWED_FREEDOM)
     return Measured(values, noise, freedom)
 
 
