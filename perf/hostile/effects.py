@@ -89,7 +89,7 @@ def real_terms(trials):
         yield Figure(truth, "found", share, trials, at_least=target)
 
 
-@case(trials=150, quick=4)
+@case(trials=500, quick=4)
 def failing_level(trials):
     random = np.random.default_rng(3)
     frames = (study(random) for _ in range(trials))

@@ -104,7 +104,7 @@ def first_week(trials):
         ("nights scatter by 10%", alarms, trials // 10, {}),
         ("nights scatter by 10%, medians only", median_alarms, trials, {}),
         ("nights scatter by 25%, medians only", median_alarms, trials, {"between": 0.25}),
-        ("the same in 8 series", median_alarms, trials // 2, {"between": 0.25, "series": 8}),
+        ("the same in 8 series", median_alarms, 2 * trials, {"between": 0.25, "series": 8}),
         (
             "nights scatter by 15%, 8 series as one, medians only",
             median_alarms,
@@ -146,7 +146,7 @@ def slowdowns(trials):
         yield Figure(truth, "an alarm", np.mean([trial() for _ in range(trials)]), trials, 0.95)
 
 
-@case(trials=120, quick=4)
+@case(trials=400, quick=4)
 def sound_nights(trials):
     random = np.random.default_rng(5)
 

@@ -52,3 +52,14 @@ def test_a_creep_is_an_alarm_and_an_old_step_is_none():
     assert case.message.startswith("worse little by little over 30 campaigns")
     assert checked(steady(30) * (1 + 0.12 * (night >= 15)))[0].state == "passed"
     assert checked(steady(30) * 0.996**night)[0].state == "passed"
+
+
+def test_a_level_that_wanders_gets_a_wider_limit_than_the_same_nights_in_any_order():
+    swing = 1 + 0.04 * np.sin(np.arange(30) / 2.5)
+    shuffled = np.random.default_rng(0).permutation(swing)
+
+    def state(earlier, last):
+        return checked(steady(31) * np.r_[earlier, last][:, None, None])[0].state
+
+    assert (state(shuffled, 1.095), state(swing, 1.095)) == ("failed", "passed")
+    assert state(swing, 1.2) == "failed"

@@ -167,8 +167,8 @@ class Watch:
                 return None
             since = np.cumsum(self.spoilt[rows] * (np.cumsum(named) > 0))
             rows = rows[named | (rows == rows[-1]) | (since == 0) | self.spoilt[rows][named].any()]
-        risk, tried = terms.risk / terms.series, history.tried[rows]
-        failing = streak_of_excess(history.bad[rows], tried, risk / 2, others)
+        risk, tried = terms.risk / terms.series / 2, history.tried[rows]
+        failing = streak_of_excess(history.bad[rows], tried, risk, others)
         streak = streak_of_excess(self.spoilt[rows], tried, risk, others) or failing
         if not streak:
             return None

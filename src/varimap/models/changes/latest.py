@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from scipy.linalg import toeplitz
 
 from varimap.models.changes.evidence import SHORTEST
 from varimap.models.changes.steps import RISK, steps
-from varimap.models.changes.wander import is_creeping
+from varimap.models.changes.wander import is_creeping, neighbour_correlation
 from varimap.models.stats.excess import bunching, chance_of_more
 from varimap.models.stats.groups import Floats, Ints
 
@@ -20,7 +21,9 @@ SETTLED = 7
 """It takes so many campaigns to show how far campaigns scatter."""
 _PRIOR_FREEDOM = 4
 _ENDS = 5
-_CREEP_RISK = 0.2
+_CREEP_RISK = 0.02
+"""Its share of the risk. In so few points, slow swings pass the test more often than it states."""
+_MOST_CORRELATION = 0.9
 _BUSY = 0.25
 """How far nights scatter on a busy machine, as a share."""
 _EARLY_RISKS = (0.05, 0.3, 0.15, 0.1, 0.075, 0.075)
@@ -84,7 +87,7 @@ def judge(
         first = start if end - start >= SETTLED else max(end - REMEMBERED, 0)
         scatter = _scatter(values[first:end], [cut - first for cut in cuts if first < cut < end])
         errors = variances[start:end], variances[-1]
-        reach = _reach(scatter, *errors, terms, margin, unit) * np.sqrt(1 + 1 / (end - start))
+        reach = _reach(scatter, *errors, terms, margin, unit) * _widening(values[start:end])
         usual = float(values[start:end].mean())
         limit = usual + float(np.maximum(reach, margin))
         streak = len(values) - end if (values[end:] > limit).all() else 0
@@ -130,6 +133,21 @@ def _scatter(values: Floats, cuts: list[int]) -> Scatter:
         return Scatter(0, 0)
     squares = sum(part.var() * len(part) for part in np.split(values, cuts))
     return Scatter(float(squares) / freedom, freedom)
+
+
+def _widening(baseline: Floats) -> float:
+    """For the error of the baseline's mean.
+
+    In noise that wanders, that error is larger, and is missing from the scatter about the mean.
+    """
+    size = len(baseline)
+    seen = neighbour_correlation(baseline, [0, size])
+    if size < SETTLED or seen < 1.5 / np.sqrt(size):
+        return float(np.sqrt(1 + 1 / size))
+    # A short series shows too little correlation, by Kendall's (1 + 3r) / n.
+    correlation = min(seen + (1 + 3 * seen) / size, _MOST_CORRELATION)
+    of_mean = toeplitz(correlation ** np.arange(size)).mean()
+    return float(np.sqrt((1 + of_mean) * (1 - 1 / size) / (1 - of_mean)))
 
 
 def _is_early(scatter: Scatter) -> bool:
