@@ -48,11 +48,11 @@ class Replay:
 
     def adaptive(self, rule):
         """The runs that the rule makes, and each trial's number of rounds."""
-        rows, going = self.rows([[(1, 1)]] * len(self.ids)).iloc[:0], self.ids
+        rows = self.rows([[(1, 1)]] * len(self.ids)).iloc[:0]
         rounds = pd.Series(0, self.ids)
         while True:
             have = rows[".configuration"].value_counts()
-            decisions = rule.decide(going, rows)
+            decisions = rule.decide(self.ids, rows)
             wants = {key: d.want for key, d in decisions.items() if d.outcome == "unfinished"}
             if not (going := list(wants)):
                 return rows, rounds

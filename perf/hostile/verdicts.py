@@ -78,9 +78,10 @@ def equal_sides(trials):
         def differs(random, truth=truth):
             return verdict_on(two_sides(*truth(random, (2, 4, 10)))) in DIFFERENT
 
-        yield Figure(
-            name, "equal sides called different", share(trials, differs), trials, None, 0.07
-        )
+        # Sides that each drift their own way do differ while they are measured.
+        most = None if name == "drift" else 0.07
+        value = share(trials, differs)
+        yield Figure(name, "equal sides called different", value, trials, at_most=most)
 
 
 @case(trials=300, quick=10)
