@@ -47,7 +47,9 @@ def refusal(folder, study, **options):
 def measure(folder, study, name="e", **options):
     """Build, run every round and collect one experiment. Gives its runs table."""
     session = session_for(folder, study, **options)
-    paths = session.paths
+    paths, checker = session.paths, Checker(session)
+    session.pending = {name: checker.pending(name)}
+    checker.check_sameness([name], print)
     owner.claim(paths.journal, session.id)
     try:
         paths.round(name, 1).mkdir(parents=True)

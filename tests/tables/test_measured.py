@@ -117,14 +117,6 @@ def test_a_run_with_several_results_and_a_setting_that_did_not_take(tmp_path):
     assert "asked for size = 2, but 3 took effect" in warnings(table)
 
 
-def test_a_changed_program_is_pointed_out(tmp_path):
-    experiment = {"command": "sh app.sh", "repeat": 1}
-    (tmp_path / "app.sh").write_text("sleep 0.02")
-    assert measure(tmp_path, experiment).layout.warnings == []
-    (tmp_path / "app.sh").write_text("sleep 0.03")
-    assert "checksum of app.sh changed" in warnings(measure(tmp_path, experiment | {"repeat": 2}))
-
-
 def test_short_runs_idle_factors_and_the_page_cache_are_pointed_out(tmp_path):
     said = warnings(measure(tmp_path, {"command": "true", "factors": {"n": [1, 2]}, "repeat": 41}))
     assert "too short for the clock" in said

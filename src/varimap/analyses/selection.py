@@ -5,7 +5,7 @@ import pandas as pd
 from varimap.analyses.bad_tries import bad_tries
 from varimap.errors import InputError, under, unknown
 from varimap.study.expressions import Expression
-from varimap.tables.runs import Factor, Runs, evaluated
+from varimap.tables.runs import Factor, Runs, evaluated, in_campaign_order
 
 
 def selected(
@@ -56,7 +56,7 @@ def _of_campaign(frame: pd.DataFrame, campaign: str) -> tuple[pd.DataFrame, list
             raise InputError(unknown("campaign", campaign, labels), key="campaign")
         return frame[frame["campaign"] == campaign], []
     # The latest is the one that began last: going back to finish an old one does not make it so.
-    by_start = frame.sort_values("started", kind="stable", na_position="first")
+    by_start = in_campaign_order(frame)
     latest = by_start.drop_duplicates(["system", "campaign"]).drop_duplicates("system", keep="last")
     pairs = pd.MultiIndex.from_frame(frame[["system", "campaign"]])
     kept = frame[pairs.isin(pd.MultiIndex.from_frame(latest[["system", "campaign"]]))]

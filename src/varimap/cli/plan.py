@@ -48,7 +48,7 @@ def plan(
             for sentence in layout.warnings:
                 print(f"  warning: {sentence}")
             continue
-        jobs = checker.pending(name)
+        jobs = session.pending[name] = checker.pending(name)
         everything += jobs
         print(f"\n{name}: " + "\n  ".join(_described(checker.measured(name), jobs)))
         try:
@@ -59,6 +59,7 @@ def plan(
     print(f"\nAnalyses: {', '.join(methods) or 'none'}")
     print(f"To measure: {_runs_and_jobs(everything)}")
     # The counts come first: a study is often planned on a laptop that lacks its programs.
+    checker.check_sameness(session.pending, print)
     if lacking:
         raise lacking
 
@@ -81,7 +82,9 @@ def _described(measured: "Measured", jobs: list["JobOutline"]) -> Iterator[str]:
     last = len(configurations) - 1
     for place in dict.fromkeys(round(n * last / (_SAMPLES - 1)) for n in range(_SAMPLES)):
         command = task_of(measured.workload, configurations[place]).command
-        command = command.replace(f"{measured.session.request.workdir}/results/", "results/")
+        command = measured.workload.mask(command).replace(
+            f"{measured.session.request.workdir}/results/", "results/"
+        )
         if len(command) > _LONGEST_SAMPLE:
             command = f"{command[:_LONGEST_SAMPLE]} ... ({len(command):,} characters)"
         yield "  " + command.replace("\n", "\n    ")

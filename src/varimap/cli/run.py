@@ -30,6 +30,12 @@ def run(
     no_measure: Annotated[
         bool, typer.Option("--no-measure", help="Report on the runs so far, and make none.")
     ] = False,
+    same: Annotated[
+        bool,
+        typer.Option(
+            "--same", help="Record that a changed program, input or machine is the same thing."
+        ),
+    ] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show Snakemake's messages.")] = False,
 ) -> None:
     """Measure what is missing, analyse it and write the report.
@@ -42,6 +48,7 @@ def run(
     arguments = snakemake_arguments(study, context.args)
     request = request_for(arguments, campaign, retry_failed=retry_failed)
     request.measure &= not no_measure
+    request.same |= same
     session = driver.start(study, request, _tell)
     wiring.prepared.append(session)
     if not request.executes:
@@ -95,7 +102,7 @@ def _output_to(log: Path) -> Iterator[TextIO]:
 def _conclude(session: "Session", status: int, log: Path | None) -> int:
     from varimap.measure import owner
     from varimap.pipeline.staleness import Collected, is_reported
-    from varimap.pipeline.verdict import problems
+    from varimap.pipeline.verdict import is_halted_by_change, problems
 
     if not owner.owner_file(session.paths.journal, session.id).exists():
         _tell("Stopped. Finished runs are kept, and the same command goes on from here.")
@@ -113,7 +120,7 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
     if any(Collected.of(session, name).failures for name in session.outline.experiments):
         _tell("Failed runs count as done. To try them again, add --retry-failed.")
     print(f"Report: {_shown(session.paths.report)}")
-    return 1 if found else status
+    return 2 if is_halted_by_change(session) else 1 if found else status
 
 
 def _shown(path: Path) -> Path:

@@ -44,7 +44,7 @@ def status(context: typer.Context, study: StudyArgument, campaign: CampaignOptio
 
 
 def _described(measured: "Measured") -> Iterator[str]:
-    from varimap.pipeline import steering
+    from varimap.pipeline import sameness, steering
     from varimap.pipeline.session import JobOutline
     from varimap.tables.cautions import damage
 
@@ -57,6 +57,8 @@ def _described(measured: "Measured") -> Iterator[str]:
     steered = bool(jobs and (measured.layout.steering or measured.spending))
     share = "planned so far" if steered else f"done ({100 * done // max(total, 1)}%)"
     yield f"{done:,} of {counted(total, 'run')} {share}: {outcomes}"
+    if found := sameness.changes(measured, due=False):
+        yield f"changed since: {sameness.listed(change.what for change in found)}"
     if jobs:
         yield f"time left{' in this round' if steered else ''}: {expected_time(jobs)}"
     yield from steering.outlook(measured)

@@ -23,6 +23,12 @@ class Task:
     """Files that the run writes and the journal keeps."""
     programs: list[str] = field(default_factory=list)
     """The files, or names on the PATH, whose checksum is recorded."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """The paths of the files that it names, by their labels in the journal."""
+    outputs: list[str] = field(default_factory=list)
+    """The labels of those that it is known to write."""
+    signature: str | None = None
+    """A digest of what a user's adapter made of it."""
     image: str | None = None
     provenance: dict[str, str] = field(default_factory=dict)
     expected_seconds: float | None = None
@@ -41,6 +47,8 @@ class Procedure:
     records_mpi: bool = False
     warmup: int = 0
     timeout: float | None = None
+    hidden: dict[str, str] = field(default_factory=dict)
+    """What the profile took from the environment. No record may hold these values."""
 
 
 @dataclass
@@ -68,6 +76,7 @@ class Batch:
     """Its share of the experiment's budget. It starts no run that would pass it, but its first."""
 
     def save(self, path: Path) -> None:
+        path.touch(0o600 if self.procedure.hidden else 0o666)
         path.write_text(json.dumps(self, default=vars), encoding="utf-8")
 
     @classmethod

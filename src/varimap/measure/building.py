@@ -4,7 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def build(workload: Workload, configurations: Iterable[Factors]) -> None:
         if (command := workload.fill("build", values)) and command not in built:
             built.add(command)
             env = with_variables(workload.environments(modules), task_of(workload, factors).env)
-            _run(command, env, workload.folder, "build")
+            _run(command, env, workload.folder, "build", workload.mask)
 
 
 def _compile(workload: Workload, probe: str, modules: tuple[str, ...]) -> None:
@@ -56,8 +56,10 @@ def _compile(workload: Workload, probe: str, modules: tuple[str, ...]) -> None:
     shutil.move(draft, program)
 
 
-def _run(command: str, env: Mapping[str, str], cwd: Path, key: str) -> None:
-    print(f"$ {command}", flush=True)
+def _run(
+    command: str, env: Mapping[str, str], cwd: Path, key: str, mask: Callable[[str], str] = str
+) -> None:
+    print(f"$ {mask(command)}", flush=True)
     done = subprocess.run(
         shell.arguments(command),
         env=env,
@@ -66,9 +68,9 @@ def _run(command: str, env: Mapping[str, str], cwd: Path, key: str) -> None:
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
     )
-    output = done.stdout.decode(errors="replace")
+    output = mask(done.stdout.decode(errors="replace"))
     print(output, end="", flush=True)
     if done.returncode:
         lines = output.strip().splitlines() or [f"exit status {done.returncode}"]
         cause = next((line for line in lines if "error" in line.lower()), lines[-1])
-        raise InputError(f"'{command:.120}' failed: {cause:.200}", key=key)
+        raise InputError(f"'{mask(command):.120}' failed: {cause:.200}", key=key)

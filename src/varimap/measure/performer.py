@@ -12,9 +12,10 @@ from pathlib import Path
 from varimap.measure import mpi_recording, scheduler
 from varimap.measure.batch import Procedure, Task
 from varimap.measure.environment import Environments, with_variables
+from varimap.measure.fingerprints import MADE, Fingerprints, InputWatch
+from varimap.measure.hiding import Mask
 from varimap.measure.journal import Record
 from varimap.measure.process import OUTPUT_LIMIT, Outcome, Supervisor
-from varimap.measure.provenance import Checksums
 
 _FAILED_FOLDERS_KEPT = 3
 
@@ -27,7 +28,8 @@ class Performer:
         self.environments = Environments(Path(procedure.work_folder), mpi=procedure.mpi)
         if procedure.records_mpi:
             Path(procedure.work_folder).mkdir(parents=True, exist_ok=True)
-        self._checksums = Checksums()
+        self._fingerprints = Fingerprints()
+        self._inputs = InputWatch(self._fingerprints)
         self._current: tuple[Task, dict[str, str]] | None = None
         self._warm: set[str] = set()
         self._failed_folders = 0
@@ -40,9 +42,14 @@ class Performer:
         """One try at a run. `variables` name the run to its commands."""
         self._deadline = None if seconds_left is None else time.monotonic() + seconds_left
         env = with_variables(self.environments(task.modules), task.env)
+        self._inputs.begin(task.inputs)
         record = self._take_turn(task, env) or self._run(task, env | variables)
+        self._inputs.after_hooks()
         record["host"] = scheduler.this_node(env)
-        record["programs"] = self._checksums(task.programs, env.get("PATH", os.defpath))
+        if inputs := self._inputs.found | dict.fromkeys(task.outputs, MADE):
+            record["inputs"] = inputs
+        if task.signature:
+            record["signature"] = task.signature
         if task.modules:
             record["modules"] = env.get("LOADEDMODULES", "")
         if self._complaints:
@@ -81,7 +88,11 @@ class Performer:
                 record |= failure
             else:
                 before = {name: _backdated(Path(cwd, name)) for name in task.keep}
+                self._inputs.after_hooks()
+                search_path = env.get("PATH", os.defpath)
+                record["programs"] = self._fingerprints.of_programs(task.programs, search_path)
                 outcome = self.supervisor.run(task.command, env, cwd, self._limit())
+                self._inputs.after_command()
                 record |= self._described(outcome)
                 if self.procedure.records_mpi:
                     record |= mpi_recording.taken(self.procedure.work_folder, env["VARIMAP_RUN"])
@@ -105,6 +116,9 @@ class Performer:
         if record["status"] == "failed" and self._failed_folders < _FAILED_FOLDERS_KEPT:
             self._failed_folders += 1
             record["folder"] = str(folder)
+            for name, text in task.files.items() if (mask := Mask(self.procedure.hidden)) else ():
+                with suppress(OSError):
+                    (folder / name).write_text(mask(text), encoding="utf-8")
         else:
             shutil.rmtree(folder, ignore_errors=True)
 

@@ -14,6 +14,10 @@ _WORD = re.compile(
 )
 _INTERPRETER = re.compile(r"(python|pypy|perl|ruby|julia|node|Rscript|(ba|da|z|k)?sh)[\d.]*")
 _PREFIXES = {"exec", "time", "command", "!", "{"}
+_WRAPPERS = {
+    *("env", "time", "timeout", "nice", "ionice", "chrt", "taskset", "numactl", "stdbuf", "nohup"),
+    *("mpirun", "mpiexec", "srun", "aprun", "jsrun", "perf", "likwid-pin", "hwloc-bind"),
+}
 _SHELL_WORDS = {
     *("for", "while", "until", "if", "case", "cd", ".", ":", "set", "unset", "export", "exit"),
     *("eval", "trap", "ulimit", "umask", "read", "wait", "echo", "printf", "test", "[", "true"),
@@ -32,6 +36,26 @@ def words(command: str) -> Iterator[tuple[re.Match[str], str]]:
         elif found["word"] and not found["redirect"]:
             plain = not re.search(r"[$`*?~]", found["word"])
             yield found, shlex.split(found["word"])[0] if plain else ""
+
+
+def words_and_targets(command: str) -> Iterator[re.Match[str]]:
+    """Each argument, and each file that the shell is to read or write. A here-document is none."""
+    command = re.sub(r"""(?ms)<<-?\s*["'\\]?(\w+)["']?([^\n]*\n).*?^\s*\1$""", r"\2", command)
+    return (found for found in _WORD.finditer(command) if found["word"])
+
+
+def on_the_path(command: str) -> list[str]:
+    """The names that the command may look up: what it starts, and what a wrapper is given."""
+    names, starts, wrapped = [], True, False
+    for found, word in words(command):
+        if found["end"]:
+            starts, wrapped = True, False
+        elif word not in _PREFIXES | {"do", "then", "else"} and not re.match(r"\w+=", found[0]):
+            is_name = re.fullmatch(r"[^\W\d][\w.+-]*", word) and word not in _SHELL_WORDS
+            names += [word] if is_name and (starts or wrapped) else []
+            wrapped |= starts and word.rpartition("/")[2] in _WRAPPERS
+            starts = False
+    return list(dict.fromkeys(names))
 
 
 def first_program(command: str) -> str | None:

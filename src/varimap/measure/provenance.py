@@ -5,15 +5,12 @@ import hashlib
 import os
 import platform
 import re
-import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from varimap import __version__
 from varimap.measure import scheduler, shell
-
-_LARGEST_PROGRAM = 2**31
 
 
 def _found(path: str, pattern: str) -> str:
@@ -21,6 +18,14 @@ def _found(path: str, pattern: str) -> str:
         if match := re.search(pattern, Path(path).read_text(errors="replace"), re.MULTILINE):
             return match[1].strip()
     return ""
+
+
+def hardware() -> dict[str, str]:
+    return {
+        "cpu": _found("/proc/cpuinfo", r"^model name\s*:(.+)") or platform.machine(),
+        "processors": str(os.cpu_count() or 0),
+        "memory": _found("/proc/meminfo", r"^MemTotal:(.+)") or "0",
+    }
 
 
 def machine(env: Mapping[str, str]) -> dict[str, str]:
@@ -33,13 +38,12 @@ def machine(env: Mapping[str, str]) -> dict[str, str]:
         "partition": env.get("SLURM_JOB_PARTITION", ""),
         "os": _found("/etc/os-release", r'^PRETTY_NAME="?([^"\n]+)') or platform.system(),
         "kernel": platform.release(),
-        "cpu": _found("/proc/cpuinfo", r"^model name\s*:(.+)") or platform.machine(),
+        **hardware(),
         "cores": str(len(affinity(0)) if affinity else os.cpu_count()),
-        "memory": _found("/proc/meminfo", r"^MemTotal:(.+)"),
         "governor": _found("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", r"(.+)"),
         "varimap": __version__,
     }
-    return {name: fact for name, fact in facts.items() if fact}
+    return {name: fact for name, fact in facts.items() if fact not in ("", "0")}
 
 
 def answers(commands: Mapping[str, str], env: Mapping[str, str], cwd: str) -> dict[str, str]:
@@ -62,26 +66,3 @@ def answers(commands: Mapping[str, str], env: Mapping[str, str], cwd: str) -> di
 def sha256(path: str) -> str:
     with Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-class Checksums:
-    """Programs' checksums, read again only when a file has changed."""
-
-    def __init__(self) -> None:
-        self._places: dict[tuple[str, str], str] = {}
-        self._known: dict[tuple[str, int, int], str] = {}
-
-    def __call__(self, programs: Sequence[str], search_path: str) -> dict[str, str]:
-        checksums = {}
-        for program in programs:
-            if (program, search_path) not in self._places:
-                place = program if "/" in program else shutil.which(program, path=search_path)
-                self._places[program, search_path] = place or ""
-            path = self._places[program, search_path]
-            with contextlib.suppress(OSError):
-                status = os.stat(path)  # noqa: PTH116 (once a run, and a Path costs more)
-                version = (path, status.st_size, status.st_mtime_ns)
-                if version not in self._known and status.st_size <= _LARGEST_PROGRAM:
-                    self._known[version] = sha256(path)[:16]
-                checksums[path.rpartition("/")[2]] = self._known.get(version, "")
-        return checksums

@@ -23,6 +23,7 @@ from varimap.measure.environment import (
     user_environment,
     with_variables,
 )
+from varimap.measure.hiding import RecordMask
 from varimap.measure.journal import JournalFull, Record
 from varimap.measure.performer import Performer
 from varimap.measure.presence import Presence
@@ -43,6 +44,7 @@ class Runner:
         self.env = user_environment()
         self.folder = Path(batch.journal)
         self._owner = owner.owner_file(self.folder, batch.header["invocation"])
+        self._mask = RecordMask(batch.procedure.hidden)
         self._tries = self._recorded = 0
         self._longest: dict[str, float] = {}
         self._longest_of_all = self._spent = 0.0
@@ -128,7 +130,7 @@ class Runner:
         shared = {name: header[name] for name in ("experiment", "system", "campaign")}
         shared |= {"configuration": task.configuration, "factors": task.factors}
         shared |= {"command": task.command, "elapsed": round(elapsed, 6)}
-        return [slot | shared | record for record in records]
+        return [self._mask(slot | shared | record) for record in records]
 
     def _was_stopped(self, failures: list[Record]) -> bool:
         """Whether the run failed because its job is ending. The run often hears that first."""
@@ -186,9 +188,10 @@ class Runner:
         procedure, task = self.batch.procedure, self.batch.tasks[0]
         env = Environments(Path(procedure.work_folder), mpi=procedure.mpi)(task.modules)
         facts = provenance.machine(self.env)
-        facts |= provenance.answers(
+        answers = provenance.answers(
             task.provenance, with_variables(env, task.env), procedure.study_folder
         )
+        facts |= {label: self._mask.text(answer) for label, answer in answers.items()}
         for image in {task.image for task in self.batch.tasks if task.image}:
             facts[f"image {Path(image).name}"] = f"sha256:{provenance.sha256(image)}"
         return self.batch.header | {"id": self.id, "started": time.time(), "provenance": facts}

@@ -4,7 +4,6 @@ import re
 import shlex
 import shutil
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
 from varimap.errors import InputError
@@ -38,10 +37,8 @@ def in_image(command: str) -> str:
     return shlex.join(["/bin/sh", "-c", choice, command])
 
 
-def differs_under_sh(command: str) -> bool:
-    """Whether this system's /bin/sh would do something else than bash, and might still exit 0."""
-    if not _bash() or Path("/bin/sh").resolve().name == "bash":
-        return False
+def needs_bash(command: str) -> bool:
+    """Whether dash would do something else than bash, and might still exit 0."""
     unquoted = re.sub(r"(?<!\$)'[^']*'", "''", command)
     return bool(_BASH_ONLY.search(unquoted) or re.search(r"\becho\b[^;|&\n]*\\[nt\\]", command))
 

@@ -20,7 +20,7 @@ class Site(BaseModel):
     allocation: list[str] = []
     """The nodes of the allocation that the driver is in, if it runs batches itself."""
     variables: dict[str, str] = {}
-    """Values for `{name}` that differ between systems. Recorded, but not hashed."""
+    """Values for `{name}` that differ between systems. As written, with any `$NAME` left in."""
     launcher: str | None = None
     time_limit: float | None = None
     """Of one submitted job, in seconds."""

@@ -1,14 +1,17 @@
 """One configuration as the runner takes it: its whole command line, hooks, files and variables."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from varimap.benchmarks.base import Benchmark
-from varimap.measure import identity, mpi_recording, programs, shell
+from varimap.measure import identity, mpi_recording, programs, shell, signature
 from varimap.measure.batch import Task
+from varimap.measure.environment import with_variables
+from varimap.measure.named_files import Finder
 from varimap.measure.workload import HOOKS, Factors, Workload
 from varimap.study.templates import Verbatim
 
@@ -24,9 +27,9 @@ def task_of(workload: Workload, factors: Factors) -> Task:
     found = [str(path) for _, path in programs.local_programs(bare, workload.folder, own_files)]
     if image:
         found.append(str(image))
-    elif (first := programs.first_program(bare)) and "/" not in first:
-        found.append(first)
-    return Task(
+    else:
+        found += programs.on_the_path(bare)
+    task = Task(
         configuration=identity.configuration_id(workload.recipe, factors),
         factors=dict(factors),
         command=_command(workload, values, bare, own_files),
@@ -39,6 +42,34 @@ def task_of(workload: Workload, factors: Factors) -> Task:
         image=str(image) if image else None,
         provenance=dict(adapter.provenance()) if adapter and not image else {},
     )
+    _name_files(workload, task, _placed(workload, bare, own_files))
+    if adapter and workload.has_own_adapter:
+        task.signature = signature.of_adapter(adapter, workload)
+    return task
+
+
+def _name_files(workload: Workload, task: Task, command: str) -> None:
+    finder = Finder(str(workload.folder), with_variables(workload.user_environment, task.env))
+    place = None if workload.procedure.fresh_folder else ""
+    named = [
+        *finder.in_line(command, place),
+        *finder.in_line(task.hooks.get("setup", "")),
+        *finder.in_line(task.hooks.get("before_run", ""), place),
+        *(each for value in task.env.values() for each in finder.in_word(value, place)),
+    ]
+    for text in task.files.values():
+        paths = re.findall(r"""(?<![\w./:])/[^\s"',;()]+""", text)
+        named += (each for path in paths for each in finder.in_word(path))
+    written = {each.label for each in named if each.written}
+    written |= {each.label for name in task.keep for each in finder.in_word(name, place)}
+    # No run sees what a teardown does, and it seldom names a file but to remove it.
+    torn_down = finder.in_line(task.hooks.get("teardown", ""))
+    written |= {each.label for each in torn_down if each.path not in task.programs}
+    for label, path, _ in named:
+        if label in written:
+            task.outputs += {workload.mask(label)} - set(task.outputs)
+        elif path != str(workload.study_file) and not path.startswith(f"{workload.scratch}/"):
+            task.inputs[workload.mask(label)] = path
 
 
 def _placed(workload: Workload, command: str, own_files: Sequence[str]) -> str:

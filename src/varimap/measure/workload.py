@@ -3,16 +3,17 @@
 import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from varimap.benchmarks.base import Benchmark
-from varimap.benchmarks.registry import find_benchmark
+from varimap.benchmarks.registry import BENCHMARKS, find_benchmark
 from varimap.errors import InputError, under, unknown
-from varimap.measure import identity, launchers, mpi_recording
+from varimap.measure import identity, launchers, mpi_recording, variables
 from varimap.measure.batch import Procedure
-from varimap.measure.environment import Environments
+from varimap.measure.environment import Environments, user_environment
+from varimap.measure.hiding import Mask
 from varimap.measure.launchers import LAYOUT_NAMES, Shape
 from varimap.measure.site import Site
 from varimap.study.experiment import MeasuredExperiment
@@ -39,12 +40,18 @@ class Workload:
     ) -> None:
         self.experiment, self.factors, self.site = experiment, list(factors), site
         self.folder, self.scratch = source.folder, scratch
+        self.study_file = source.path
+        env = self.user_environment = user_environment()
+        self.variables = {name: variables.expanded(v, env) for name, v in site.variables.items()}
+        self._hidden = variables.borrowed(site.variables, env)
+        self.mask = Mask(self._hidden)
         self.definition = identity.definition(experiment, source.templates)
         self.recipe = identity.recipe_id(self.definition)
         self.options: dict[str, Any] = identity.canonical_options(experiment.options)
         with under("benchmark"):
             name = experiment.benchmark
             self.benchmark = find_benchmark(name, self.folder) if name else None
+        self.has_own_adapter = bool(name and name not in BENCHMARKS.homes)
         self.derived = derivations(experiment, self.factors)
         self._known = ["study_dir", *site.variables, *self.options, *self.factors, *self.derived]
         self.mpi = (
@@ -97,11 +104,12 @@ class Workload:
             records_mpi=bool(experiment.record_mpi),
             warmup=experiment.warmup,
             timeout=experiment.timeout,
+            hidden=self._hidden,
         )
 
     def values(self, factors: Factors) -> dict[str, Any]:
         """Everything that a placeholder can name."""
-        values = {"study_dir": str(self.folder), **self.site.variables, **self.options, **factors}
+        values = {"study_dir": str(self.folder), **self.variables, **self.options, **factors}
         for name, expression in self.derived.items():
             with under(f"derived.{name}"):
                 values[name] = expression(values)
@@ -149,6 +157,26 @@ class Workload:
             if name in used or (self.benchmark and name in self.benchmark.model_fields):
                 used.update(expression.names)
         return used
+
+    @cached_property
+    def used_variables(self) -> list[str]:
+        own = {*self.options, *self.factors, *self.derived}
+        named = self.used_names().union(*(each.names for each in self.derived.values()))
+        return [name for name in self.variables if name in named - own]
+
+    @property
+    def site_launcher(self) -> str:
+        """The profile's launcher, if this experiment uses it."""
+        used = self.mpi and not self.experiment.launcher
+        return (self.site.launcher or "") if used else ""
+
+    def variable_digests(self, values: Mapping[str, str]) -> dict[str, str]:
+        """Of those that the experiment uses. A path in the study's folder moves with it."""
+        return {
+            name: variables.digest(name, values[name].replace(str(self.folder), "."), self.recipe)
+            for name in self.used_variables
+            if name in values
+        }
 
     def fill(self, key: str, values: Mapping[str, Any]) -> str:
         return self.templates[key].fill(values) if key in self.templates else ""

@@ -1,6 +1,6 @@
 """Checks a whole study before anything runs, and outlines it for the rules."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -9,6 +9,7 @@ from varimap.errors import InputError, under, unknown
 from varimap.measure import preflight
 from varimap.measure.admission import check_admission
 from varimap.measure.tasks import task_of
+from varimap.pipeline import sameness
 from varimap.pipeline.extents import extents
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.session import (
@@ -75,6 +76,41 @@ class Checker:
     def pending(self, name: str) -> list[JobOutline]:
         with under(f"experiments.{name}", file=self.source.shown):
             return [JobOutline.of(job) for job in self.measured(name).jobs()]
+
+    def changes(self, name: str) -> list[sameness.Change]:
+        """What is no longer as it was in the campaign's runs. The session has its `pending`."""
+        pending, experiments = self.session.pending, self.source.study.experiments
+        building = any(
+            getattr(experiments[other], "build", "") for other in pending if pending[other]
+        )
+        with under(f"experiments.{name}", file=self.source.shown):
+            return sameness.changes(
+                self.measured(name), due=bool(pending.get(name)), building=building
+            )
+
+    def check_sameness(self, names: Collection[str], tell: Callable[[str], None]) -> None:
+        """Stop, unless the user has said how to go on."""
+        session, request = self.session, self.session.request
+        found = {name: each for name in names if (each := self.changes(name))}
+        if request.same:
+            everything = [change for each in found.values() for change in each]
+            everything = everything or [
+                c for n in names for c in sameness.mixtures(self.measured(n))
+            ]
+            if everything and request.executes:
+                tell(sameness.accept(session, everything))
+                self._measured.clear()
+                # Another machine hides the programs that differ on it.
+                if any(change.machines for change in everything):
+                    if rest := [change for name in names for change in self.changes(name)]:
+                        tell(sameness.accept(session, rest))
+                    self._measured.clear()
+        elif found and request.measure:
+            raise InputError(sameness.refusal(session, found), file=self.source.shown)
+        else:
+            session.changed = {
+                n: sameness.listed(c.what for c in each) for n, each in found.items()
+            }
 
     def check_machine(self, name: str, pending: list[JobOutline]) -> None:
         """Only where runs are due: a journal can be analysed on a machine without its programs."""

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from varimap.pipeline import steering
+from varimap.pipeline import sameness, steering, unchanged
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.session import Session
 from varimap.pipeline.staleness import Collected, fingerprint
@@ -40,6 +40,7 @@ def collect(session: Session, name: str) -> None:
 def _collect_measured(measured: Measured, collected: Collected) -> None:
     session, chosen, ledger = measured.session, measured.chosen, measured.ledger
     path, current = session.paths.runs(measured.name), measured.current
+    workload = measured.workload
     collected.runs = len(current)
     collected.missing = sum(map(len, measured.missing.values()))
     collected.failures = dict(
@@ -48,9 +49,10 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
     collected.damage = list(cautions.damage(ledger))
     warnings = [
         *collected.damage,
+        *sameness.warnings(measured),
         *(f"Measuring stopped early: {cause}." for cause in halts(session, measured.name)),
         *steering.warnings(measured),
-        *cautions.cautions(measured.workload, measured.configurations, ledger, chosen),
+        *map(workload.mask, cautions.cautions(workload, measured.configurations, ledger, chosen)),
     ]
     if outcome := measured.computed[1]:
         warnings += outcome.warnings
@@ -66,6 +68,11 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
         )
     (path.parent / "provenance.json").write_text(json.dumps(provenance(ledger, chosen), indent=1))
     write_failures(chosen, session.paths.journal, path.parent / "failed")
+    # Where the environment decides what runs, no file's time stamp shows a change.
+    steady = not (workload.has_own_adapter or measured.experiment.modules)
+    steady &= not any("$" in each for each in ledger.rows[".marks"].cat.categories)
+    if steady and not sameness.changes(measured, due=False):
+        unchanged.remember(session, measured.name, measured.present.looked_at)
 
 
 def _notes(measured: Measured) -> Iterator[str]:
@@ -73,6 +80,7 @@ def _notes(measured: Measured) -> Iterator[str]:
     if absent := measured.experiment.not_installed:
         yield f"It is {absent}."
     yield from steering.notes(measured)
+    yield from sameness.notes_on(measured)
     if outcome := measured.computed[1]:
         yield from outcome.notes
     designed = measured.in_table

@@ -16,7 +16,7 @@ from varimap import memory
 from varimap.errors import under
 from varimap.measure import journal, owner
 from varimap.measure.environment import remember_user_values
-from varimap.pipeline import digests, staleness
+from varimap.pipeline import digests, staleness, unchanged
 from varimap.pipeline.extents import extents
 from varimap.pipeline.request import Request
 from varimap.pipeline.session import Outline, Session
@@ -61,7 +61,7 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
     driver = owner.live_driver(paths.journal)
     if driver is not None and request.executes:
         raise owner.busy(driver)
-    imported = _check(session)
+    imported = _check(session, tell)
     for name, experiment in session.source.study.experiments.items():
         if absent := getattr(experiment, "not_installed", ""):
             tell(f"{name}: {absent}")
@@ -71,6 +71,7 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
         owner.await_runners(paths.journal, tell)
         for old in sorted(paths.rounds.parent.glob("*"))[:-_INVOCATIONS_KEPT]:
             shutil.rmtree(old, ignore_errors=True)
+        _remove_batches(session, "*")
         session.save()
         while imported:
             name, table = imported.popitem()
@@ -88,7 +89,7 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
     return session
 
 
-def _check(session: Session) -> dict[str, "Runs"]:
+def _check(session: Session, tell: Callable[[str], None]) -> dict[str, "Runs"]:
     """Fills in the session's outline and pending jobs, and gives the tables read on the way."""
 
     @cache
@@ -108,17 +109,37 @@ def _check(session: Session) -> dict[str, "Runs"]:
     imported = {}
     if session.outline.key != key:
         session.outline, imported = checker().outline(key, parts), checker().imported
-    for name, experiment in session.outline.experiments.items():
-        if experiment.recipe and staleness.is_stale(session, name):
-            session.pending[name] = checker().pending(name)
-            if session.request.checks_machine:
-                checker().check_machine(name, session.pending[name])
+    request = session.request
+    measured = [name for name, each in session.outline.experiments.items() if each.recipe]
+
+    def find_pending() -> None:
+        stale = [name for name in measured if staleness.is_stale(session, name)]
+        session.pending = {name: checker().pending(name) for name in stale}
+
+    find_pending()
+    doubtful = [
+        name
+        for name in (measured if request.checks_machine else ())
+        if request.same or session.pending.get(name) or not unchanged.holds(session, name)
+    ]
+    if doubtful:
+        checker().check_sameness(doubtful, tell)
+        find_pending()
+    for name, jobs in session.pending.items() if request.checks_machine else ():
+        checker().check_machine(name, jobs)
     return imported
 
 
 def stop(session: Session) -> None:
     """Give the journal up. Batches that still run stop after the run they are in."""
     owner.release(session.paths.journal, session.id)
+    _remove_batches(session, session.id)
+
+
+def _remove_batches(session: Session, invocation: str) -> None:
+    """They hold the commands with the environment's values filled in."""
+    for path in session.paths.rounds.parent.glob(f"{invocation}/*/round-*/batch-*.json"):
+        path.unlink(missing_ok=True)
 
 
 def stop_on_signals(session: Session) -> None:

@@ -15,18 +15,29 @@ from varimap.design.slots import Missing, Want, missing_slots, slots_of
 from varimap.design.stopping import Decision, StoppingRule
 from varimap.errors import InputError, under
 from varimap.measure import journal, scheduler
+from varimap.measure.hardware import CLUSTER, Hardware
 from varimap.measure.launchers import Shape
+from varimap.measure.notes import Notes
 from varimap.measure.workload import Workload
 from varimap.pipeline import digests
 from varimap.pipeline.course import Course
+from varimap.pipeline.present import Present
 from varimap.pipeline.session import Session
 from varimap.pipeline.spending import Spending
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.statistic import SPREADS, statistic_name
 from varimap.tables.computed import Outcome
+from varimap.tables.editions import Clues, Editions, outputs, sightings
 from varimap.tables.ledger import Ledger, load_ledger
 from varimap.tables.ledger_cache import LedgerCache
-from varimap.tables.measured import chosen_rows, computed_rows, planned_layout, with_earlier_tries
+from varimap.tables.machines import with_machines_apart
+from varimap.tables.measured import (
+    AGE,
+    chosen_rows,
+    computed_rows,
+    planned_layout,
+    with_earlier_tries,
+)
 from varimap.tables.runs import Factor, Layout
 
 _STEERING = ("options", "factors", "derived", "where", "design", "repeat")
@@ -115,10 +126,42 @@ class Measured:
             sorted(self.workload.factors),
             source.written["experiments"][self.name].get("metrics"),
             digests.adapter_text(self.experiment, source.folder),
-            digests.library("benchmarks", "tables"),
+            digests.library("benchmarks", "measure", "tables"),
+            self.workload.variable_digests(self.workload.variables),
         )
         cache = LedgerCache(paths.step(self.name, "ledger.arrow"), parser)
-        return load_ledger(paths.journal, self.workload, digests.rivals(source, self.name), cache)
+        ledger = load_ledger(paths.journal, self.workload, digests.rivals(source, self.name), cache)
+        return with_machines_apart(ledger, self.notes, self.site.system, self.hardware)
+
+    @cached_property
+    def notes(self) -> Notes:
+        return Notes(self.session.paths.journal)
+
+    @cached_property
+    def hardware(self) -> Hardware:
+        return Hardware.here() if self.site.one_machine else CLUSTER
+
+    @cached_property
+    def present(self) -> Present:
+        return Present(self)
+
+    @cached_property
+    def editions(self) -> Editions:
+        """Of the ledger's rows that are `in_table`."""
+        clues = Clues(self.present.place, lambda: self.written_by_others, self.present)
+        rows = self.ledger.rows[self.in_table]
+        return Editions(rows, self.ledger, self.workload, self.notes, clues)
+
+    @cached_property
+    def written_by_others(self) -> set[str]:
+        """The marks of the files that the study's other experiments write."""
+        experiments, found = self.session.source.study.experiments, set()
+        for name, experiment in experiments.items():
+            if name != self.name and isinstance(experiment, MeasuredExperiment):
+                ledger = Measured(self.session, name).ledger
+                for seen in sightings(ledger.rows, ledger, by_configuration=True)[1].values():
+                    found |= outputs(seen)
+        return found
 
     @cached_property
     def chosen(self) -> pd.DataFrame:
@@ -128,7 +171,7 @@ class Measured:
     @cached_property
     def computed(self) -> tuple[pd.DataFrame, Outcome | None]:
         """`chosen`, and what came of the experiment's computed metrics and its `keep`."""
-        rows = self.ledger.rows[self.in_table]
+        rows = self.ledger.rows[self.in_table].assign(**{AGE: self.editions.ages()})
         rows = with_earlier_tries(chosen_rows(rows, self.name), rows, self.ledger)
         if self.course:
             rows = rows.assign(**{ROUND: self.course.round_of(rows)})
@@ -165,8 +208,10 @@ class Measured:
 
     @cached_property
     def current(self) -> pd.DataFrame:
-        """Of those, a row for each run on this system in this campaign."""
+        """Of those, a row for each run on this system in this campaign, of any edition."""
         here = self.chosen[self.is_here(self.chosen)]
+        if here[AGE].any():
+            here = chosen_rows(here.drop(columns=AGE), self.name)
         return here[~here["run"].duplicated()]
 
     @cached_property

@@ -47,6 +47,10 @@ class Paths:
         """Holds a file for each reason why this invocation measures no more of the experiment."""
         return self.rounds / experiment / "halts"
 
+    def sources(self, experiment: str) -> Path:
+        """The digests of what this invocation's build started from."""
+        return self.rounds / experiment / "sources.json"
+
     def imported(self, experiment: str) -> Path:
         """A table that the checks read, until `collect` moves it and its traces into place."""
         return self.rounds / experiment / "runs.parquet"

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator
 
 from varimap.errors import InputError, under
-from varimap.measure import scheduler
+from varimap.measure import scheduler, variables
 from varimap.measure.launchers import Shape, job_resources
 from varimap.measure.site import Site, default_system
 from varimap.measure.submitting import Kind, generic_kind
@@ -44,6 +44,8 @@ class Settings(Section):
     """Give each failed or timed-out run another try."""
     measure: bool = True
     """With `false`, report on the runs that the journal has and make none."""
+    same: bool = False
+    """Your word that a changed program, input or machine is the same thing. It is recorded."""
 
 
 class Request(BaseModel):
@@ -52,9 +54,12 @@ class Request(BaseModel):
     campaign: str | None = None
     retry_failed: bool = False
     measure: bool = True
+    same: bool = False
     executes: bool = False
     """Whether jobs will run, as they do not in a dry run or for a graph."""
     draws_graph: bool = False
+    by_snakemake: bool = False
+    """Whether the user typed `snakemake`, whose options are spelled otherwise."""
     checks_machine: bool = True
 
 
@@ -77,7 +82,7 @@ def read_request(argv: Sequence[str]) -> Request:
         executes=not (looking or args.dryrun or args.executor in ("dryrun", "touch")),
         draws_graph=any(getattr(args, mode) for mode in ("dag", "rulegraph", "filegraph")),
         checks_machine=not looking,
-        **settings.model_dump(include={"campaign", "retry_failed", "measure"}),
+        **settings.model_dump(include={"campaign", "retry_failed", "measure", "same"}),
     )
 
 
@@ -136,11 +141,14 @@ def _site(settings: Settings, args: Namespace | None) -> Site:
     system = settings.system or default_system(os.environ, on_slurm=submits == "slurm")
     if not system:
         raise InputError("Slurm does not answer (scontrol show config); try again, or set `system`")
+    for name, text in settings.variables.items():
+        with under(f"variables.{name}"):
+            variables.expanded(text, os.environ)
     return Site(
         system=system,
         submits=submits,
         allocation=[] if submits else scheduler.allocated_nodes(os.environ),
-        variables={name: _expanded(name, text) for name, text in settings.variables.items()},
+        variables=settings.variables,
         launcher=settings.launcher,
         time_limit=60.0 * int(resources["runtime"]) if "runtime" in resources else None,
         resources=resources,
@@ -163,13 +171,6 @@ def _scheduler(args: Namespace) -> Kind | Literal["other"] | None:
         if args.executor == "cluster-generic" and b"measure.submitting" in script.read_bytes():
             return generic_kind(os.environ)
     return "other"
-
-
-def _expanded(name: str, text: str) -> str:
-    value = os.path.expanduser(os.path.expandvars(text))  # noqa: PTH111 (not always a path)
-    if unset := re.search(r"\$\{?(\w+)", value):
-        raise InputError(f"${unset[1]} is not set", key=f"variables.{name}")
-    return value
 
 
 def _measuring_resources(args: Namespace) -> dict[str, str]:

@@ -6,25 +6,42 @@ from pathlib import Path
 from varimap.design.base import Configuration
 from varimap.design.jobs import Job
 from varimap.errors import InputError
-from varimap.measure import building
 from varimap.measure.batch import Batch, Receipt, Task
+from varimap.measure.conduct import CONDUCT
 from varimap.measure.launchers import Shape
 from varimap.measure.tasks import task_of
+from varimap.pipeline import rebuilding, sameness
 from varimap.pipeline.course import ById
 from varimap.pipeline.digests import digest
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.plans import Plan
 from varimap.pipeline.session import JobOutline, Session
+from varimap.pipeline.verdict import HALTED_BY_CHANGE
 
 
 def build(session: Session, experiment: str, flag: str) -> None:
     """A failure halts this experiment, and leaves the rest of the study to go on."""
     measured = Measured(session, experiment)
-    try:
-        building.build(measured.workload, measured.configurations.values())
-    except InputError as error:
-        _halt_file(session, experiment, None).write_text(str(error), encoding="utf-8")
+    _build(measured, list(measured.configurations.values()))
     Path(flag).touch()
+
+
+def _build(measured: Measured, configurations: list[Configuration]) -> None:
+    session, name = measured.session, measured.name
+    try:
+        rebuilding.build(measured, configurations)
+    except InputError as error:
+        _halt_file(session, name, None).write_text(str(error), encoding="utf-8")
+        return
+    built = measured.experiment.build and configurations
+    if not built or not (found := sameness.changes(Measured(session, name), due=True)):
+        return
+    if session.request.same:
+        print(sameness.accept(session, found))
+        return
+    halt = _halt_file(session, name, None)
+    for path in (halt, halt.with_name(HALTED_BY_CHANGE)):
+        path.write_text(f"once built, {sameness.refusal(session, {name: found})}", encoding="utf-8")
 
 
 def design(session: Session, experiment: str, number: int) -> None:
@@ -56,10 +73,7 @@ def _build_for(measured: Measured, new: ById, *, after: ById) -> None:
         return workload.fill("build", values), *workload.modules(values)
 
     built = set(map(needs, after.values())) if new else set()
-    try:
-        building.build(workload, [each for each in new.values() if needs(each) not in built])
-    except InputError as error:
-        _halt_file(measured.session, measured.name, None).write_text(str(error), encoding="utf-8")
+    _build(measured, [each for each in new.values() if needs(each) not in built])
 
 
 def _halt_file(session: Session, experiment: str, shape: Shape | None) -> Path:
@@ -94,7 +108,7 @@ def _batch(measured: Measured, job: Job, name: str, tasks: dict[int, Task]) -> B
             if measured.spending:
                 tasks[place].rate = measured.spending.rate(configurations[place])
     renumbered = {place: index for index, place in enumerate(places)}
-    rows = measured.ledger.rows
+    rows, sources = measured.ledger.rows, rebuilding.recorded_sources(measured)
     placement = (
         "one machine" if site.one_machine else "own job" if site.submits else "shared allocation"
     )
@@ -108,7 +122,11 @@ def _batch(measured: Measured, job: Job, name: str, tasks: dict[int, Task]) -> B
             "invocation": session.id,
             "batch": name,
             "placement": placement,
+            "conduct": CONDUCT,
             "variables": site.variables,
+            "variable_digests": workload.variable_digests(workload.variables),
+            "launcher": workload.site_launcher,
+            **({"sources": sources} if sources else {}),
             "definition": workload.definition,
             **({"design": measured.course.rounds} if measured.course else {}),
         },

@@ -67,6 +67,8 @@ class Session(BaseModel):
     outline: Outline = Outline()
     pending: dict[str, list[JobOutline]] = {}
     """By experiment, the jobs that its first round is expected to have."""
+    changed: dict[str, str] = {}
+    """By experiment, what is no longer as it was in its runs. Only where nothing is measured."""
 
     @cached_property
     def paths(self) -> Paths:

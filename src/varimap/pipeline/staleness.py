@@ -10,7 +10,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from varimap.measure import journal
+from varimap.measure import journal, notes
+from varimap.measure.hardware import Hardware
 from varimap.pipeline.digests import digest, library
 from varimap.pipeline.session import Session
 
@@ -35,13 +36,20 @@ class Collected(BaseModel):
             return cls()
 
 
+def journal_digest(session: Session, experiment: str) -> str:
+    """Of the experiment, its runs, and where they are looked at from."""
+    outline, folder = session.outline.experiments[experiment], session.paths.journal
+    files = journal.versions(folder, outline.recipe or ""), [p.name for p in notes.files(folder)]
+    place = session.request.site.system, session.campaign, str(Hardware.here())
+    return digest(outline.digest, files, place, session.request.site.one_machine)
+
+
 def fingerprint(session: Session, experiment: str) -> str:
     outline = session.outline.experiments[experiment]
     if outline.recipe is None:
         return outline.digest
-    files = journal.versions(session.paths.journal, outline.recipe)
     absent = getattr(session.source.study.experiments[experiment], "not_installed", "")
-    return digest(outline.digest, files, session.request.site.system, session.campaign, absent)
+    return digest(journal_digest(session, experiment), absent, session.changed.get(experiment))
 
 
 def is_stale(session: Session, experiment: str) -> bool:

@@ -7,6 +7,14 @@ from varimap.analyses.results import Results
 from varimap.pipeline.session import Session
 from varimap.pipeline.staleness import Collected
 
+HALTED_BY_CHANGE = "changed"
+
+
+def is_halted_by_change(session: Session) -> bool:
+    """Whether a build made another program than the campaign's runs are of."""
+    folders = map(session.paths.halts, session.outline.experiments)
+    return any((folder / HALTED_BY_CHANGE).exists() for folder in folders)
+
 
 def halts(session: Session, experiment: str) -> list[str]:
     files = sorted(session.paths.halts(experiment).glob("*"))

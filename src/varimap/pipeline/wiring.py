@@ -57,7 +57,7 @@ def _session(workflow: Any) -> Session:
         moved = any(word == "-d" or word.startswith("--dir") for word in sys.argv)
         with contextlib.chdir(os.environ.get("PWD", ".") if moved else "."):
             request = read_request(sys.argv[1:])
-        request.workdir = Path.cwd()
+        request.workdir, request.by_snakemake = Path.cwd(), True
         return start(Path(studies[0]), request, lambda line: print(line, file=sys.stderr))
     except InputError as error:
         print(f"varimap: {error}", file=sys.stderr)

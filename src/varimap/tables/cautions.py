@@ -42,7 +42,6 @@ def cautions(
     for name in workload.factors:
         if name not in used and not workload.is_setting(name):
             yield f"Nothing that a run does depends on the factor '{name}'."
-    yield from _changed_programs(good)
     yield from _not_as_asked(workload, measured, good)
     yield from _placement(workload, measured, ledger, good)
     yield from _collisions(ledger, good)
@@ -57,22 +56,6 @@ def _too_short(good: pd.DataFrame) -> Iterator[str]:
             f"In {short} of {len(medians)} configurations a run takes under "
             f"{show(_SHORT_SECONDS, 's')}, too short for the clock: `seconds` is then largely "
             "the time to start a process. Give each run more work."
-        )
-
-
-def _changed_programs(good: pd.DataFrame) -> Iterator[str]:
-    within = ["system", "campaign", ".configuration"]
-    versions = good.drop_duplicates([*within, ".programs"])
-    later = versions[versions.duplicated(within)]
-    if len(later):
-        first = later.iloc[0]
-        earlier = versions[(versions[within] == first[within]).all(axis=1)].iloc[0]
-        changed = set(first[".programs"].split()) ^ set(earlier[".programs"].split())
-        names = ", ".join(sorted({entry.rpartition("=")[0] for entry in changed}))
-        yield (
-            f"The checksum of {names} changed within campaign '{first['campaign']}' "
-            f"({pd.Timestamp(first['started'], unit='s'):%Y-%m-%d %H:%M} UTC), so runs of "
-            "different programs are pooled. Measure a changed program in a new campaign."
         )
 
 

@@ -11,13 +11,14 @@ from varimap.measure import identity, journal
 from varimap.measure.journal import Bookmark, Damage, Record
 from varimap.measure.workload import Workload
 from varimap.tables.ledger_cache import Files, LedgerCache
+from varimap.tables.marks import RunMarks
 from varimap.tables.parsing import Parser
 
 # The ledger's own columns start with a dot, which no factor or metric does. Millions of rows
 # repeat these few texts, which as categories take a tenth of the memory.
 _REPEATED = (
     *("system", "campaign", "host", ".file", ".experiment", ".configuration", ".node"),
-    *(".programs", ".modules", ".complaints"),
+    *(".programs", ".modules", ".complaints", ".marks"),
 )
 _TYPES = {
     **dict.fromkeys(("run", "status", "reason", *_REPEATED), "str"),
@@ -62,8 +63,10 @@ def load_ledger(
         for name in unread:
             files.setdefault(name, {"read": {}, "header": None, "damaged": []})
             files[name]["version"] = versions[name]
-        parser = Parser(workload)
-        new = chain.from_iterable(_file_rows(folder, name, files[name], parser) for name in unread)
+        parser, marks = Parser(workload), RunMarks(workload)
+        new = chain.from_iterable(
+            _file_rows(folder, name, files[name], parser, marks) for name in unread
+        )
         rows = _joined([rows, *map(_frame, iter(lambda: list(islice(new, _CHUNK_ROWS)), []))])
         cache.save(rows, files)
     if rivals:
@@ -71,7 +74,9 @@ def load_ledger(
     return Ledger(rows, dict(sorted(files.items())))
 
 
-def _file_rows(folder: Path, name: str, facts: Record, parser: Parser) -> Iterator[Record]:
+def _file_rows(
+    folder: Path, name: str, facts: Record, parser: Parser, marks: RunMarks
+) -> Iterator[Record]:
     recipe, factors = parser.workload.recipe, set(parser.workload.factors)
     mark = Bookmark(**facts["read"])
     for record in journal.read(folder / name, mark):
@@ -79,12 +84,20 @@ def _file_rows(folder: Path, name: str, facts: Record, parser: Parser) -> Iterat
             facts["damaged"].append(record.line)
         elif journal.is_header(record):
             if record["recipe"] == recipe:
-                facts["header"] = {key: v for key, v in record.items() if key != "definition"}
+                facts["header"] = _kept_of_header(record, parser.workload)
         elif record["factors"].keys() == factors and (
             _configuration(recipe, record, facts) == record["configuration"]
         ):
-            yield from _record_rows(record, name, parser)
+            yield from _record_rows(record, name, parser, marks(record, facts["header"]))
     facts["read"] = asdict(mark)
+
+
+def _kept_of_header(header: Record, workload: Workload) -> Record:
+    kept = {key: value for key, value in header.items() if key != "definition"}
+    if "variable_digests" not in header:
+        # Its variables have the environment's values filled in, which must not reach a result.
+        kept["variable_digests"] = workload.variable_digests(kept.pop("variables", {}))
+    return kept
 
 
 def _configuration(recipe: str, record: Record, facts: Record) -> str:
@@ -94,7 +107,7 @@ def _configuration(recipe: str, record: Record, facts: Record) -> str:
     return identity.configuration_id(recipe, record["factors"])
 
 
-def _record_rows(record: Record, file: str, parser: Parser) -> list[Record]:
+def _record_rows(record: Record, file: str, parser: Parser, marks: str) -> list[Record]:
     status, reason, results = record["status"], record["reason"], [{}]  # type: str, str, list[Record]
     if status == "ok":
         try:
@@ -109,6 +122,7 @@ def _record_rows(record: Record, file: str, parser: Parser) -> list[Record]:
         "status": status,
         "reason": _printable(reason) if reason else None,
         ".file": file,
+        ".marks": marks,
         ".node": record.get("node", ""),
         ".modules": record.get("modules"),
         ".programs": " ".join(f"{name}={checksum}" for name, checksum in programs.items()),

@@ -13,6 +13,7 @@ from varimap.tables.computed import Computation, Outcome
 from varimap.tables.ledger import SLOT, Ledger
 from varimap.tables.parsing import declared_metrics
 from varimap.tables.runs import (
+    APART,
     EARLIER_TRIES,
     FIXED_COLUMNS,
     LOST_SECONDS,
@@ -24,6 +25,8 @@ from varimap.tables.runs import (
 
 DROPPED = ".dropped"
 """Marks the rows that `keep` drops, in an experiment that has expressions."""
+AGE = ".age"
+"""How many newer editions a row's campaign has: see `editions`."""
 _OTHER_NAMES = {
     "block": "block_size",
     "host": "target_host",
@@ -66,7 +69,7 @@ def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
 def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
     """For each slot its first good run, or else its last failure."""
     rows = rows[rows[".fills_slot"]]
-    slot = [*SLOT, ".node"]
+    slot = [*SLOT, ".node", *([AGE] if AGE in rows else [])]
     contested = rows.duplicated(slot, keep=False)
     if not contested.any():
         return rows.sort_values("started", kind="stable")
@@ -106,7 +109,7 @@ def with_earlier_tries(chosen: pd.DataFrame, rows: pd.DataFrame, ledger: Ledger)
     def occasions(frame: pd.DataFrame) -> pd.MultiIndex:
         return pd.MultiIndex.from_arrays([frame[".configuration"], frame[".file"].map(invocations)])
 
-    slot = [*SLOT, ".node"]
+    slot = [*SLOT, ".node", AGE]
     worked = occasions(rows[rows["status"] == "ok"])
     spare = spare[occasions(spare).isin(worked)].drop_duplicates(["run", ".node"])
     if spare.empty:
@@ -173,6 +176,7 @@ def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layou
         frame[name] = frame[name].fillna(factors[name]) if name in frame else factors[name]
     if (frame[".node"] != "").any():
         frame["node"] = frame[".node"].astype("str")
+    frame["campaign"] = _with_editions(frame)
     frame["started"] = pd.to_datetime((frame["started"] * 1e6).round(), unit="us", utc=True)
     frame = frame.drop(columns=[name for name in frame if str(name).startswith(".")])
     if layout.synthetic:
@@ -197,6 +201,13 @@ def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layou
     return Runs(frame, layout)
 
 
+def _with_editions(rows: pd.DataFrame) -> "pd.Series[str]":
+    if not (older := rows[AGE] > 0).any():
+        return rows["campaign"]
+    labels = rows["campaign"].astype("str")
+    return labels.mask(older, labels + APART + rows[AGE].astype("str"))
+
+
 def provenance(ledger: Ledger, chosen: pd.DataFrame) -> list[dict[str, str]]:
     """What each job that gave a row recorded about itself. Its runs' ids start with its `id`."""
     seen = chosen.drop_duplicates([".file", ".modules", ".programs"]).groupby(".file")
@@ -205,6 +216,7 @@ def provenance(ledger: Ledger, chosen: pd.DataFrame) -> list[dict[str, str]]:
         header = ledger.files[str(name)]["header"] or {}
         job = {key: header[key] for key in ("id", "system", "campaign") if key in header}
         job["started"] = f"{pd.Timestamp(rows['started'].min(), unit='s'):%Y-%m-%d %H:%M:%S} UTC"
+        job["system"] = rows["system"].iloc[0]
         job |= header.get("provenance", {})
         job |= {f"variable {key}": value for key, value in header.get("variables", {}).items()}
         for column in ("modules", "programs"):

@@ -62,13 +62,24 @@ class Parser:
             if source.expression is not None:
                 continue
             try:
-                file = self.workload.fill(f"metrics.{name}.file", values)
+                file = self._stored_name(record, f"metrics.{name}.file", values)
                 found[name] = _measured(source, record, file)
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
         if adapter is None:
             return [found]
         return [self._row(result) | found for result in _results(adapter, record["stdout"])]
+
+    def _stored_name(self, record: Record, key: str, values: Mapping[str, Any]) -> str:
+        """A kept file's name then. Its folder can have moved, or be written as a variable."""
+        name, stored = self.workload.fill(key, values), record.get("files", {})
+        if not name or name in stored:
+            return name
+        if (masked := self.workload.mask(name)) in stored:
+            return masked
+        movable = self.workload.templates[key].names & {"study_dir", *self.workload.variables}
+        alike = [each for each in stored if each.endswith(f"/{name.rpartition('/')[2]}")]
+        return alike[0] if movable and len(alike) == 1 else masked
 
     def recordings(self, record: Record) -> Mapping[str, Recording]:
         """The traces of a run whose results could be read."""

@@ -18,6 +18,8 @@ from varimap.tables.traces import StoredTraces, Traces
 
 # Every runs table has these, after its factors and metrics. An import leaves empty what it lacks.
 _MANY_ROWS = 500_000
+APART = "~"
+"""Sets off what shares a name but must not be pooled: `default~1`, `local~2`."""
 FIXED_COLUMNS: Mapping[str, str] = {
     "run": "str",
     "system": "str",
@@ -143,3 +145,20 @@ def evaluated(expression: Expression, frame: pd.DataFrame) -> "pd.Series[Any]":
     distinct = frame.loc[~groups.duplicated(), expression.names].to_dict("records")
     answers = pd.Series([expression({str(k): v for k, v in row.items()}) for row in distinct])
     return pd.Series(answers.to_numpy()[groups.to_numpy()], index=frame.index)
+
+
+def in_campaign_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows by their start, but a campaign's earlier editions before all its other runs."""
+    by_start = frame.sort_values("started", kind="stable", na_position="first")
+    labels = list(by_start["campaign"].dropna().unique())
+    if not any(APART in str(label) for label in labels):
+        return by_start
+    parts = {label: label.partition(APART) for label in labels}
+    names = list(dict.fromkeys(name for name, _, _ in parts.values()))
+    places = {
+        label: names.index(name) + 1 / (1 + int(age) if age.isdecimal() else 1)
+        for label, (name, _, age) in parts.items()
+    }
+    return by_start.sort_values(
+        "campaign", key=lambda c: c.astype(object).map(places), kind="stable"
+    )

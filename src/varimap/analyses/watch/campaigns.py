@@ -12,7 +12,7 @@ from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.excess import MAD_TO_STD
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 from varimap.models.stats.long_run import Tries, long_run
-from varimap.tables.runs import Runs
+from varimap.tables.runs import Runs, in_campaign_order
 
 MANY_MOMENTS = 6
 """The fewest points in which a change can be found."""
@@ -22,13 +22,13 @@ _SLOW_DEVIATIONS = 3
 
 def campaign_order(frame: pd.DataFrame) -> list[str]:
     """Labels by when each began; without dates, by their first row."""
-    by_start = frame.sort_values("started", kind="stable", na_position="first")
+    by_start = in_campaign_order(frame)
     return list(by_start["campaign"].dropna().unique())
 
 
 def campaign_numbers(frame: pd.DataFrame) -> Ints:
     """Each row's campaign, numbered in order on its own system."""
-    by_start = frame.sort_values("started", kind="stable", na_position="first")
+    by_start = in_campaign_order(frame)
     numbers = by_start.groupby(["system", "campaign"], sort=False, dropna=False).ngroup()
     return np.asarray(numbers.reindex(frame.index), dtype=np.intp)
 
