@@ -1,6 +1,6 @@
 """The base of every design."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Space:
     folder: Path
     units: dict[str, str] = field(default_factory=dict)
     """The base units of factors that the design itself brings."""
+    constrained: Collection[str] | None = None
+    """The factors that `allows` looks at, where that is known."""
 
     def levels(self, name: str) -> Sequence[Value]:
         values = self.factors[name].values

@@ -25,8 +25,8 @@ class Choice:
             self.design = find_design(experiment.design)
             unbound = Space(experiment.factors, lambda _: True, seed, folder)
             self.names = self.design.factor_names(unbound)
-        allows = _constraint(experiment, self.names)
-        self.space = Space(experiment.factors, allows, seed, folder, unbound.units)
+        allows, constrained = _constraint(experiment, self.names)
+        self.space = Space(experiment.factors, allows, seed, folder, unbound.units, constrained)
 
     def configurations(self, recipe: str) -> dict[str, Configuration]:
         """By id, in the design's order."""
@@ -73,9 +73,10 @@ class _ConstraintFault(Exception):
 
 def _constraint(
     experiment: MeasuredExperiment, names: Sequence[str]
-) -> Callable[[Configuration], bool]:
+) -> tuple[Callable[[Configuration], bool], set[str]]:
+    """Whether `where` allows a configuration, and the names that this depends on."""
     if experiment.where is None:
-        return lambda _: True
+        return (lambda _: True), set()
     options, derived = canonical_options(experiment.options), derivations(experiment, names)
     with under("where"):
         where = Expression(experiment.where, [*options, *names, *derived])
@@ -93,4 +94,4 @@ def _constraint(
         except InputError as error:
             raise _ConstraintFault(InputError(error.cause, key="where")) from None
 
-    return allows
+    return allows, needed
