@@ -70,7 +70,7 @@ def test_iors_rows_agree_with_its_own_summaries():
         ("iozone/throughput-t4-3.506.txt", 20, {"threads": 4, "record_size": 1024}),
         ("fio/json-2.1.4.json", 5, {"job": "random_read_test_parallel", "iops": 323}),
         ("fio/json-2.17.json", 2, {"bs": 16384, "direct": True, "operation": "write"}),
-        ("fio/json-3.15.txt", 1, {"bandwidth": 123491674582, "numjobs": 24}),
+        ("fio/json-3.15.txt", 1, {"bandwidth": 123491674582, "bs": 4096}),
         ("fio/json-3.26.json", 2, {"size": 2**30}),
         ("osu/Osu_allreduce-5.6.2.txt", 19, {"latency": 7403.33e-6}),
         ("osu/Osu_alltoall-5.6.3.txt", 21, {"test": "alltoall"}),

@@ -197,3 +197,21 @@ def test_imb_megabytes_are_told_from_the_data(version, megabyte):
         ("PingPong", 2, 65536, 20.25e-6, pytest.approx(65536 / 20.25e-6, rel=1e-4)),
         ("Barrier", 4, None, 4.25e-6, None),
     ]
+
+
+@pytest.mark.parametrize("heading", ["       Overall(us)", "# Overall(us)"])
+def test_osu_ibarrier_has_no_sizes(heading):
+    text = f"""# OSU MPI Non-blocking Barrier Latency Test v5.8
+# Overall = Coll. Init + Compute + MPI_Test + MPI_Wait
+
+{heading}       Compute(us)    Pure Comm.(us)        Overlap(%)
+              9.50              6.00              4.00             12.50
+"""
+    (row,) = read("osu", text).runs[0].rows()
+    assert (row["test"], row["latency"], row["overlap"]) == ("ibarrier", 9.5e-6, 12.5)
+
+
+def test_osu_init():
+    text = "# OSU MPI Init Test v7.4\nnprocs: 8, min: 210 ms, max: 250 ms, avg: 230 ms\n"
+    (row,) = read("osu", text).runs[0].rows()
+    assert (row["ranks"], row["latency"], row["max_latency"]) == (8, 0.23, 0.25)

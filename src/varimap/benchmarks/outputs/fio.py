@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.fio_jobs import OPERATIONS, Job, runs_of
+from varimap.benchmarks.outputs.fio_declarations import Launch, described
+from varimap.benchmarks.outputs.fio_jobs import ALL_CLIENTS, OPERATIONS, Job, runs_of
 from varimap.benchmarks.outputs.fio_text import JOB, text_runs
 from varimap.benchmarks.outputs.text import binary_size, date_in, lines_of, typed
 from varimap.study.fields import Metric
@@ -19,6 +20,7 @@ _NEXT = re.compile(r"[\s,]*")
 _SYNONYMS = {"readwrite": "rw", "blocksize": "bs"}
 _DEFAULTS = {"rw": "read", "bs": "4096", "iodepth": "1", "numjobs": "1", "direct": "0"}
 _KEPT = (*_DEFAULTS, "ioengine", "size", "rwmixread", "rwmixwrite", "fsync", "fdatasync", "sync")
+_REPEATING = {"time_based", "runtime", "loops", "io_size", "io_limit", "filesize", "number_ios"}
 _BAD_JSON = (
     ValueError,
     TypeError,
@@ -49,23 +51,46 @@ class FioOutput(Format):
         parts = _DOCUMENT.split("\n".join(lines))
         runs = [
             run
-            for version, document in zip(parts[1::2], parts[2::2], strict=True)
-            for run in runs_of(_json_jobs(document, skipped), version, skipped)
+            for before, version, document in zip(parts[::2], parts[1::2], parts[2::2], strict=False)
+            for run in runs_of(
+                _as_declared(_json_jobs(document, skipped), before), version, skipped
+            )
         ]
         in_text = text_runs(lines, skipped) if JOB.search(text) else []
         # `--output-format=normal,json` prints each job twice.
         if len(in_text) != len(runs) or not all(map(_same_job, runs, in_text)):
             runs += in_text
+        else:
+            for exact, rounded in zip(runs, in_text, strict=True):
+                if exact.settings["job"] != rounded.settings["job"]:  # it names a group's jobs
+                    exact.settings = rounded.settings
         for run in runs:
             _keep_sizes_numeric(run.settings)
         return runs
 
 
 def _same_job(exact: ToolRun, rounded: ToolRun) -> bool:
-    return exact.settings["job"] == rounded.settings["job"] and all(
+    return f"{rounded.settings['job']}+".startswith(f"{exact.settings['job']}+") and all(
         math.isclose(float(one["bandwidth"]), float(other["bandwidth"]), rel_tol=0.01)
         for one, other in zip(exact.results, rounded.results, strict=False)
     )
+
+
+def _as_declared(jobs: list[Job], before: str) -> list[Job]:
+    """With `--client`, a group's total may come with the options of quite another group's job."""
+    launch = Launch()
+    for line in before.splitlines() if any(job.host for job in jobs) else ():
+        launch.hear(line)
+    for job in jobs:
+        reported = {each.name for each in jobs if each.group == job.group}
+        if members := launch.members(job.name, job.group, reported):
+            stated = described(members)
+            agrees = all(job.settings.get(name) == stated.get(name) for name in ("rw", "iodepth"))
+            is_own = (
+                agrees and stated["job"] == job.name and job.settings.get("bs") == stated.get("bs")
+            )
+            job.settings = job.settings | stated if is_own else stated
+    return jobs
 
 
 def _json_jobs(document: str, skipped: list[str]) -> list[Job]:
@@ -78,8 +103,8 @@ def _json_jobs(document: str, skipped: list[str]) -> list[Job]:
         head = json.loads("{" + document[: start.start() if start else 0].strip(", \n") + "}")
         while start and not document.startswith("]", position := _skip(document, position)):
             entry, position = decode(document, position)
-            if entry["jobname"] != "All clients":
-                jobs.append(_job(entry, head))
+            if entry["jobname"] != ALL_CLIENTS:
+                jobs.append(_job(entry, head, skipped))
         if start:
             return jobs
     except _BAD_JSON:
@@ -97,11 +122,22 @@ def _skip(document: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _job(entry: Mapping[str, Any], head: Mapping[str, Any]) -> Job:
+def _job(entry: Mapping[str, Any], head: Mapping[str, Any], skipped: list[str]) -> Job:
     job = Job(str(entry["jobname"]), int(entry["groupid"]), int(entry["error"]), {})
+    job.host, job.client = entry.get("hostname"), entry.get("port")
+    shared, own = head.get("global options", {}), entry.get("job options", {})
+    if isinstance(shared, list):  # one for each server
+        server = job.host, job.client
+        shared = next((e for e in shared if (e.get("hostname"), e.get("port")) == server), {})
     if "job options" in entry or "global options" in head:
-        job.settings = _settings(head.get("global options", {}) | entry.get("job options", {}))
-    job.host = entry.get("hostname")
+        job.settings = _settings(shared | own)
+        if doubted := _of_other_jobs(entry, shared | own, job.settings):
+            kept = {_SYNONYMS.get(name, name) for name in shared} - doubted
+            kept -= {_SYNONYMS.get(name, name) for name in own}
+            job.settings = {name: value for name, value in job.settings.items() if name in kept}
+            skipped.append(
+                f"'{job.name}' is a total over several jobs, so it has only their global settings"
+            )
     if "timestamp" in head:  # when fio ended
         job.started = datetime.fromtimestamp(head["timestamp"] - entry.get("elapsed", 0), UTC)
     else:
@@ -110,6 +146,43 @@ def _job(entry: Mapping[str, Any], head: Mapping[str, Any]) -> Job:
         if (stats := entry.get(operation)) and stats["io_bytes"] and stats["runtime"]:
             job.operations[operation] = _measured(stats)
     return job
+
+
+def _of_other_jobs(entry: Mapping[str, Any], options: Mapping[str, Any], settings: Row) -> set[str]:
+    """The settings that a result belies, if it is a group's total.
+
+    `group_reporting` names a total after its first job and gives the options of its last, and
+    nothing says that it was set. What was done shows that there was more than that one job.
+    """
+    done = {each: entry[each] for each in OPERATIONS if entry.get(each, {}).get("io_bytes")}
+    if not done:
+        return set()
+    clones, bs, size = (settings.get(name) for name in ("numjobs", "bs", "size"))
+    clones = clones if isinstance(clones, int) else math.inf
+    reads_back = any(name.startswith("verify") for name in options)
+    replays = any(name.startswith("read_iolog") for name in options)
+    doubted = set()
+    if isinstance(bs, int) and isinstance(settings["iodepth"], int) and not (replays or reads_back):
+        in_flight = 2 * settings["iodepth"] * clones
+        for stats in done.values():
+            count = stats.get("total_ios") and not stats.get("short_ios") and stats["total_ios"]
+            if count and abs(stats["io_bytes"] / bs - count) > in_flight + count / 100:
+                doubted.add("bs")
+    last = entry.get("job options", {}).get("name")  # only from a command line
+    if last == entry["jobname"]:
+        return doubted and {"bs", "numjobs"}
+    unasked = {"read": "write", "write": "read"}.get(str(settings["rw"]).removeprefix("rand"))
+    if unasked in done and not (reads_back or replays):
+        doubted.add("rw")
+    goes_on = replays or reads_back or not _REPEATING.isdisjoint(options)
+    moved = max(stats["io_bytes"] for stats in done.values())
+    if isinstance(size, int) and not goes_on and moved > 1.01 * size * clones:
+        doubted.add("numjobs")
+    # `job_runtime` adds up the time of all the processes.
+    longest = max(stats["runtime"] for stats in done.values())
+    if longest >= 100 and not reads_back and entry.get("job_runtime", 0) > (clones + 0.8) * longest:
+        doubted.add("numjobs")
+    return doubted | {"numjobs"} if doubted or last else doubted
 
 
 def _settings(options: Mapping[str, Any]) -> Row:

@@ -6,6 +6,8 @@ from datetime import datetime
 from varimap.benchmarks.outputs.base import Row, ToolRun
 
 OPERATIONS = ("read", "write", "trim", "mixed")
+ALL_CLIENTS = "All clients"
+"""A total over every server, group and job, which has no settings of its own."""
 
 
 @dataclass
@@ -18,13 +20,21 @@ class Job:
     """`bandwidth`, `iops`, `runtime` and any latencies, for each operation that did I/O."""
     started: datetime | None = None
     host: str | None = None
+    client: object = None
+    """Tells apart the servers of one `--client` launch, where `host` does not."""
+
+
+def common(settings: list[Row]) -> Row:
+    """The settings on which all agree."""
+    first, *others = settings or [{}]
+    return {n: v for n, v in first.items() if all(other.get(n) == v for other in others)}
 
 
 def runs_of(jobs: list[Job], version: str | None, skipped: list[str]) -> list[ToolRun]:
     """A run for each named job. Its clones (`numjobs`) ran together, so they make one result."""
-    clones: dict[tuple[str, int, str | None], list[Job]] = {}
+    clones: dict[tuple[object, ...], list[Job]] = {}
     for job in jobs:
-        clones.setdefault((job.name, job.group, job.host), []).append(job)
+        clones.setdefault((job.name, job.group, job.host, job.client), []).append(job)
     runs = []
     for together in clones.values():
         first = together[0]
@@ -39,7 +49,8 @@ def runs_of(jobs: list[Job], version: str | None, skipped: list[str]) -> list[To
                 results.append({"operation": operation, **_combined(parts)})
         if not results:
             skipped.append(f"skipped the job '{first.name}', which timed no I/O")
-        settings = first.settings | {"job": first.name}
+        settings = common([job.settings for job in together])
+        settings.setdefault("job", first.name)
         if len(together) > 1:
             settings["numjobs"] = len(together)
         runs.append(

@@ -1,17 +1,18 @@
 """fio's normal output, in the styles of versions 2 and 3."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 
-from varimap.benchmarks.outputs.base import Row, ToolRun
-from varimap.benchmarks.outputs.fio_jobs import Job, runs_of
-from varimap.benchmarks.outputs.text import binary_size, damaged, date_in, known, number
+from varimap.benchmarks.outputs.base import ToolRun
+from varimap.benchmarks.outputs.fio_declarations import Launch, described
+from varimap.benchmarks.outputs.fio_jobs import ALL_CLIENTS, Job, runs_of
+from varimap.benchmarks.outputs.text import binary_size, damaged, date_in, number
 from varimap.study.units import UNITS
 
 JOB = re.compile(r"\(groupid=(\d{1,9}), jobs=(\d{1,9})\): err= *(\d{1,9})")
-_DECLARED = re.compile(
-    r"(.+): \(g=(\d{1,9})\): rw=(\w+), bs=(.*), ioengine=(\S+), iodepth=(\d{1,9})"
-)
+_BANNER = re.compile(r"fio[- ](\d\S*)\s*$|hostname=.*, fio=(?:fio[- ])?(\d[^,\s]*)")
+_SERVER = re.compile(r"<([^<>\s]+)>\s*")
 _OPERATION = re.compile(r"\s*(read|write|trim|mixed) ?: (?:IOPS|io)=")
 _RATES = (
     re.compile(
@@ -19,7 +20,7 @@ _RATES = (
         r"BW=(?P<rate>[\d.]+)(?P<unit>\w+/s).*/(?P<ms>\d{1,12})msec\)"
     ),
     re.compile(
-        r"bw=(?P<rate>[\d.]+) ?(?P<old>[KMGT]?B)/s, "
+        r"bw=(?P<rate>[\d.]+) ?(?P<old>[KMGT]?(?:B|bit))/s, "
         r"iops=(?P<iops>[\d.]+)(?P<times>[kKM]?) ?, runt= *(?P<ms>\d{1,12})msec"
     ),
 )
@@ -33,58 +34,68 @@ _TIMES = {"": 1, "k": 10**3, "K": 10**3, "M": 10**6}
 def text_runs(lines: list[str], skipped: list[str]) -> list[ToolRun]:
     """The runs of every launch in `lines`."""
     runs: list[ToolRun] = []
-    declared: dict[int, dict[str, Row]] = {}
+    launch = Launch()
     jobs: list[Job] = []
+    servers: list[str] = []
     version, start = None, 0
-
-    def end_launch(*, whole: bool) -> None:
-        if jobs and not whole:
-            # More of the last job's clones may have been to come.
-            last = jobs[-1].name
-            skipped.append(
-                f"the output is cut short, so the job '{last}' and any later are skipped"
-            )
-            jobs[:] = [job for job in jobs if job.name != last]
-        runs.extend(runs_of(jobs, version, skipped))
-        jobs.clear()
-
     for position, line in enumerate([*lines, ""]):
-        heading = JOB.search(line)
+        heading, banner = JOB.search(line), _BANNER.match(line)
         is_end = line.startswith("Run status group")
-        declaration = _DECLARED.match(line) if "(g=" in line else None
-        banner = re.fullmatch(r"fio[- ](\d\S*)\s*", line)
-        if jobs and (heading or is_end or declaration or banner or position == len(lines)):
-            _read_operations(jobs[-1], lines[start:position], skipped)
+        if jobs and (heading or is_end or banner or "(g=" in line or position == len(lines)):
+            if start:
+                _read_operations(jobs[-1], lines[start - 1 : position], skipped)
+            start = 0
             if not heading:
-                end_launch(whole=is_end)
+                whole = _whole(jobs, launch, skipped, has_ended=is_end)
+                _describe(whole, launch, servers)
+                runs += runs_of(whole, version, skipped)
+                jobs, servers = [], []
         if banner:
-            version = banner[1]
-        elif declaration:
-            declared.setdefault(int(declaration[2]), {})[declaration[1]] = _settings(declaration)
-        elif heading:
-            name, (group, clones, error) = (
-                line[: heading.start()].rstrip(": "),
-                map(int, heading.groups()),
-            )
-            settings = _declared_as(name, declared.get(group, {})) | {"numjobs": clones}
-            jobs.append(Job(name, group, error, settings, started=date_in(line)))
-            start = position
+            version = banner[1] or banner[2]
+        elif heading and (name := line[: heading.start()].rstrip(": ")) != ALL_CLIENTS:
+            group, clones, error = map(int, heading.groups())
+            jobs.append(Job(name, group, error, {"numjobs": clones}, started=date_in(line)))
+            start = position + 1
+        elif server := _SERVER.fullmatch(line):  # an empty line comes before its results
+            servers.append(server[1])
+        elif launch.hear(line):
+            servers = []
     return runs
 
 
-def _declared_as(name: str, group: dict[str, Row]) -> Row:
-    """A launch's first line may follow straight on from the last of one that was cut short."""
-    return group.get(name) or next((group[key] for key in group if key.endswith(name)), {})
+def _whole(jobs: list[Job], launch: Launch, skipped: list[str], *, has_ended: bool) -> list[Job]:
+    """The jobs of which it is sure that all clones, and no other server's, are there."""
+    if not has_ended:
+        last = jobs[-1].name
+        skipped.append(f"the output is cut short, so the job '{last}' and any later are skipped")
+        jobs = [job for job in jobs if job.name != last]
+    if len(launch.processes) < 2 or _processes(jobs) in launch.processes:
+        return jobs
+    # Servers that end together mix their results, and these do not name the server.
+    cloned = {job.name for declared in launch.hosts.values() for job in declared if job.cloned}
+    lost = {job.name for job in jobs if job.name in cloned and job.settings["numjobs"] == 1}
+    skipped += [
+        f"skipped the job '{name}', as several servers' clones are mixed; save fio's JSON instead"
+        for name in sorted(lost)
+    ]
+    return [replace(job, client=n) for n, job in enumerate(jobs) if job.name not in lost]
 
 
-def _settings(declared: re.Match[str]) -> Row:
-    """A block size is given for reads, writes and trims, each as a range."""
-    sizes = re.findall(r"[\d.]+\w*", declared[4])
-    reads, writes = sizes[:2], sizes[2:4]
-    rw = declared[3]
-    used = reads if "read" in rw else writes if "write" in rw else reads + writes
-    bs = binary_size(used[0]) if len(set(used)) == 1 else "-".join(dict.fromkeys(used))
-    return known(rw=rw, bs=bs or None, ioengine=declared[5], iodepth=int(declared[6]))
+def _processes(jobs: list[Job]) -> int:
+    return sum(int(job.settings["numjobs"]) for job in jobs)
+
+
+def _describe(jobs: list[Job], launch: Launch, servers: list[str]) -> None:
+    is_clear = len(servers) == 1 and _processes(jobs) in launch.processes
+    hosts = servers if is_clear else list(launch.hosts)
+    for job in jobs:
+        members = launch.members(
+            job.name, job.group, {e.name for e in jobs if e.group == job.group}
+        )
+        if job.settings["numjobs"] == 1:
+            members = [member for member in members if member.name == job.name]
+        job.settings = described(members) | job.settings
+        job.host = (hosts[0] or None) if len(hosts) == 1 else None
 
 
 def _read_operations(job: Job, lines: list[str], skipped: list[str]) -> None:
@@ -109,10 +120,13 @@ def _rates(line: str) -> dict[str, float]:
     found = _RATES[0].search(line) or _RATES[1].search(line)
     if not found:
         return {}
+    written = found.groupdict().get("old") or found["unit"]
+    unit = written.replace("bit", "B")  # with `unit_base=1`
     if "old" in found.groupdict():  # version 2 writes KB for 1024 bytes
-        scale = Decimal(binary_size(f"1{found['old']}") or 0)
+        scale = Decimal(binary_size(f"1{unit}") or 0)
     else:
-        scale = UNITS.get(found["unit"], ("", Decimal(0)))[1]
+        scale = UNITS.get(unit, ("", Decimal(0)))[1]
+    scale /= 1 if unit == written else 8
     bandwidth, iops = number(found["rate"], scale), number(found["iops"], _TIMES[found["times"]])
     if not bandwidth or iops is None or not int(found["ms"]):
         return {}

@@ -7,6 +7,13 @@ from varimap.benchmarks.outputs.message_tables import METRICS, MICROSECOND, TIME
 from varimap.benchmarks.outputs.text import damaged, lines_of, sections, typed
 
 _TITLE = re.compile(r"# OSU ([^#\n]{1,100}?) Test(?: v(\d[\w.-]*))?")
+# Before version 7, osu_ibarrier's heading is no comment.
+_HEADING = re.compile(r"# *(?:Size|Avg Latency\(|Latency ?\()|#? *Overall\(")
+_STARTUP_TIMES = ("latency", "min_latency", "max_latency")
+_STARTUP = re.compile(
+    r"nprocs: (?P<ranks>\d{1,9}), min: (?P<min_latency>\d{1,12}) ms, "
+    r"max: (?P<max_latency>\d{1,12}) ms, avg: (?P<latency>\d{1,12}) ms"
+)
 # Names hold single spaces, and where one fills its column nothing else parts it from the next.
 _NAME = re.compile(
     r"Size|Iterations|Validation|MB/s|Messages/s|[A-Z][\w. ]{0,24}?\((?:us|MB/s|%)\)|\S+"
@@ -77,7 +84,7 @@ class OSUOutput(Format):
 def _test_name(title: str) -> str:
     """The program's name without `osu_`, such as `allreduce` or `bw`."""
     words = title.lower().replace("all-to-all", "alltoall").replace("personalized exchange", "")
-    words = re.sub(r"^mpi[ _]|-(?:cuda|rocm|openacc|sycl)\b|^mpi(?=-)", "", words)
+    words = re.sub(r"^mpi[ _]|-(?:cuda|rocm|openacc|sycl|managed)\b|^mpi(?=-)", "", words)
     name = "_".join(word for word in re.findall(r"\w+", words) if word != "latency") or "latency"
     if name.startswith("non_blocking_"):
         name = name.removeprefix("non_blocking_")
@@ -88,12 +95,15 @@ def _test_name(title: str) -> str:
 def _tables(title: re.Match[str], lines: list[str], skipped: list[str]) -> list[ToolRun]:
     """A run for each table: with several datatypes, one launch prints several."""
     settings: Row = {"test": _test_name(title[1])}
-    if device := re.search(r"-(CUDA|ROCM|OPENACC|SYCL)\b", title[1]):
+    if device := re.search(r"-(CUDA|ROCM|OPENACC|SYCL|MANAGED)\b", title[1]):
         settings["accelerator"] = device[1].lower()
     tables: list[tuple[Row, str, list[str]]] = []
     for line in lines:
-        if re.match(r"# *(Size|Avg Latency\(|Overall\(|Latency ?\()", line):
+        if _HEADING.match(line):
             tables.append((dict(settings), line, []))
+        elif (startup := _STARTUP.match(line)) and settings["test"] == "init":
+            row: Row = {name: int(startup[name]) / 1000 for name in _STARTUP_TIMES}
+            return [ToolRun(settings | {"ranks": int(startup["ranks"])}, [row], version=title[2])]
         elif line.startswith("#"):
             for name, pattern in _SETTINGS.items():
                 if found := pattern.search(line):
@@ -102,7 +112,7 @@ def _tables(title: re.Match[str], lines: list[str], skipped: list[str]) -> list[
             tables[-1][2].append(line)
     runs = []
     for table_settings, heading, body in tables:
-        names = [name.lower().replace(" ", "") for name in _NAME.findall(heading[1:])]
+        names = [name.lower().replace(" ", "") for name in _NAME.findall(heading.lstrip("#"))]
         unread: list[str] = []
         rows = table_rows(heading, names, body, _COLUMNS, unread)
         skipped += damaged(unread)
