@@ -40,6 +40,8 @@ class Expression:
             self._tree = ast.parse(_TOKEN.sub(self._plain, text).strip(), mode="eval").body
         except SyntaxError:
             hint = "; compare with ==" if re.search(r"(?<![<>=!])=(?!=)", text) else ""
+            if re.search(r"(?<!['\"])\b\d{4}-\d\d-\d\d", text):
+                hint = "; put a date in quotes"
             raise InputError(f"'{text}' is not a valid expression{hint}") from None
         self._names = self._checked_names(known)
         self.names = list(self._names.values())
@@ -92,9 +94,9 @@ class Expression:
         self._evaluator.names = _CONSTANTS | dict(zip(self._names, used, strict=True))
         try:
             answer = self._evaluator.eval(self.text, previously_parsed=self._tree)
-            if isinstance(answer, bool | str):
-                return answer
-            return canonical(answer)
+            if isinstance(answer, str):
+                return str(answer)
+            return answer if isinstance(answer, bool) else canonical(answer)
         except (InvalidExpression, ArithmeticError, LookupError, TypeError, ValueError) as error:
             at = ", ".join(f"{n}={v}" for n, v in zip(self.names, used, strict=True))
             raise InputError(f"'{self.text}' fails{' at ' if at else ''}{at}: {error}") from None

@@ -15,6 +15,7 @@ from varimap.study.experiment import MeasuredExperiment
 from varimap.study.expressions import Expression
 from varimap.study.imports import ImportedExperiment
 from varimap.study.units import to_base
+from varimap.tables.moments import with_moments
 
 _EXTREME = re.compile(r"(?<![\w`])(highest|lowest)\(\s*(`[^`]+`|\w+)\s*\)")
 
@@ -53,11 +54,7 @@ class _RowExpression:
         used = rows.reindex(columns=self._expression.names)
         for name, (column, how) in self._extremes.items():
             used[name] = rows.groupby(list(within), dropna=False)[column].transform(how)
-        dates = {
-            str(name): used[name].dt.strftime("%Y-%m-%d %H:%M:%S")
-            for name in used.select_dtypes("datetimetz")
-        }
-        used = used.assign(**dates).dropna()
+        used = with_moments(used.dropna())
         answers: list[Any] = []
         fault = ""
         for _, *row in used.itertuples(name=None):

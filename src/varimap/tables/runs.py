@@ -14,6 +14,7 @@ from varimap import memory
 from varimap.errors import InputError, unknown
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
+from varimap.tables.moments import with_moments
 from varimap.tables.traces import StoredTraces, Traces
 
 # Every runs table has these, after its factors and metrics. An import leaves empty what it lacks.
@@ -142,7 +143,7 @@ def evaluated(expression: Expression, frame: pd.DataFrame) -> "pd.Series[Any]":
     if not expression.names:
         return pd.Series([expression({})] * len(frame), index=frame.index)
     groups = frame.groupby(expression.names, dropna=False, sort=False, observed=True).ngroup()
-    distinct = frame.loc[~groups.duplicated(), expression.names].to_dict("records")
+    distinct = with_moments(frame.loc[~groups.duplicated(), expression.names]).to_dict("records")
     answers = pd.Series([expression({str(k): v for k, v in row.items()}) for row in distinct])
     return pd.Series(answers.to_numpy()[groups.to_numpy()], index=frame.index)
 
