@@ -12,7 +12,7 @@ def read(
     delimiter: Annotated[str | None, typer.Option(help="A character, tab or space.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
     encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
-    dates: Annotated[str | None, typer.Option(help="day_first or month_first.")] = None,
+    dates: Annotated[str | None, typer.Option(help="day_first, month_first or year_first.")] = None,
     sheet: Annotated[str | None, typer.Option(help="A workbook's sheet.")] = None,
     header: Annotated[int | None, typer.Option(help="The header's line; 0 for none.")] = None,
     wide: Annotated[

@@ -23,8 +23,8 @@ class Reading(Section):
     """The decimal mark. The other one is then taken to group thousands."""
     encoding: str | None = None
     """The text's encoding, such as `cp1251`."""
-    dates: Literal["day_first", "month_first"] | None = None
-    """How to read a date such as 01/02/2024."""
+    dates: Literal["day_first", "month_first", "year_first"] | None = None
+    """How to read a date such as 01/02/2024 or 24/03/01."""
     sheet: str | None = None
     """The name of a workbook's sheet."""
     header: Annotated[int, Field(ge=0, strict=True)] | None = None

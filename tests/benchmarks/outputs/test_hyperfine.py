@@ -3,6 +3,7 @@ import json
 import pytest
 from support import shared_data
 
+from varimap import read_runs
 from varimap.benchmarks.outputs.hyperfine import HyperfineOutput
 
 
@@ -46,3 +47,27 @@ def test_noise_and_a_cut_cost_only_what_is_not_whole():
     found, said = rows(f"job 7 starts\n{text}\n{text[: text.index('3.5')]}")
     assert [row["seconds"] for row in found] == [1.5, 2.5, 3.5, 1.5]
     assert "cut short" in said[0]
+
+
+def test_results_with_one_name_are_numbered():
+    found, said = rows(export(*({"command": name, "times": [1]} for name in "aba")))
+    assert [row["command"] for row in found] == ["a #1", "b", "a #2"]
+    assert "numbered" in said[0]
+
+
+@pytest.mark.parametrize("name", ["command", "seconds", "status"])
+def test_a_parameter_may_have_the_name_of_a_column(name):
+    found, _ = rows(
+        export(*({"command": "a", "times": [2], "parameters": {name: v}} for v in "xy"))
+    )
+    assert [(row[f"hyperfine_{name}"], row["seconds"]) for row in found] == [("x", 2), ("y", 2)]
+
+
+@pytest.mark.parametrize("levels", [["3.1", "3.10"], ["1", "01"], ["3.10", "pypy"]])
+@pytest.mark.parametrize("files", [1, 2])
+@pytest.mark.filterwarnings("ignore:.*read as labels")
+def test_parameters_keep_their_spelling(tmp_path, levels, files):
+    results = [{"command": f"py {v}", "times": [1], "parameters": {"v": v}} for v in levels]
+    for number in range(files):
+        (tmp_path / f"{number}.json").write_text(export(*results[number::files]))
+    assert list(read_runs(tmp_path)["v"]) == levels

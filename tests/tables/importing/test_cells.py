@@ -78,7 +78,13 @@ def test_a_list_of_cores_is_not_a_decimal(read):
         "2024-03-14T17:30:00+0200",
         "2024/03/14 15:30:00",
         "14.03.2024 15:30",
-        "14/03/24 15:30",
+        "3/14/24 15:30",
+        "2024-03-14 16:30 UTC+01:00",
+        "2024-03-14 10:30:00 GMT-5",
+        "14.03.2024 21:00 utc+5:30",
+        "2024-03-14 17:30 UTC +2",
+        "2024-03-14 15:30 UTC",
+        "Thu Mar 14 2024 16:30:00 GMT+0100 (Central European Standard Time)",
         "3/14/2024 3:30 PM",
         "14 Mar 2024 15:30",
         "Thu Mar 14 15:30:00 2024",
@@ -94,6 +100,20 @@ def test_a_date_that_reads_two_ways_names_the_key(read):
         read(text)
     assert read(text, dates="day_first")["when"][0].month == 2
     assert read(text, dates="month_first")["when"][0].month == 1
+
+
+@pytest.mark.parametrize("written", ["24/03/01", "24-03-01 00:00", "24.03.01 00:00"])
+def test_two_digits_may_be_the_year_at_either_end(read, written):
+    text = f"when,n\n{written},1\n"
+    with pytest.raises(InputError, match=r"2001-03-24 or 2024-03-01.*day_first or year_first"):
+        read(text)
+    assert str(read(text, dates="year_first")["when"][0].date()) == "2024-03-01"
+    assert str(read(text, dates="day_first")["when"][0].date()) == "2001-03-24"
+
+
+def test_a_short_year_is_read_where_only_one_order_fits(read):
+    assert str(read("when,n\n99/03/01,1\n")["when"][0].date()) == "1999-03-01"
+    assert str(read("when,n\n03/14/24,1\n")["when"][0].date()) == "2024-03-14"
 
 
 def test_versions_are_not_dates(read):

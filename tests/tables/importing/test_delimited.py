@@ -55,11 +55,6 @@ def test_joined_files_lose_only_their_second_header(read):
     assert read(CSV + "\ufeff" + CSV) == {name: cells * 2 for name, cells in TABLE.items()}
 
 
-def test_a_second_header_in_another_order_is_refused(read):
-    with pytest.raises(InputError, match="another order"):
-        read(CSV + "mode,time,threads\nwrite,3.5,8\n")
-
-
 @pytest.mark.parametrize(
     ("extra", "said"),
     [

@@ -134,3 +134,19 @@ def test_json_lines_may_change_type_and_keys_far_down(read, monkeypatch):
     monkeypatch.setattr("varimap.tables.importing.records._PIECE", 1)
     assert read('{"time": 1}\n{"time": 2.5, "n": 4}\n') == {"time": [1, 2.5], "n": [None, 4]}
     assert read('{"size": 512}\n{"size": "1KiB"}\n', warns="`unit`") == {"size": [512, 1024]}
+
+
+@pytest.mark.parametrize("heading", ["eff (%)", "eff"])
+def test_a_workbook_reads_as_it_shows(saved, heading):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.active.append([heading, "python"])
+    cells = [(0.95, "0%"), (1, "0.0%"), (0.01234, "0.00%;[Red]-0.00%"), (7, '0"%"'), (8, r"0\%")]
+    for row, (value, style) in enumerate(cells * 2, start=2):
+        book.active.cell(row, 1, value).number_format = style
+        book.active.cell(row, 2, 3.1).number_format = "0.00" if row % 2 else "General"
+    book.save(content)
+    with pytest.warns(UserWarning, match="3.1 and 3.10"):
+        runs = read_runs(saved(content.getvalue(), "runs.xlsx"))
+    assert list(runs["eff"]) == [95, 100, 1.234, 7, 8] * 2
+    assert runs.attrs["units"] == {"eff": "%"}
+    assert set(runs["python"]) == {"3.1", "3.10"}

@@ -12,6 +12,7 @@ import pytest
 from varimap.errors import InputError
 from varimap.tables.importing import limits
 
+LOG = b"n,time\n1,1.5\n2,2.5\n"
 FILES = {"a.csv": b"n,time\n1,1.5\n", "deep/b.csv": b"N;Time\n2;2,5\n"}
 
 
@@ -63,9 +64,38 @@ def test_files_must_agree_on_units(read, saved):
         read(paths)
 
 
-def test_a_copy_of_a_file_is_pointed_out(read):
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("old/runs.csv.gz", gzip.compress(LOG)),
+        ("old/runs.csv.xz", lzma.compress(LOG)),
+        ("old/runs.csv.bz2", bz2.compress(LOG[:-6])),  # made before the last run
+        ("old/runs.csv.bak", LOG),
+        ("old/runs (1).csv", LOG),
+        ("old/runs.jsonl", b'{"n": 1, "time": 1.5}\n{"n": 2, "time": 2.5}\n'),
+        ("old/backup.tgz", tar({"runs.csv": LOG})),
+        ("old.tar.gz", tar({"runs.csv": LOG})),
+        ("all.tgz", tar({"old/runs.csv": LOG})),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_a_copy_adds_no_runs(read, saved, tmp_path, name, content):
+    saved(LOG, "old/runs.csv")
+    saved(content, name)
+    assert read(tmp_path, warns="its runs are in")["time"] == [1.5, 2.5]
+
+
+def test_small_files_may_be_alike_and_namesakes_may_differ(read, saved, tmp_path):
+    for name in ("monday.tgz", "tuesday.tgz"):
+        saved(tar({"out.csv": LOG}), name)
+    saved(LOG, "runs.csv")
+    saved(gzip.compress(b"n,time\n1,7.5\n"), "runs.csv.gz")
+    assert len(read(tmp_path)["time"]) == 7
+
+
+def test_a_large_file_counts_once_under_any_name(read):
     table = b"n,time\n" + b"1,1.5\n" * 200
-    assert len(read(tar({"a.csv": table, "b.csv": table}), warns="count twice")["n"]) == 400
+    assert len(read(tar({"a.csv": table, "b.csv": table}), warns="its runs are in")["n"]) == 200
 
 
 @pytest.mark.parametrize("pack", [tar, zipped])

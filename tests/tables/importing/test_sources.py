@@ -102,3 +102,14 @@ def test_listing_files_needs_no_pandas():
         "sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("data", ["results/s", "results/s/e", "results/s/*", "results/s/**"])
+def test_of_our_own_results_only_the_runs_are_read(saved, tmp_path, data):
+    runs = saved(TABLE, "results/s/e/runs.parquet")
+    summary = saved(TABLE, "results/s/overview/summary.csv")
+    saved(TABLE, "results/s/logs/e/collect.log")
+    assert source_files(ImportedExperiment(data=data), tmp_path) == [runs]
+    assert source_files(ImportedExperiment(data="results/*/*/*.csv"), tmp_path) == [summary]
+    own = saved(TABLE, "old/a.csv")
+    assert source_files(ImportedExperiment(data="**/*.csv"), tmp_path) == [own]

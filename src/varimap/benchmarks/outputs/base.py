@@ -31,6 +31,8 @@ class ToolRun:
     """False if the run was cut short or reported an error. Its rows are whole all the same."""
     recordings: dict[str, Recording] = field(default_factory=dict)
     """Its traces, by kind."""
+    written: dict[str, str] = field(default_factory=dict)
+    """Numeric settings as the user typed them, where 3.10 may not mean 3.1."""
 
     def rows(self) -> list[Row]:
         """The results, each with the run's settings, details and `version`."""

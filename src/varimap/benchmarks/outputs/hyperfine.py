@@ -11,6 +11,7 @@ from varimap.study.fields import Metric
 
 _DOCUMENT = re.compile(r'"results"\s*:\s*\[\s*\{')
 _RESULT = re.compile(r"\s*\[\s*(?=\{)|\s*,\s*(?=\{)")
+_OWN_COLUMNS = ("command", "seconds", "status", "reason")
 
 
 class HyperfineOutput(Format):
@@ -24,7 +25,7 @@ class HyperfineOutput(Format):
         runs = []
         for document in _DOCUMENT.finditer(text):
             results = _results(text, text.index("[", document.start()), skipped)
-            for result, command in zip(results, _commands(results), strict=True):
+            for result, command in zip(results, _told_apart(results, skipped), strict=True):
                 runs += _runs(result, command, skipped)
         return runs
 
@@ -56,6 +57,20 @@ def _is_whole(result: dict[str, Any]) -> bool:
         and isinstance(codes, list)
         and len(codes) in (0, len(times))
     )
+
+
+def _told_apart(results: list[dict[str, Any]], skipped: list[str]) -> list[str]:
+    """Results with one name, or one command and another `--prepare`, are numbered in order."""
+    commands = _commands(results)
+    keys = [(c, str(result.get("parameters"))) for c, result in zip(commands, results, strict=True)]
+    repeated = dict.fromkeys(command for (command, _), n in Counter(keys).items() if n > 1)
+    skipped += [f"several results are called {quoted(c)}, so they are numbered" for c in repeated]
+    seen: Counter[tuple[str, str]] = Counter()
+    for position, key in enumerate(keys):
+        seen[key] += 1
+        if key[0] in repeated:
+            commands[position] += f" #{seen[key]}"
+    return commands
 
 
 def _commands(results: list[dict[str, Any]]) -> list[str]:
@@ -99,9 +114,11 @@ def _template(results: list[dict[str, Any]]) -> str | None:
 
 
 def _runs(result: dict[str, Any], command: str, skipped: list[str]) -> list[ToolRun]:
-    settings: Row = {
-        name: typed(str(value)) for name, value in result.get("parameters", {}).items()
+    written = {
+        f"hyperfine_{name}" if name in _OWN_COLUMNS else name: str(value)
+        for name, value in result.get("parameters", {}).items()
     }
+    settings: Row = {name: typed(text) for name, text in written.items()}
     settings["command"] = command
     codes = result.get("exit_codes") or [0] * len(result["times"])
     rows: list[Row] = [{"seconds": float(seconds), "status": "ok"} for seconds in result["times"]]
@@ -110,4 +127,4 @@ def _runs(result: dict[str, Any], command: str, skipped: list[str]) -> list[Tool
             row |= {"status": "failed", "reason": f"exit status {code}" if code else "killed"}
     if failed := sum(code != 0 for code in codes):
         skipped.append(f"{failed} of the {len(rows)} runs of {quoted(result['command'])} failed")
-    return [ToolRun(settings, [row]) for row in rows]
+    return [ToolRun(settings, [row], written=written) for row in rows]

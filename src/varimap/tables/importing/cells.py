@@ -15,10 +15,11 @@ from varimap.study.units import KINDS, UNITS, to_base
 from varimap.tables.importing.dates import as_dates
 from varimap.tables.importing.headings import any_unit, known_unit
 from varimap.tables.importing.numbers import EITHER_WAY, Written, durations, matches, taken_apart
-from varimap.tables.importing.parts import Ambiguous, Named, Request
+from varimap.tables.importing.parts import MOST_LEVELS, Ambiguous, Named, Request
 
 # The apostrophe that `write_csv` puts before text that a spreadsheet would run.
 PROTECTED = r"^'('*\s*[=+\-@\t\r])"
+_MOST_SPELLINGS = 10_000
 
 
 @dataclass
@@ -123,6 +124,19 @@ class TextColumn:
         if not pc.all(pc.string_is_ascii(labels)).as_py():
             labels = pc.utf8_normalize(labels, "NFC")
         return self._spread(labels.to_pandas())
+
+    def as_levels(self) -> pd.Categorical | None:
+        """The cells as written, if they may be a setting's levels or ids."""
+        if self.unit or isinstance(self.named, ImportedMetric):
+            return None
+        first = self.cells[:1000]
+        if self.named is None and pc.count_distinct(first).as_py() > MOST_LEVELS:
+            return None
+        codes = self._encoded.indices.fill_null(-1).to_numpy()
+        texts = pd.Index(self._encoded.dictionary.to_pandas())
+        if len(texts) > _MOST_SPELLINGS or not texts.is_unique:
+            return None
+        return pd.Categorical.from_codes(codes, texts, validate=False)
 
     def _spread(self, distinct: pd.Series) -> pd.Series:
         codes = self._encoded.indices.fill_null(-1).to_numpy()

@@ -12,13 +12,24 @@ from varimap.tables.importing.parts import Ambiguous
 
 _TIME = r"(?:[T ,_]+\d{1,2}:\d\d.*| ?Z)?$"
 _YEAR_FIRST = rf"^(?:19|2\d)\d\d[-/.]\d{{1,2}}[-/.]\d{{1,2}}{_TIME}"
-# Two digits are a year only after slashes: 3.1.12 is a version.
-_YEAR_LAST = rf"^\d{{1,2}}(?:[-/.]\d{{1,2}}[-/.](?:19|2\d)\d\d|/\d{{1,2}}/\d\d){_TIME}"
+_YEAR_LAST = rf"^\d{{1,2}}[-/.]\d{{1,2}}[-/.](?:19|2\d)\d\d{_TIME}"
+# Two digits are a year only among slashes or before a time of day: 3.1.12 is a version.
+_SHORT_YEAR = rf"^\d\d?/\d\d?/\d\d{_TIME}|^\d\d?[-.]\d\d?[-.]\d\d[T ,_]+\d\d?:\d\d"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _IN_WORDS = (
     rf"(?i)^(?:[a-z]{{3,9}},? )?(?:\d{{1,2}}[ -]{_MONTH}[ ,-]+\d\d|{_MONTH} +\d{{1,2}}\b.*\d{{4}})"
 )
-_ANY = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_IN_WORDS}"
+_ANY = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_SHORT_YEAR}|{_IN_WORDS}"
+_NAMED_OFFSET = re.compile(
+    r"(?<![a-z/])(?:UTC?|GMT) ?([-+\N{MINUS SIGN}]) ?(\d\d?)(?:[:.]?(\d\d))?\b(?: \(.*\))?",
+    re.IGNORECASE,
+)
+# Where the year, the month and the day stand.
+_ORDERS = {"day_first": (2, 1, 0), "month_first": (2, 0, 1), "year_first": (0, 1, 2)}
+
+
+class AmbiguousDates(Ambiguous):
+    """Dates that can be read in more than one order."""
 
 
 def as_dates(cells: pa.Array, order: str | None) -> "pd.Series[pd.Timestamp] | None":
@@ -34,8 +45,11 @@ def as_dates(cells: pa.Array, order: str | None) -> "pd.Series[pd.Timestamp] | N
     if not matches(cells, _ANY).all():
         return None
     text: pd.Series[str] = cells.to_pandas()
-    if (year_last := matches(cells, _YEAR_LAST)).any():
-        text[year_last] = _year_first(text[year_last], order)
+    if (unordered := matches(cells, f"{_YEAR_LAST}|{_SHORT_YEAR}")).any():
+        text[unordered] = _year_first(text[unordered], order)
+    # pandas takes UTC+1 as POSIX does, for an hour behind UTC. People mean an hour ahead.
+    if (named := matches(cells, "(?i)UT|GMT")).any():
+        text[named] = text[named].str.replace(_NAMED_OFFSET, _bare_offset, regex=True)
     for spelling in ("ISO8601", "mixed"):
         with warnings.catch_warnings():
             # pandas only warns of a zone that it does not know, and then leaves it out.
@@ -47,21 +61,39 @@ def as_dates(cells: pa.Array, order: str | None) -> "pd.Series[pd.Timestamp] | N
     return None
 
 
+def _bare_offset(zone: re.Match[str]) -> str:
+    return f"{'+' if zone[1] == '+' else '-'}{zone[2]:0>2}:{zone[3] or '00'}"
+
+
 def _year_first(text: "pd.Series[str]", order: str | None) -> "pd.Series[str]":
+    """The one way in which all of `text` are dates, unless the `order` is stated."""
     parts = text.str.extract(r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$", flags=re.DOTALL)
-    first, second = parts[0].astype(int), parts[1].astype(int)
-    if order is None:
-        if (first > 12).any() or text.str.match(r"\d+\.").all():
-            order = "day_first"
-        elif (second > 12).any() or (first == second).all():
-            order = "month_first"
-        else:
-            raise Ambiguous(
-                f"'{text[first != second].iloc[0]}' could have its day or its month first; "
-                "set `dates` to day_first or month_first"
+    orders = ["day_first"] if text.str.match(r"\d+\.").all() else ["day_first", "month_first"]
+    may_lead = (parts[0].str.len() == 2).all() and (parts[2].str.len() == 2).all()
+    orders += ["year_first"] if may_lead else []
+    if order and (order != "year_first" or may_lead):
+        orders = [order]
+    readings = {name: _days(parts, name) for name in orders}
+    possible = {name: days for name, days in readings.items() if days.notna().all()}
+    # No run was made in a year that is yet to come.
+    this_year = pd.Timestamp.now("UTC").year
+    past = {name: days for name, days in possible.items() if days.max().year <= this_year}
+    if not (possible := past or possible):
+        return pd.Series("?", index=text.index)
+    days, *others = possible.values()
+    for other in others:
+        if (differs := days != other).any():
+            row = int(differs.to_numpy().argmax())
+            could_be = dict.fromkeys(f"{each.iloc[row]:%Y-%m-%d}" for each in possible.values())
+            raise AmbiguousDates(
+                f"'{text.iloc[row]}' could be {' or '.join(could_be)}; "
+                f"set `dates` to {' or '.join(possible)}"
             )
-    day, month = (parts[0], parts[1]) if order == "day_first" else (parts[1], parts[0])
-    year = parts[2].mask(parts[2].str.len() == 2, "20" + parts[2])
-    # With both numbers over 12, a lenient parser would swap them in some rows only.
-    valid = month.astype(int) <= 12
-    return (year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts[3]).where(valid, "?")
+    return days.dt.strftime("%Y-%m-%d") + parts[3]
+
+
+def _days(parts: pd.DataFrame, order: str) -> "pd.Series[pd.Timestamp]":
+    year, month, day = (parts[place].astype(int) for place in _ORDERS[order])
+    # As in C's strptime, 69 is 1969 and 68 is 2068.
+    year = year.mask(year < 69, year + 2000).mask(year.between(69, 99), year + 1900)
+    return pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce")

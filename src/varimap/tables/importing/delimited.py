@@ -16,6 +16,7 @@ from varimap.tables.importing import aligned, limits
 from varimap.tables.importing.header import COMMENT, RULE, Header, find_header, split, top
 from varimap.tables.importing.parts import Ambiguous
 from varimap.tables.importing.rows import Columns, data_rows
+from varimap.tables.importing.sections import joined, sections
 
 # In order of preference: a file of semicolons is often full of commas too.
 _DELIMITERS = "\t;|,"
@@ -38,12 +39,28 @@ def read_delimited(
     if hint := _HINT.match(text):
         delimiter = delimiter or hint[1].decode()
         text = text[hint.end() - 1 :]
-    way = _choose(top(text, reading.header or 0), delimiter, reading.header, called_csv)
+    changing = reading.header != 0 and sections(
+        text, delimiter or _DELIMITERS + " ", reading.header, warnings
+    )
+    if not changing:
+        return _table(text, delimiter, reading.header, warnings, called_csv)
+    texts, delimiter = changing
+    return joined([_table(each, delimiter, 1, warnings)[0] for each in texts]), delimiter
+
+
+def _table(
+    text: bytes,
+    delimiter: str | None,
+    header_line: int | None,
+    warnings: list[str],
+    called_csv: bool = False,
+) -> tuple[Columns, str]:
+    way = _choose(top(text, header_line or 0), delimiter, header_line, called_csv)
     header = way.header
     if header.passed_over:
         skipped = counted(header.passed_over, "line")
         warnings.append(f"skipped {skipped} above the header; if that is wrong, set `header`")
-    if header.names is None and header.width > 1 and reading.header is None:
+    if header.names is None and header.width > 1 and header_line is None:
         warnings.append(
             "no line names the columns, so they are numbered; if one does, set `header`"
         )

@@ -10,7 +10,7 @@ from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
 from varimap.study.imports import ImportedExperiment, ImportedFactor, ImportedMetric
 from varimap.tables.computed import Computation
-from varimap.tables.importing import fixed, roles
+from varimap.tables.importing import fixed, roles, statuses
 from varimap.tables.importing.parts import Named, Part, Request, some
 from varimap.tables.importing.reading import read_sources
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
@@ -39,6 +39,7 @@ def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
         table = read_sources(experiment.data, study_folder, request)
         _check_one_tool(table)
     table.notes[:0] = _provenance(experiment, table)
+    statuses.adopt(table)
     roles.rename(table, experiment)
     fixed.claim(table, named)
     _derive(table, experiment)
@@ -54,6 +55,7 @@ def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Run
     if (in_columns := _in_columns(experiment)) or not experiment.metrics:
         with under("metrics"):
             layout.metrics = roles.metrics(table, in_columns, besides=named)
+    statuses.drop_steps(table, list(layout.metrics))
     with under("factors"):
         layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
     layout.result_keys = [name for name in table.keys if name in layout.factors]
@@ -115,11 +117,7 @@ def _value(text: str, table: Part) -> tuple[pd.Series, str]:
     used = table.frame[expression.names]
     # A row that lacks a value has no answer, rather than a wrong one.
     known = used[used.notna().all(axis=1)] if expression.names else used
-    dates = {
-        str(name): known[name].dt.strftime("%Y-%m-%d %H:%M:%S")
-        for name in known.select_dtypes("datetimetz")
-    }
-    return evaluated(expression, known.assign(**dates)).reindex(used.index), ""
+    return evaluated(expression, known).reindex(used.index), ""
 
 
 def _derive(table: Part, experiment: ImportedExperiment) -> None:

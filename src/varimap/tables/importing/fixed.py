@@ -10,18 +10,11 @@ from varimap.errors import InputError
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing.combining import as_labels
 from varimap.tables.importing.parts import TABLE, Part, plain, some
+from varimap.tables.importing.statuses import is_a_status, status_of
 from varimap.tables.runs import FIXED_COLUMNS, Layout
 
 _MAY_BE = {"factors": ("system", "campaign", "host"), "metrics": ("seconds",)}
 _DATE_WORDS = ("date", "datetime", "timestamp")
-_STATUS_WORDS = {
-    "ok": "ok okay success successful succeeded pass passed done complete completed finished "
-    "good valid true yes 0",
-    "timeout": "timeout timedout timelimit",
-    "failed": "failed fail failure error crash crashed killed cancelled canceled aborted oom "
-    "nodefail outofmemory invalid false no",
-}
-_STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
 
 
 def check_names(experiment: ImportedExperiment) -> None:
@@ -62,9 +55,7 @@ def unfit(name: str, table: Part) -> str | None:
         return None if _moments(values) is not None else f"'{values.iloc[0]}' is not a known date"
     if unit or (kind == "f" and not ((values.abs() < 2**53) & (values % 1 == 0)).all()):
         return "it holds quantities, not labels"
-    if name == "status" and not any(
-        plain(w) in _STATUSES for w in as_labels(values.drop_duplicates())
-    ):
+    if name == "status" and not is_a_status(values):
         return "none of its values says whether a run succeeded"
     return None
 
@@ -122,9 +113,9 @@ def _fill_status(table: Part, layout: Layout) -> None:
     frame = table.frame
     if "status" in frame:
         codes, words = pd.factorize(as_labels(frame["status"]).fillna("ok"))
-        if strange := [f"'{word}'" for word in words if plain(word) not in _STATUSES]:
+        if strange := [f"'{word}'" for word in words if not status_of(word)]:
             table.warnings.append(f"Rows with the status {some(strange)} are counted as failed.")
-        frame["status"] = words.map(lambda word: _STATUSES.get(plain(word), "failed")).take(codes)
+        frame["status"] = words.map(lambda word: status_of(word) or "failed").take(codes)
         reasons = words.map("its status was {}".format).take(codes)
         _give_reason(frame, frame["status"] != "ok", pd.Series(reasons))
     else:

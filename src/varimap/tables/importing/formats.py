@@ -7,6 +7,7 @@ from varimap.benchmarks.outputs.ftrace import FtraceOutput
 from varimap.benchmarks.outputs.registry import FORMATS, detect
 from varimap.errors import InputError, unknown
 from varimap.tables.importing.delimited import read_delimited
+from varimap.tables.importing.keyed import read_keyed
 from varimap.tables.importing.members import Member, is_workbook
 from varimap.tables.importing.parts import Part, Request
 from varimap.tables.importing.records import is_json, read_records
@@ -56,6 +57,8 @@ def read_member(
         raise InputError(f"it is not {stated}")
     if stated == "json" or (stated is None and is_json(text)):
         return tidy(read_records(text, warnings), request)
+    if (log := read_keyed(text, request, warnings)) is not None:
+        return log
     called_csv = stated == "csv" or member.name.lower().endswith(".csv")
     columns, delimiter = read_delimited(text, request.reading, warnings, called_csv=called_csv)
     return tidy(columns, request, delimiter)

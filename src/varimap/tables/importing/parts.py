@@ -16,6 +16,8 @@ from varimap.tables.traces import Key
 
 Named = ImportedFactor | ImportedMetric
 TABLE = "table"
+MOST_LEVELS = 64
+"""A column with more values than this is not taken for a setting unasked."""
 
 
 class Ambiguous(InputError):
@@ -88,6 +90,8 @@ class Part:
     settings: list[str] = field(default_factory=list)
     """All that a tool says was set."""
     categorical: list[str] = field(default_factory=list)
+    written: dict[str, pd.Categorical] = field(default_factory=dict)
+    """The text of the numbers that may be levels, until all files are read."""
     synthetic: bool = False
     traces: dict[Key, pd.DataFrame] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
@@ -108,6 +112,7 @@ class Part:
         self.frame = self.frame.rename(columns=dict(names))
         self.units = {names.get(name, name): unit for name, unit in self.units.items()}
         self.metrics = {names.get(name, name): metric for name, metric in self.metrics.items()}
+        self.written = {names.get(name, name): texts for name, texts in self.written.items()}
         self.headings = {heading: names.get(name, name) for heading, name in self.headings.items()}
         for role in (self.keys, self.factors, self.settings, self.categorical):
             role[:] = [names.get(name, name) for name in role]

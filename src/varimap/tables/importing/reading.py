@@ -2,7 +2,6 @@
 
 import os
 import warnings
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,17 +17,17 @@ from varimap.errors import InputError, unknown
 from varimap.study.fields import validated
 from varimap.study.imports import Source
 from varimap.tables.importing.combining import combined
+from varimap.tables.importing.copies import Originals, Read
 from varimap.tables.importing.detour_table import as_trace
 from varimap.tables.importing.formats import check_format, read_member
 from varimap.tables.importing.limits import OverLimit
 from varimap.tables.importing.members import Member, members, printable
 from varimap.tables.importing.parts import Ambiguous, Part, Request, some
 from varimap.tables.importing.sources import files_of
+from varimap.tables.importing.spellings import keep_apart
 from varimap.tables.importing.tools import tool_part
 
 PathLike = str | os.PathLike[str]
-# Two small files may well be alike by chance.
-_NO_COINCIDENCE = 1000
 
 
 def read_runs(
@@ -108,7 +107,7 @@ class _Harvest:
     doubts: list[InputError] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
     said: list[tuple[str, str]] = field(default_factory=list)
-    contents: dict[tuple[int, int, str | None], str] = field(default_factory=dict)
+    originals: Originals = field(default_factory=Originals)
 
     def add_file(self, path: Path, name: str, request: Request, named: bool) -> None:
         try:
@@ -135,23 +134,25 @@ class _Harvest:
                 raise
             (self.doubts if isinstance(fault, Ambiguous) else self.faults).append(fault)
             return
-        if len(member.content) > _NO_COINCIDENCE:
-            identity = len(member.content), zlib.crc32(member.content), request.reading.sheet
-            if (twin := self.contents.setdefault(identity, member.name)) != member.name:
-                said.append(f"a copy of {twin}, so its runs count twice")
-        if isinstance(read, Part):
-            read.files = [member.name]
-            read.warnings += said
-            self.tables.append((read, found))
+        self.originals.add(Read(member.name, read, found, said), member, request.reading.sheet)
+
+    def _sort(self, read: Read) -> None:
+        said = read.said
+        if isinstance(read.held, Part):
+            read.held.files = [read.name]
+            read.held.warnings += said
+            self.tables.append((read.held, read.found))
             return
-        for output in read:
-            self.outputs.setdefault(output.format, []).append((member.name, output))
+        for output in read.held:
+            self.outputs.setdefault(output.format, []).append((read.name, output))
             said += output.skipped
             for run in output.runs:
                 said += [s for r in run.recordings.values() for s in r.facts.get("cautions", ())]
-        self.said += [(member.name, sentence) for sentence in said]
+        self.said += [(read.name, sentence) for sentence in said]
 
     def whole(self, request: Request) -> Part:
+        for read in self.originals.kept.values():
+            self._sort(read)
         parts: list[Part] = []
         for outputs in self.outputs.values():
             runs = sum(part.frame["run"].nunique() for part in parts)
@@ -177,9 +178,11 @@ class _Harvest:
         if not parts:
             raise self._nothing_read()
         skipped = [(fault.file, f"skipped: {fault.cause}") for fault in self.faults]
+        respelt = keep_apart(parts, request)
         whole = combined(parts)
         whole.notes = _gathered(notes)
-        whole.warnings = _gathered(skipped) + self.damage + _gathered(self.said)
+        whole.warnings = _gathered(skipped + self.originals.skipped) + self.damage
+        whole.warnings += _gathered(self.said) + respelt
         return whole
 
     def _nothing_read(self) -> InputError:

@@ -16,13 +16,12 @@ from varimap.study.units import to_base
 from varimap.tables.importing.cells import as_integers, in_base_unit
 from varimap.tables.importing.combining import as_labels
 from varimap.tables.importing.headings import known_unit
-from varimap.tables.importing.parts import TABLE, Named, Part, plain, some
+from varimap.tables.importing.parts import MOST_LEVELS, TABLE, Named, Part, plain, some
 from varimap.tables.importing.wide import RUN_WORDS
 from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout
 
 UNSTATED = "unstated"
 _COUNTERS = re.compile(rf"({'|'.join(RUN_WORDS)})(id|no|number|index)?|file|index|(job)?id")
-_MOST_LEVELS = 64
 
 
 def rename(table: Part, experiment: ImportedExperiment) -> None:
@@ -227,6 +226,6 @@ def warn_of_pooling(table: Part, layout: Layout, configuration: np.ndarray) -> N
 
 def _looks_set(values: pd.Series) -> bool:
     """A setting has few values and repeats them; a measurement or an id does not."""
-    if values.dtype.kind == "M" or values[:5000].nunique() > _MOST_LEVELS:
+    if values.dtype.kind == "M" or values[:5000].nunique() > MOST_LEVELS:
         return False
-    return 1 < values.nunique(dropna=False) <= min(_MOST_LEVELS, values.count() / 2)
+    return 1 < values.nunique(dropna=False) <= min(MOST_LEVELS, values.count() / 2)

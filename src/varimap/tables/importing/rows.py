@@ -13,6 +13,7 @@ from varimap.tables.importing.numbers import is_datum
 from varimap.tables.importing.parts import plain
 
 Columns = list[tuple[str, pa.ChunkedArray]]
+SECOND_HEADER = "a second header begins a table with other columns; split the file"
 
 _SUMMARY = re.compile(
     r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|stdev|stddev|min|max|summe|gesamt):?"
@@ -83,9 +84,7 @@ def _headers_and_rules(columns: Columns) -> np.ndarray:
             found[row] = cells == names or all(re.fullmatch(RULE, v or "---") for v in values)
             words = len(values) > 1 and all(value and not is_datum(value) for value in values)
             if not found[row] and (words or sorted(cells) == sorted(names)):
-                raise InputError(
-                    "a second header has other columns or another order; split the file"
-                )
+                raise InputError(SECOND_HEADER)
     return found
 
 

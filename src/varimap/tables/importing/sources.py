@@ -1,8 +1,9 @@
 """The files that `data:` names. The workflow calls this on every start, so it stays light."""
 
+import functools
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from varimap.errors import InputError, under, unknown
@@ -38,8 +39,8 @@ def _matching(written: str, folder: Path) -> list[Path]:
     if not places:
         raise InputError(_absent(written, folder / pattern))
     files: dict[Path, None] = {}
-    for place in places:
-        for file in _walk(place) if place.is_dir() else [place]:
+    for place in _without_results(places):
+        for file in _within(place):
             files[file] = None
             limits.check_count(len(files), written)
     if not files:
@@ -65,7 +66,27 @@ def is_hidden(name: str) -> bool:
 
 def _is_our_result(folder: Path) -> bool:
     """Old outputs are often in a folder called `results`, where a study puts its own too."""
-    return folder.parent.name == "results" and any(folder.glob("*/runs.parquet"))
+    is_ours = folder.parent.name == "results" or (folder / ".state/outline.json").exists()
+    return is_ours and any(folder.glob("*/runs.parquet"))
+
+
+def _without_results(places: list[Path]) -> list[Path]:
+    """A glob reaches into a study's results only if it finds nothing else, and then for runs."""
+    holds_results = functools.cache(_is_our_result)
+    inside = {p for p in places if any(map(holds_results, (p, *p.absolute().parents[:3])))}
+    runs = [p for p in places if p.name == "runs.parquet" or _runs_tables(p)] if inside else []
+    return [place for place in places if place not in inside] or runs or places
+
+
+def _runs_tables(place: Path) -> list[Path]:
+    """Those of a study's results, or of one experiment's. Other tables there are made from them."""
+    if _is_our_result(real := place.resolve()):
+        return sorted(place.glob("*/runs.parquet"))
+    return list(place.glob("runs.parquet")) if _is_our_result(real.parent) else []
+
+
+def _within(place: Path) -> Iterable[Path]:
+    return _runs_tables(place) or _walk(place) if place.is_dir() else [place]
 
 
 def _walk(folder: Path) -> Iterator[Path]:

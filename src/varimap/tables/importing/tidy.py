@@ -12,6 +12,7 @@ from varimap.errors import InputError
 from varimap.study.imports import ImportedFactor, ImportedMetric
 from varimap.tables.importing import limits
 from varimap.tables.importing.cells import PROTECTED, Context, TextColumn, in_base_unit
+from varimap.tables.importing.dates import AmbiguousDates
 from varimap.tables.importing.headings import known_unit, name_and_unit
 from varimap.tables.importing.parts import Ambiguous, Part, Request, plain
 from varimap.tables.importing.rows import Columns
@@ -56,6 +57,9 @@ def tidy(
     while pending:
         column = pending.pop(0)
         typed[column.name] = _typed(column, context, stores_types=units is not None)
+        is_number = _is_text(column) and typed[column.name].dtype.kind in "iuf"
+        if is_number and (levels := column.as_levels()) is not None:
+            part.written[column.name] = levels
         if column.unit:
             part.units[column.name] = column.unit
         if len(column.cells) > _MANY_ROWS:
@@ -96,6 +100,8 @@ def _typed(column: TextColumn, context: Context, *, stores_types: bool) -> pd.Se
         values = column.typed(context)
     except InputError as error:
         if isinstance(error, Ambiguous) and not context.request.uses(column.name):
+            if isinstance(error, AmbiguousDates):  # they might have said when the runs were made
+                context.warnings.append(f"'{column.name}' is left as text, as {error.cause}")
             return column.as_text()
         raise Ambiguous(f"in '{column.name}', {error.cause}") from None
     is_wanted = column.unit or isinstance(column.named, ImportedMetric) or values.dtype.kind == "M"

@@ -16,6 +16,7 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
     """One tool's output from all its files at once: a frame for each file would be slow."""
     part = Part(pd.DataFrame(), format=outputs[0][1].format)
     rows: list[Row] = []
+    written: list[dict[str, str]] = []
     origins: list[tuple[object, ...]] = []
     keys: dict[str, None] = {}
     factors: dict[str, None] = {}
@@ -31,12 +32,18 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
         for run in output.runs:
             settings |= dict.fromkeys(run.settings)
             rows += (found := run.rows())
+            written += [run.written] * len(found)
             origins += [(number, _in_utc(run.started), run.host, file)] * len(found)
             for kind, recording in run.recordings.items():
                 part.traces[kind, str(number)] = as_frame(recording)
             number += 1
     part.keys, part.factors, part.settings = list(keys), list(factors), list(settings)
     frame = pd.DataFrame(rows)
+    for name, texts in pd.DataFrame(written if any(written) else []).items():
+        if frame[name].dtype.kind in "iuf":
+            part.written[str(name)] = pd.Categorical(texts)
+        else:
+            frame[name] = texts
     order = dict.fromkeys([*keys, *factors, *part.metrics, *settings, *frame])
     part.frame = frame[[name for name in order if name in frame]]
     origin = pd.DataFrame(origins, columns=_ORIGIN).dropna(axis="columns", how="all")

@@ -6,6 +6,8 @@ import re
 import warnings as python_warnings
 import zipfile
 from datetime import time, timedelta
+from decimal import Decimal
+from typing import Any
 
 from varimap.errors import InputError, unknown
 from varimap.study.imports import Reading
@@ -14,6 +16,9 @@ from varimap.tables.importing.delimited import read_delimited
 from varimap.tables.importing.numbers import EITHER_WAY, is_datum
 from varimap.tables.importing.parts import Ambiguous, plain, some
 from varimap.tables.importing.rows import Columns
+
+# In a number format, these are shown as they stand, or not at all.
+_LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')
 
 
 def read_workbook(content: bytes, reading: Reading, warnings: list[str]) -> Columns:
@@ -62,28 +67,38 @@ def _sheets(content: bytes, wanted: str | None) -> dict[str, bytes]:
             for sheet in sheets.values():
                 # The size that a sheet declares is often wrong.
                 sheet.reset_dimensions()
-            return {name: _as_text(list(sheets[name].values)) for name in chosen}
+            return {
+                name: _as_text([list(map(_shown, row)) for row in sheets[name].rows])
+                for name in chosen
+            }
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever a damaged file causes.
         raise InputError(f"not a readable xlsx workbook: {str(error)[:100]}") from None
 
 
-def _as_text(rows: list[tuple[object, ...]]) -> bytes:
-    ends = (max((c for c, v in enumerate(row, 1) if v is not None), default=0) for row in rows)
+def _as_text(rows: list[list[str]]) -> bytes:
+    ends = (max((c for c, v in enumerate(row, 1) if v), default=0) for row in rows)
     width = max(ends, default=0)
     limits.check_cells(width * len(rows))
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [*map(_cell, row[:width]), *[""] * (width - len(row))] for row in rows
+        [*row[:width], *[""] * (width - len(row))] for row in rows
     )
     return text.getvalue().encode()
 
 
-def _cell(value: object) -> str:
+def _shown(cell: Any) -> str:
+    """A cell with all its digits. One that shows 95% holds 0.95."""
+    value = cell.value
     if isinstance(value, timedelta):
         return f"{value.total_seconds()}0 s"
-    if isinstance(value, float):
-        # One more zero, so that the point in 1.234 is never taken to group thousands.
-        return f"{value}0" if re.match(EITHER_WAY, str(value)) else str(value)
-    return "" if value is None else value.isoformat() if isinstance(value, time) else str(value)
+    if type(value) not in (int, float):
+        return "" if value is None else value.isoformat() if isinstance(value, time) else str(value)
+    style, digits, unit = cell.number_format, str(value), ""
+    if "%" in style and "%" in _LITERAL.sub("", style):
+        digits, unit = f"{Decimal(digits).scaleb(2):f}", "%"
+    elif style == "0.00" and re.fullmatch(r"\d+\.\d", digits):
+        digits += "0"  # version 3.10
+    # One more zero, so that the point in 1.234 is never taken to group thousands.
+    return f"{digits}0{unit}" if re.match(EITHER_WAY, digits) else digits + unit
