@@ -67,8 +67,13 @@ def two_level(factors: int, size: int) -> Codes | None:
         classes = np.arange(size)
         # Products of an odd number of factors never alias a main effect with a pair.
         pools = [classes[1:], classes[np.bitwise_count(classes) % 2 == 1]]
-        pools += [pool[::-1] for pool in pools]  # ties are broken from either end
-        found = [_greedy(factors, base, pool) for pool in pools if len(pool) >= factors]
+        # Weighing the longer words too is usually better, but can lead into a dead end.
+        found = [
+            _greedy(factors, base, pool, longest)
+            for pool in pools
+            for longest in (4, _LONGEST_WORD)
+            if len(pool) >= factors
+        ]
         return _rows(min(found)[1], base)
     import pydoe
 
@@ -79,7 +84,7 @@ def two_level(factors: int, size: int) -> Codes | None:
     return design if len(np.unique(design, axis=0)) == size else None
 
 
-def _greedy(factors: int, base: int, pool: Codes) -> tuple[list[int], list[int]]:
+def _greedy(factors: int, base: int, pool: Codes, longest: int) -> tuple[list[int], list[int]]:
     """Adds the column that makes the fewest short words. Gives their counts and the columns."""
     classes = np.arange(2**base)
     effects = np.zeros((_LONGEST_WORD + 1, 2**base), dtype=np.int64)
@@ -87,9 +92,9 @@ def _greedy(factors: int, base: int, pool: Codes) -> tuple[list[int], list[int]]
     columns: list[int] = []
     for position in range(factors):
         best = pool
-        for order in range(1, _LONGEST_WORD) if position >= base else ():
+        for order in range(1, longest) if position >= base else ():
             best = best[effects[order, best] == effects[order, best].min()]
-        columns.append(int(best[-1]) if position >= base else 1 << position)
+        columns.append(int(best[0]) if position >= base else 1 << position)
         effects[1:] += effects[:-1, classes ^ columns[-1]]
     return effects[1:, 0].tolist(), columns
 
