@@ -146,7 +146,7 @@ def slowdowns(trials):
         yield Figure(truth, "an alarm", np.mean([trial() for _ in range(trials)]), trials, 0.95)
 
 
-@case(trials=400, quick=4)
+@case(trials=400, quick=10)
 def sound_nights(trials):
     random = np.random.default_rng(5)
 

@@ -144,8 +144,9 @@ def _widening(baseline: Floats) -> float:
     seen = neighbour_correlation(baseline, [0, size])
     if size < SETTLED or seen < 1.5 / np.sqrt(size):
         return float(np.sqrt(1 + 1 / size))
-    # A short series shows too little correlation, by Kendall's (1 + 3r) / n.
-    correlation = min(seen + (1 + 3 * seen) / size, _MOST_CORRELATION)
+    # A short series shows too little correlation, by Kendall's (1 + 3r) / n. One that was quiet by
+    # chance shows least of all, so a standard error is added too.
+    correlation = min(seen + (1 + 3 * seen) / size + 1 / np.sqrt(size), _MOST_CORRELATION)
     of_mean = toeplitz(correlation ** np.arange(size)).mean()
     return float(np.sqrt((1 + of_mean) * (1 - 1 / size) / (1 - of_mean)))
 
