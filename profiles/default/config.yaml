@@ -7,3 +7,11 @@ scheduler: greedy
 nolock: true
 # Stamps say what is out of date. By its list of inputs, a finished experiment would look changed.
 rerun-triggers: [mtime]
+# All but Snakemake's cache of sources, which is in the home folder. A node may not write there.
+shared-fs-usage:
+  - persistence
+  - input-output
+  - software-deployment
+  - software-deployment-cache
+  - sources
+  - storage-local-copies

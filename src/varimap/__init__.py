@@ -16,6 +16,7 @@ _HOMES = {
     "LinearShepard": "varimap.models.maps",
     "MARS": "varimap.models.maps",
     "Mixture": "varimap.models.distributions.mixture",
+    "SNAKEFILE": "varimap.pipeline.paths",
     "fit_gev": "varimap.models.distributions.gev",
     "find_changes": "varimap.models.changes.steps",
     "fit_mixture": "varimap.models.distributions.mixture_fit",

@@ -11,6 +11,7 @@ rule measure:
     log:
         paths.logs / "{experiment}" / "measure-{round}-{batch}.log",
     priority: wiring.priority
+    threads: wiring.threads
     retries: 3 if IS_DRIVER else 0
     # No environment of ours: the benchmark gets the user's.
     conda:
@@ -40,4 +41,6 @@ rule measured:
         wiring.all_rounds(checkpoints),
     output:
         touch(paths.step("{experiment}", "measured")),
+    wildcard_constraints:
+        experiment=wiring.one_of(wiring.unmeasured),
     localrule: True

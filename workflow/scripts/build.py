@@ -1,4 +1,6 @@
 from varimap.pipeline.jobs import begin
 from varimap.pipeline.rounds import build
 
-build(begin(snakemake.log[0]), snakemake.wildcards.experiment, snakemake.output[0])
+# Half a build could pass for a whole one.
+session = begin(snakemake.log[0], may_be_cut_short=False)
+build(session, snakemake.wildcards.experiment, snakemake.output[0])

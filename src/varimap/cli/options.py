@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from varimap.errors import InputError
-from varimap.pipeline.paths import BUNDLE
+from varimap.pipeline.paths import BUNDLE, SNAKEFILE
 
 if TYPE_CHECKING:
     from varimap.pipeline.request import Request
@@ -36,9 +36,9 @@ def snakemake_arguments(study: Path, extra: list[str]) -> list[str]:
         if words[position - 1] == "--profile" and not Path(word).exists():
             edited = Path("profiles", word)
             words[position] = str(next(filter(Path.is_dir, (edited, bundled)), word))
-    ours = ["--snakefile", BUNDLE / "workflow" / "Snakefile"]
-    ours += ["--workflow-profile", BUNDLE / "profiles" / "default" / "config.yaml"]
-    return [*map(str, ours), *words]
+    ours = ["--snakefile", SNAKEFILE]
+    ours += ["--workflow-profile", str(BUNDLE / "profiles" / "default" / "config.yaml")]
+    return [*ours, *words]
 
 
 def request_for(

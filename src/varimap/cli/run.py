@@ -49,7 +49,7 @@ def run(
     request = request_for(arguments, campaign, retry_failed=retry_failed)
     request.measure &= not no_measure
     request.same |= same
-    session = driver.start(study, request, _tell)
+    session = driver.start(driver.new_session(study, request), _tell)
     wiring.prepared.append(session)
     if not request.executes:
         raise typer.Exit(_snakemake(arguments))

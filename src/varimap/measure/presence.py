@@ -79,6 +79,21 @@ def living(path: Path) -> dict[str, Any] | None:
     return facts if _now(path.parent) - touched < SILENCE_SECONDS else None
 
 
+def _facts(path: Path) -> dict[str, Any]:
+    with contextlib.suppress(OSError, ValueError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def is_on_this_machine(path: Path) -> bool:
+    return _facts(path).get("machine") == _machine()
+
+
+def is_gone(path: Path) -> bool:
+    """Whether its writer has surely left or died. Another host's silence may be only a delay."""
+    return living(path) is None if is_on_this_machine(path) else not path.exists()
+
+
 def _now(folder: Path) -> float:
     """The time by the file server's clock, which also stamps the heartbeats."""
     probe = folder / f".clock-{secrets.token_hex(4)}"

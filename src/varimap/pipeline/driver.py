@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 _INVOCATIONS_KEPT = 5
 
 
-def new_session(study: Path, request: Request) -> Session:
-    source = StudyFile.read(study)
+def new_session(study: Path | StudyFile, request: Request) -> Session:
+    source = StudyFile.read(study) if isinstance(study, Path) else study
     session = Session(name=source.study.name, source=source, request=request, campaign="")
     latest = journal.latest_campaign(session.paths.journal, request.site.system)
     session.campaign = request.campaign or latest
@@ -55,9 +55,8 @@ def experiment_digests(session: Session) -> dict[str, str]:
     return found
 
 
-def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session:
-    session = new_session(study, request)
-    paths = session.paths
+def start(session: Session, tell: Callable[[str], None]) -> Session:
+    paths, request = session.paths, session.request
     driver = owner.live_driver(paths.journal)
     if driver is not None and request.executes:
         raise owner.busy(driver)
@@ -84,7 +83,6 @@ def start(study: Path, request: Request, tell: Callable[[str], None]) -> Session
         )
     if "pandas" in sys.modules:  # the checks read the journal, and the driver outlives every job
         memory.release()
-    session.announce()
     remember_user_values(os.environ)
     return session
 

@@ -6,6 +6,8 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the workflow and the profiles; a checkout has them at its top.
 BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+SNAKEFILE = str(BUNDLE / "workflow" / "Snakefile")
+"""The workflow, for Snakemake's `module`."""
 
 
 @dataclass(frozen=True)

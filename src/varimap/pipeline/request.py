@@ -63,8 +63,11 @@ class Request(BaseModel):
     checks_machine: bool = True
 
 
-def read_request(argv: Sequence[str]) -> Request:
-    """Snakemake has no executor yet when it reads the workflow, so its line is read again."""
+def read_request(argv: Sequence[str], imported_with: Mapping[str, Any] | None = None) -> Request:
+    """Snakemake has no executor yet when it reads the workflow, so its line is read again.
+
+    `imported_with` has the settings that an importing workflow gives, whose line it then is.
+    """
     from snakemake.cli import parse_args
 
     chatter = io.StringIO()
@@ -74,7 +77,7 @@ def read_request(argv: Sequence[str]) -> Request:
     except SystemExit:
         complaint = chatter.getvalue().strip().splitlines()[-1]
         raise InputError(complaint.rpartition("error: ")[2].removeprefix("Error: ")) from None
-    settings = _settings(args)
+    settings = _settings(args, imported_with)
     looking = any(getattr(args, mode, None) for mode in _LOOKING_ONLY)
     return Request(
         site=_site(settings, args),
@@ -91,18 +94,22 @@ def plain_request(**choices: Any) -> Request:
     return Request(site=_site(Settings(), None), workdir=Path.cwd(), **choices)
 
 
-def _settings(args: Namespace) -> Settings:
+def _settings(args: Namespace, imported_with: Mapping[str, Any] | None) -> Settings:
     from snakemake.cli import get_profile_dir
+
+    def ours(entries: dict[str, Any]) -> dict[str, Any]:
+        known = entries if imported_with is None else Settings.model_fields
+        return {key: value for key, value in entries.items() if key in known}
 
     # Snakemake lets `--config` replace a profile's whole `config`, and its system with it.
     written: dict[str, Any] = {}
     for profile in args.profile or []:
         path = get_profile_dir(profile)[1]
         with under("config", file=path):
-            of_profile = _entries(parse_yaml(read_text(path)).get("config") or {})
+            of_profile = ours(_entries(parse_yaml(read_text(path)).get("config") or {}))
             validated(Settings, of_profile)
         written |= of_profile
-    given = _entries(args.config or [])
+    given = {**(imported_with or {}), **ours(_entries(args.config or []))}
     if isinstance(given.get("variables"), dict):
         given["variables"] = written.get("variables", {}) | given["variables"]
     with under("--config"):

@@ -4,6 +4,7 @@ import math
 import os
 import secrets
 import time
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,6 +65,8 @@ class Session(BaseModel):
     source: StudyFile
     request: Request
     campaign: str
+    embedding: str = ""
+    """Where another workflow imports it."""
     outline: Outline = Outline()
     pending: dict[str, list[JobOutline]] = {}
     """By experiment, the jobs that its first round is expected to have."""
@@ -83,12 +86,20 @@ class Session(BaseModel):
         self.file.write_text(self.model_dump_json(), encoding="utf-8")
 
     @classmethod
-    def current(cls) -> "Session":
-        """In a job, the session that started it."""
+    def announced(cls) -> list["Session"]:
+        """In a job, the driver's sessions: one for each study that its workflow imports."""
         # In hexadecimal, as a path with spaces does not pass through every job script.
-        return cls.model_validate_json(
-            Path(os.fsdecode(bytes.fromhex(os.environ[SESSION]))).read_bytes()
+        files = map(os.fsdecode, bytes.fromhex(os.environ[SESSION]).split(b"\0"))
+        return [cls.model_validate_json(Path(file).read_bytes()) for file in files]
+
+    @classmethod
+    def of_file(cls, path: str) -> "Session":
+        """In a job, the session among whose logs this file is."""
+        place, sessions = Path(path).resolve(), cls.announced()
+        return next(
+            (s for s in sessions if place.is_relative_to(s.paths.logs.resolve())), sessions[0]
         )
 
-    def announce(self) -> None:
-        os.environ[SESSION] = bytes(self.file).hex()
+
+def announce(sessions: Iterable[Session]) -> None:
+    os.environ[SESSION] = b"\0".join(bytes(each.file) for each in sessions).hex()

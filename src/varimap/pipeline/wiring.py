@@ -13,12 +13,13 @@ from varimap.errors import InputError
 from varimap.measure import owner
 from varimap.measure.environment import remember_job_values
 from varimap.measure.launchers import Shape, job_resources
-from varimap.pipeline.paths import BUNDLE, Paths
+from varimap.pipeline.embedding import Embedding, study_and_settings
+from varimap.pipeline.paths import Paths
 from varimap.pipeline.plans import Plan
-from varimap.pipeline.session import JobOutline, Session
+from varimap.pipeline.session import JobOutline, Session, announce
 
 prepared: list[Session] = []
-"""`varimap run` starts the session itself, and leaves it here for the Snakefile."""
+"""This process's sessions. `varimap run` starts its own, and leaves it here for the Snakefile."""
 
 _finished_plan = cache(Plan.load)
 
@@ -37,35 +38,47 @@ def open_session(workflow: Any) -> Session:
 
 
 def _session(workflow: Any) -> Session:
-    if not workflow.is_main_process:
-        remember_job_values(os.environ)
-        session = Session.current()
-        # Left in the queue by a killed driver, it would overwrite its successor's results.
-        if not owner.owner_file(session.paths.journal, session.id).exists():
-            sys.exit("varimap: the invocation that planned this job has ended")
-        return session
-    if prepared:
-        return prepared[0]
-    from varimap.pipeline.driver import start
-    from varimap.pipeline.request import read_request
-
     try:
-        studies = workflow.overwrite_configfiles or [BUNDLE / "config" / "config.yaml"]
-        if len(studies) > 1:
-            raise InputError("give one study file to --configfile, and settings to --config")
-        # With --directory, Snakemake has left the folder that a --profile is relative to.
-        moved = any(word == "-d" or word.startswith("--dir") for word in sys.argv)
-        with contextlib.chdir(os.environ.get("PWD", ".") if moved else "."):
-            request = read_request(sys.argv[1:])
-        request.workdir, request.by_snakemake = Path.cwd(), True
-        return start(Path(studies[0]), request, lambda line: print(line, file=sys.stderr))
+        embedding = Embedding.of(workflow)
+        if not workflow.is_main_process:
+            return _session_of_job(embedding)
+        # Each `use rule` reads the Snakefile again.
+        known = [each for each in prepared if each.embedding == str(embedding)]
+        if not known:
+            prepared.append(_started(workflow, embedding))
     except InputError as error:
         print(f"varimap: {error}", file=sys.stderr)
         sys.exit(2)
+    announce(prepared)
+    return known[0] if known else prepared[-1]
+
+
+def _session_of_job(embedding: Embedding) -> Session:
+    remember_job_values(os.environ)
+    session = next(each for each in Session.announced() if each.embedding == str(embedding))
+    # Left in the queue by a killed driver, it would overwrite its successor's results.
+    if not owner.owner_file(session.paths.journal, session.id).exists():
+        sys.exit("varimap: the invocation that planned this job has ended")
+    return session
+
+
+def _started(workflow: Any, embedding: Embedding) -> Session:
+    from varimap.pipeline.driver import new_session, start
+    from varimap.pipeline.request import read_request
+
+    source, settings = study_and_settings(workflow, embedding.module)
+    # With --directory, Snakemake has left the folder that a --profile is relative to.
+    moved = any(word == "-d" or word.startswith("--dir") for word in sys.argv)
+    with contextlib.chdir(os.environ.get("PWD", ".") if moved else "."):
+        request = read_request(sys.argv[1:], settings)
+    request.workdir, request.by_snakemake = Path(embedding.prefix).resolve(), True
+    session = new_session(source, request)
+    session.embedding = str(embedding)
+    return start(session, lambda line: print(line, file=sys.stderr))
 
 
 class Wiring:
-    """Paths here are relative to the working folder, as Snakemake's records want them."""
+    """Paths here are relative, and Snakemake puts a module's prefix before them."""
 
     def __init__(self, session: Session) -> None:
         self.session, self.outline = session, session.outline
@@ -76,6 +89,18 @@ class Wiring:
         """A wildcard constraint. With no names it matches nothing."""
         return "|".join(name.replace(".", r"\.").replace("+", r"\+") for name in names) or "(?!)"
 
+    @property
+    def unmeasured(self) -> list[str]:
+        """The experiments that lack their flag. Remade, a flag would remake all that follows."""
+        graph, paths = self.session.request.draws_graph, self.session.paths
+        names = self.outline.experiments
+        return [name for name in names if graph or not paths.step(name, "measured").exists()]
+
+    @property
+    def threads(self) -> int:
+        """All that there are, so that an importing workflow's rules keep clear of a measurement."""
+        return 10**6 if self.session.embedding and not self.session.request.site.submits else 1
+
     def receipts(self, experiment: str, number: int, count: int) -> list[Path]:
         folder = self.paths.round(experiment, number)
         return [folder / f"receipt-{batch}.json" for batch in range(1, count + 1)]
@@ -83,7 +108,7 @@ class Wiring:
     def before_round(self, wildcards: Any) -> list[Path]:
         name, number = wildcards.experiment, int(wildcards.round)
         if number > 1:
-            plan = _finished_plan(self.paths.round(name, number - 1))
+            plan = _finished_plan(self.session.paths.round(name, number - 1))
             return self.receipts(name, number - 1, len(plan.jobs))
         due = self.session.pending.get(name) or self.session.request.draws_graph
         return (
@@ -104,9 +129,9 @@ class Wiring:
                 return self.receipts(name, 1, expected)
             number = 1
             while True:
-                plan = Path(checkpoints.design.get(experiment=name, round=number).output[0])
-                if not _finished_plan(plan.parent).jobs:
-                    return [plan]
+                checkpoints.design.get(experiment=name, round=number)
+                if not _finished_plan(self.session.paths.round(name, number)).jobs:
+                    return [self.paths.round(name, number) / "plan.json"]
                 number += 1
 
         return walk
@@ -117,7 +142,9 @@ class Wiring:
 
     def _job(self, wildcards: Any) -> JobOutline:
         if self.session.request.executes:
-            jobs = _finished_plan(self.paths.round(wildcards.experiment, wildcards.round)).jobs
+            jobs = _finished_plan(
+                self.session.paths.round(wildcards.experiment, wildcards.round)
+            ).jobs
         else:
             jobs = self.session.pending.get(wildcards.experiment, [])
         return (
@@ -160,7 +187,8 @@ class Wiring:
 
     def memory(self, wildcards: Any, attempt: int) -> int:
         """In MB, for a cluster's scheduler: a table takes some 20 times its file's size."""
-        tables = map(self.paths.runs, self.outline.analyses[wildcards.analysis].experiments)
+        experiments = self.outline.analyses[wildcards.analysis].experiments
+        tables = map(self.session.paths.runs, experiments)
         size = sum(path.stat().st_size for path in tables if path.exists())
         return (1500 + 20 * size // 2**20) * (2 if attempt == 2 else 1)
 

@@ -88,7 +88,11 @@ class StudyFile(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "StudyFile":
-        source = cls(path=path.absolute(), text=read_text(path))
+        return cls.of_text(path, read_text(path))
+
+    @classmethod
+    def of_text(cls, path: Path, text: str) -> "StudyFile":
+        source = cls(path=path.absolute(), text=text)
         if not source.folder.is_dir():
             raise InputError(f"there is no folder {source.folder}", key="folder", file=source.shown)
         for name, experiment in source.study.experiments.items():
