@@ -81,7 +81,7 @@ def _seeming_best(summary: MetricSummary, contest: Contest) -> str:
         return f"Not on the shortlist: {place}, as {why}, though its mean is the best ({mean})."
     if seeming == head or abs(numbers["long_run"] - numbers["mean"]) < 0.02 * abs(numbers["mean"]):
         return ""
-    text = f"The best mean is at {place} ({mean}), but its bad runs leave {level} in the long run."
+    text = f"The best mean is at {place} ({mean}), but slow runs leave {level} in the long run."
     if (
         numbers[AVERAGED] != numbers["long_run"]
         and contest.best_by(AVERAGED, contest.reliable) != head
