@@ -30,7 +30,7 @@ jobs: 20
 local-cores: 2  # on the login node
 latency-wait: 60  # NFS can take this long to show a new file
 slurm-jobname-prefix: varimap
-# With sacct, Snakemake waits for ever on a cancelled job.
+# sacct would serve too, but it lags and needs accounting.
 slurm-status-command: squeue
 # One squeue call for all jobs. While none ends, the pause grows to three minutes.
 slurm-init-seconds-before-status-checks: 10

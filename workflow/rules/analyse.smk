@@ -1,4 +1,5 @@
 # Needs runs tables. Makes each analysis's folder. The same rules serve every method.
+# An empty `mpi` keeps the Slurm plugin from starting a job through srun, without SLURM_CONF.
 from varimap.pipeline.jobs import TRIES
 
 
@@ -17,6 +18,7 @@ rule fit_part:
         measuring=1,
         attempt=wiring.attempt,
         mem_mb=wiring.memory,
+        mpi="",
     script:
         "../scripts/fit_part.py"
 
@@ -36,6 +38,7 @@ rule fit:
         measuring=1,
         attempt=wiring.attempt,
         mem_mb=wiring.memory,
+        mpi="",
     script:
         "../scripts/fit.py"
 
@@ -55,6 +58,7 @@ rule cross_validate:
         measuring=1,
         attempt=wiring.attempt,
         mem_mb=wiring.memory,
+        mpi="",
     script:
         "../scripts/cross_validate.py"
 

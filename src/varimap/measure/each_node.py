@@ -32,7 +32,7 @@ class _Agent:
         self._unread = b""
         command = [sys.executable, "-P", "-m", __spec__.name]
         if remote and "SLURM_JOB_ID" in env:
-            command = [*scheduler.step_on(node), *command]
+            command = [*scheduler.step_on(node, env), *command]
         elif remote and node != scheduler.this_node(env):
             command = ["mpiexec", "-n", "1", "-host", node, *command]
         self._process = subprocess.Popen(

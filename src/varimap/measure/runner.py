@@ -10,6 +10,7 @@ import secrets
 import sys
 import time
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from varimap.errors import InputError
@@ -116,10 +117,11 @@ class Runner:
         self._spent += elapsed * task.rate
         self._longest[task.configuration] = max(elapsed, self._longest.get(task.configuration, 0))
         self._longest_of_all = max(elapsed, self._longest_of_all)
-        failures = [record for record in records if record["status"] == "failed"]
-        if failures and self._was_stopped(failures):
-            for record in failures:
-                record["status"] = "interrupted"
+        if (doubtful := list(filter(self._may_be_cut_off, records))) and self._was_stopped(
+            doubtful
+        ):
+            for record in doubtful:
+                record |= {"status": "interrupted", "reason": "the job was stopped"}
         # A run on each node is made again as a whole, or the nodes that were cut off would lack it.
         if cut_off := {"interrupted", "out_of_time"} & {record["status"] for record in records}:
             records = [record | {"status": min(cut_off)} for record in records]
@@ -132,8 +134,20 @@ class Runner:
         shared |= {"command": task.command, "elapsed": round(elapsed, 6)}
         return [self._mask(slot | shared | record) for record in records]
 
-    def _was_stopped(self, failures: list[Record]) -> bool:
-        """Whether the run failed because its job is ending. The run often hears that first."""
+    def _may_be_cut_off(self, record: Record) -> bool:
+        if record["status"] != "ok":
+            return record["status"] in ("failed", "timeout")
+        # A program that answers SIGTERM with a checkpoint exits 0, with part of its work done.
+        launched = self.batch.procedure.mpi and self._may_preempt
+        return launched or scheduler.signalled_a_step(record["stderr"] + record["stdout"][-4000:])
+
+    @cached_property
+    def _may_preempt(self) -> bool:
+        return scheduler.may_preempt(self.env)
+
+    def _was_stopped(self, records: list[Record]) -> bool:
+        """Whether the run ended because its job is ending. The run often hears that first."""
+        failures = [record for record in records if record["status"] == "failed"]
         if any(scheduler.lost_a_node(record.get("stderr", "")) for record in failures):
             return True
         exits = [record.get("exit", -1) for record in failures]

@@ -3,7 +3,7 @@
 import re
 import socket
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 Env = Mapping[str, str]
@@ -12,6 +12,10 @@ _LOST_NODE = re.compile(
     r"(Communication connection failure|Socket timed out|Connection refused|Zero Bytes))",
     re.MULTILINE,
 )
+_STEP_SIGNALLED = re.compile(r"\*\*\* STEP \S+ ON \S+ CANCELLED AT ")
+# Each makes srun give a step only that many CPUs. From Slurm 23.11 on, a job has the first two.
+_STEP_SIZES = ["SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SRUN_CPUS_PER_TASK"]
+_STEP_SIZES += ["SLURM_CPUS_PER_GPU", "SLURM_EXACT"]
 
 
 def ask(command: list[str], env: Env) -> str:
@@ -31,15 +35,41 @@ def this_node(env: Env) -> str:
     return env.get("SLURMD_NODENAME") or socket.gethostname()
 
 
+def slurm_settings(env: Env) -> dict[str, str]:
+    listing = ask(["scontrol", "show", "config"], env)
+    return dict(re.findall(r"^(\w+) *= *(.*)$", listing, re.MULTILINE))
+
+
+def squeue(options: Sequence[str], env: Env) -> tuple[list[str], bool]:
+    """Its lines, and whether every cluster answered. The user's own filters are left out."""
+    plain = {k: v for k, v in env.items() if not k.startswith(("SQUEUE_", "SLURM_CLUSTERS"))}
+    try:
+        done = subprocess.run(
+            ["squeue", "--noheader", *options],
+            env=plain,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return [], False
+    return done.stdout.splitlines(), done.returncode == 0
+
+
 def _of_slurm_job(field: str, env: Env) -> str:
     job = env.get("SLURM_JOB_ID")
-    return ask(["squeue", "--noheader", f"--jobs={job}", f"--format={field}"], env) if job else ""
+    if not job:
+        return ""
+    # The id of an array or a heterogeneous job lists all its parts. `JobID` tells them apart.
+    lines, _ = squeue([f"--jobs={job}", "--states=all", f"--Format=JobID:20,{field}:9999"], env)
+    rows = (line.strip().partition(" ") for line in lines)
+    return next((value.strip() for part, _, value in rows if part == job), "")
 
 
 def allocated_nodes(env: Env) -> list[str]:
     """The allocation's nodes; none outside one."""
     if "SLURM_JOB_ID" in env:
-        listed = env.get("SLURM_JOB_NODELIST") or _of_slurm_job("%N", env)
+        listed = env.get("SLURM_JOB_NODELIST") or _of_slurm_job("NodeList", env)
         names = ask(["scontrol", "show", "hostnames", listed], env).split() if listed else []
     elif "PBS_NODEFILE" in env:
         names = Path(env["PBS_NODEFILE"]).read_text().split()
@@ -48,18 +78,22 @@ def allocated_nodes(env: Env) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def step_on(node: str) -> list[str]:
+def step_on(node: str, env: Env) -> list[str]:
     """Starts one process on a node of the allocation, beside whatever else runs there."""
     # With --overlap and no --cpus-per-task the step has all of the job's cores there.
     one = ["--nodes=1", "--ntasks=1", "--ntasks-per-node=1", f"--nodelist={node}"]
-    return ["srun", *one, "--overlap", "--mpi=none", "--cpu-bind=none"]
+    srun = ["srun", *one, "--overlap", "--mpi=none", "--cpu-bind=none"]
+    # So the sizes are hidden from srun, and given back to what it starts.
+    sizes = [name for name in _STEP_SIZES if name in env]
+    hidden = [word for name in sizes for word in ("-u", name)]
+    return ["env", *hidden, *srun, "env", *(f"{n}={env[n]}" for n in sizes)] if sizes else srun
 
 
 def way_in(env: Env) -> list[str]:
     """From the shell of `salloc`, which is on the login node, to the allocation's first node."""
     outside = "SLURM_JOB_ID" in env and "SLURMD_NODENAME" not in env
     nodes = allocated_nodes(env) if outside else []
-    return step_on(nodes[0]) if nodes else []
+    return step_on(nodes[0], env) if nodes else []
 
 
 def duration(text: str) -> float | None:
@@ -73,7 +107,7 @@ def duration(text: str) -> float | None:
 
 def seconds_left(env: Env) -> float | None:
     """Until Slurm ends this job, if it has a limit."""
-    left = duration(_of_slurm_job("%L", env))
+    left = duration(_of_slurm_job("TimeLeft", env))
     return left if left is None else max(left, 1)
 
 
@@ -82,9 +116,20 @@ def lost_a_node(stderr: str) -> bool:
     return bool(_LOST_NODE.search(stderr))
 
 
+def signalled_a_step(output: str) -> bool:
+    return bool(_STEP_SIGNALLED.search(output))
+
+
+def may_preempt(env: Env) -> bool:
+    return "SLURM_JOB_ID" in env and slurm_settings(env).get("PreemptMode", "OFF") != "OFF"
+
+
 def job_is_ending(env: Env) -> bool:
     """Whether Slurm is taking the job down: cancelled, pre-empted, timed out or a node lost."""
-    return _of_slurm_job("%T", env) not in ("", "RUNNING")
+    if _of_slurm_job("State", env) not in ("", "RUNNING"):
+        return True
+    # A pre-empted job stays RUNNING for its GraceTime, though its steps have had SIGTERM.
+    return _of_slurm_job("PreemptTime", env) not in ("", "N/A", "None", "Unknown")
 
 
 def usable_seconds(limit: float) -> float:

@@ -1,7 +1,6 @@
 """Where a study runs. The study says what to measure; a profile says this."""
 
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from typing import Literal
@@ -43,8 +42,5 @@ def default_system(env: Mapping[str, str], *, on_slurm: bool) -> str:
     if name := env.get("SLURM_CLUSTER_NAME"):
         return name
     if on_slurm and shutil.which("scontrol"):
-        configuration = scheduler.ask(["scontrol", "show", "config"], env)
-        if found := re.search(r"^ClusterName\s*=\s*(\S+)", configuration, re.MULTILINE):
-            return found[1]
-        return ""
+        return scheduler.slurm_settings(env).get("ClusterName", "")
     return "local"

@@ -16,7 +16,7 @@ from varimap import memory
 from varimap.errors import under
 from varimap.measure import journal, owner
 from varimap.measure.environment import remember_user_values
-from varimap.pipeline import digests, staleness, unchanged
+from varimap.pipeline import digests, slurm_plugin, staleness, unchanged
 from varimap.pipeline.extents import extents
 from varimap.pipeline.request import Request
 from varimap.pipeline.session import Outline, Session
@@ -84,6 +84,8 @@ def start(session: Session, tell: Callable[[str], None]) -> Session:
     if "pandas" in sys.modules:  # the checks read the journal, and the driver outlives every job
         memory.release()
     remember_user_values(os.environ)
+    if request.site.submits == "slurm":
+        slurm_plugin.mend()
     return session
 
 
