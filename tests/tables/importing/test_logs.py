@@ -16,6 +16,7 @@ EARLY = "threads,time\n1,8.5\n2,4.5\n4,2.5\n"
         ("threads,time,peak\n8,1.5,900\n", 8, 900),
         ("peak,Threads,time\n900,8,1.5\n", 8, 900),
         ("\n# restarted\ntime,threads\n1.5,8\n", 8, None),
+        ("Again,\n,\ntime,threads\n1.5,8\n", 8, None),
         ("time\n1.5\n", None, None),
     ],
 )

@@ -31,6 +31,10 @@ def test_other_spellings_are_merged_aloud(imported, levels):
     assert "one number" in runs.layout.warnings[0]
 
 
+def test_also_where_a_spreadsheet_wrote_commas(imported):
+    assert list(imported("v;time\n3,1;1,5\n3,10;2,5\n", **STUDY).frame["v"]) == ["3,1", "3,10"]
+
+
 def test_numbers_stay_numbers(imported):
     assert list(imported(table("1.10", "1.25"), **STUDY).frame["v"]) == [1.1, 1.25]
     runs = imported(table("3.1", "3.10"), factors={"v": {"categorical": False}}, metrics="time")

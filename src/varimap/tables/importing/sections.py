@@ -55,6 +55,8 @@ def sections(
     found = [part for each in found for part in _by_width(each, lines, delimiter, warnings)]
     if len(found) == 1:
         return None
+    for section in found[1:]:
+        _drop_titles(lines, section, delimiter)
     ends = [*(section.line for section in found[1:]), len(lines)]
     texts = [
         section.header + "\n".join(lines[section.line : end]) + "\n" * (end < len(lines))
@@ -64,6 +66,15 @@ def sections(
     if any(any(map(is_datum, _cells(line, delimiter)[:1])) for line in lines[: first.line]):
         warnings.append("skipped the lines above the header; if that is wrong, set `header`")
     return [each.encode() for each in texts], delimiter
+
+
+def _drop_titles(lines: list[str], below: Section, delimiter: str) -> None:
+    """Blank the titles that came with a later header, which would be rows of the table above."""
+    for number in reversed(range(below.line)) if not below.header else ():
+        cells = _cells(lines[number], delimiter)
+        if _is_row(lines[number], cells) or (len(cells) > 1 and all(cells)):
+            break
+        lines[number] = ""
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -10,7 +10,7 @@ from varimap.study.imports import ImportedFactor
 from varimap.tables.importing.parts import MOST_LEVELS, TABLE, Part, Request, plain
 
 # A minor version has no zero in front, and 2.0 is 2.00 whichever it is.
-_VERSION = re.compile(r"(\d+)\.([1-9]\d*)")
+_VERSION = re.compile(r"(\d+)[.,]([1-9]\d*)")
 _IDS = ("run", "system", "jobid", "jobidraw")
 
 

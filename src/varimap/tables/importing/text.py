@@ -34,7 +34,7 @@ def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> byt
         text = re.sub(rb"\x1b\[[0-9;]*[A-Za-z]", b"", text)
     if b"\0" in text:
         # Fixed-width exports pad their words.
-        text = re.sub(rb"(?<=[A-Za-z])\0{1,64}(?=[,;\t\n\"])", b"", text)
+        text = re.sub(rb"(?<=[A-Za-z])\0{1,64}(?=[,;|\t\n\"])", b"", text)
         # A crash leaves holes. Closing one up could join two numbers into a wrong one.
         text = re.sub(rb"\0+", "\N{REPLACEMENT CHARACTER}".encode(), text)
     if b"\\" in text and b'":' in text:
