@@ -1,7 +1,8 @@
 """`varimap read`: tables and tools' output as tidy CSV."""
 
+import io
 import sys
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -38,4 +39,6 @@ def read(
     if table.units:
         units = ", ".join(f"{name} in {unit}" for name, unit in table.units.items())
         print(f"Units: {units}.", file=sys.stderr)
+    # The table is data, so it is UTF-8 whatever the locale, as our files are.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     write_csv(table.frame, sys.stdout)
