@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from varimap.analyses.papers.registry import PAPERS
+from varimap.papers.registry import PAPERS
 from varimap.analyses.registry import find_analysis
 from varimap.benchmarks.registry import BENCHMARKS
 from varimap.study.experiment import MeasuredExperiment

@@ -1,14 +1,11 @@
 """What the cases share: a measured figure with its target, and an analysis of a table in memory."""
 
 import math
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
+from varimap.analyses.running import run_analysis
 from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
 
 
@@ -53,12 +50,6 @@ def table(frame, factors, metrics, **layout):
     return Runs(with_fixed_columns(frame, layout), layout)
 
 
-@contextmanager
-def fitted(runs, seed=0, **settings):
-    """The folder of an analysis after its `fit`, which writes the tables and draws nothing."""
+def analysed(runs, seed=0, **settings):
     analysis = find_analysis({"experiment": "runs", **settings})
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs, folder = Inputs(analysis, {"runs": runs}, seed), Folder(Path(scratch))
-        folder.keep_facts("layout", inputs.runs().layout.model_dump())
-        analysis.fit(inputs, folder)
-        yield folder
+    return run_analysis(Inputs(analysis, {"runs": runs}, seed))

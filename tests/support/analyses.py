@@ -5,10 +5,9 @@ import re
 import pandas as pd
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
-from varimap.analyses.registry import ANALYSES
-from varimap.analyses.steps import run_all
-from varimap.study.fields import validated
+from varimap.analyses.registry import find_analysis
+from varimap.analyses.result import Result
+from varimap.analyses.running import run_analysis
 from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
 
 
@@ -32,14 +31,27 @@ def runs_table(frame, factors, metrics, units=None, synthetic=True):
     return Runs(with_fixed_columns(frame, layout), layout)
 
 
-def analyse(table, path, seed=1, **settings):
-    """The analysis, its folder and its results. Fails the test if a step raised or said `nan`."""
-    analysis = validated(ANALYSES[settings["method"]], {"experiment": "runs", **settings})
-    analysis.check({"runs": table.layout})
-    folder = Folder(path)
-    results = run_all(Inputs(analysis, {"runs": table}, seed), folder)
-    assert results.status != "failed", results.warnings
-    captions = [each.caption for each in results.figures + results.tables]
-    for sentence in results.findings + results.warnings + captions:
+def checked(result):
+    """The result, after drawing its figures. Fails the test if it failed or said `nan`."""
+    assert result.status != "failed", result.warnings
+    captions = [each.caption for each in (*result.figures.drawings.values(), *result.shown)]
+    for sentence in result.findings + result.warnings + captions:
         assert not re.search(r"\b(nan|inf)\b", sentence), sentence
-    return analysis, folder, results
+    for shown in result.shown:
+        result.table(shown.name)
+    for name in result.figures:
+        assert result.figures[name].axes
+    return result
+
+
+def analyse(table, seed=1, **settings):
+    """The checked result of one analysis of one table."""
+    analysis = find_analysis({"experiment": "runs", **settings})
+    analysis.check({"runs": table.layout})
+    return checked(run_analysis(Inputs(analysis, {"runs": table}, seed)))
+
+
+def reloaded(result, folder):
+    """The result as it comes back from its folder."""
+    result.save(folder)
+    return Result.load(folder)

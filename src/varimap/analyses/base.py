@@ -1,14 +1,11 @@
 """The base of every analysis."""
 
-import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import pandas as pd
-
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Model, Result, State
 from varimap.analyses.selection import selected
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
@@ -21,26 +18,27 @@ class NotEnoughData(Exception):
     """The runs cannot answer the question. The message goes into the report as a sentence."""
 
 
+@dataclass
 class Inputs:
-    """What `fit` and `cross_validate` may read."""
+    """What an analysis may read."""
 
-    def __init__(
-        self,
-        analysis: "Analysis",
-        tables: Mapping[str, Runs],
-        seed: int,
-        upstream: Mapping[str, Folder] | None = None,
-        source: StudyFile | None = None,
-        results: Path | None = None,
-    ) -> None:
-        self._results = results
-        self.analysis, self.tables, self.seed = analysis, tables, seed
-        self.upstream = upstream or {}
-        """The finished folders of the analyses that `Analysis.upstream` names."""
-        self.source = source
-        """The study as written, for an analysis that needs more of an experiment than its table."""
-        self.warnings: list[str] = []
-        """What `runs` left out. The report shows it."""
+    analysis: "Analysis"
+    tables: Mapping[str, Runs]
+    """Each experiment's whole table, by its name. Most methods want `runs` or `tries` instead."""
+    seed: int = 0
+    upstream: Mapping[str, Result] = field(default_factory=dict)
+    """The results of the analyses that `Analysis.upstream` names."""
+    source: StudyFile | None = None
+    """The study as written, for an analysis that needs more of an experiment than its table."""
+    jobs: Mapping[str, list[dict[str, str]]] = field(default_factory=dict)
+    """By experiment, what each measuring job recorded. A run's id starts with its job's `id`."""
+    destination: Path | None = None
+    """Where the workflow will save the result, for a sentence that names one of its files."""
+    parts: list[State] = field(default_factory=list)
+    """What each `Analysis.run_part` gave."""
+    warnings: list[str] = field(default_factory=list)
+    """What `runs` left out. The result's warnings start with these."""
+    _selections: dict[tuple[str, bool], Runs] = field(default_factory=dict, repr=False)
 
     def runs(self, role: str = "experiment") -> Runs:
         """The good runs of the experiment in that role: see `selected`."""
@@ -51,27 +49,24 @@ class Inputs:
         return self._selected(role, with_bad=True)
 
     def _selected(self, role: str, *, with_bad: bool) -> Runs:
-        table = self.tables[self.analysis.experiments()[role]]
-        where = self.analysis.where if role == "experiment" else None
-        campaign = self.analysis.campaign
-        runs, left_out = selected(table, campaign=campaign, where=where, with_bad=with_bad)
-        self.warnings += [sentence for sentence in left_out if sentence not in self.warnings]
-        if not (runs.frame["status"] == "ok").any():
-            raise NotEnoughData("There are no successful runs to analyse.")
-        return runs
-
-    def provenance(self, role: str = "experiment") -> list[dict[str, str]]:
-        """What each measuring job recorded. A run's id starts with its job's `id`."""
-        experiment = self.analysis.experiments()[role]
-        path = self._results / experiment / "provenance.json" if self._results else None
-        return list(json.loads(path.read_bytes())) if path and path.exists() else []
+        if (role, with_bad) not in self._selections:
+            table = self.tables[self.analysis.experiments()[role]]
+            where = self.analysis.where if role == "experiment" else None
+            campaign = self.analysis.campaign
+            runs, left_out = selected(table, campaign=campaign, where=where, with_bad=with_bad)
+            self.warnings += [sentence for sentence in left_out if sentence not in self.warnings]
+            if not (runs.frame["status"] == "ok").any():
+                raise NotEnoughData("There are no successful runs to analyse.")
+            self._selections[role, with_bad] = runs
+        runs = self._selections[role, with_bad]
+        return Runs(runs.frame.copy(deep=False), runs.layout)
 
 
 class Analysis(Section):
-    """A method and its settings. Each step is a job of its own, and they share only the folder."""
+    """A method. Its fields are its settings, and `run` turns runs into a `Result`."""
 
     method: str
-    """The kind of analysis."""
+    """The kind of analysis: a built-in name, an installed one, or `file.py:Class`."""
     experiment: str = ""
     """The experiment to analyse. It may be left out when the study has only one."""
     where: str | None = None
@@ -79,7 +74,9 @@ class Analysis(Section):
     campaign: str = "latest"
     """A campaign's label; `latest` on each system; or `all`, which makes `campaign` a factor."""
 
-    cross_validates: ClassVar[bool] = False
+    def run(self, inputs: Inputs) -> Result:
+        """Raise `NotEnoughData` if the runs cannot answer. It must read and write no file."""
+        raise NotImplementedError
 
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
@@ -91,7 +88,7 @@ class Analysis(Section):
         return {"experiment": self.experiment}
 
     def upstream(self) -> list[str]:
-        """The analyses whose finished folders it reads."""
+        """The analyses whose results it reads."""
         return []
 
     def check(self, layouts: Mapping[str, Layout]) -> None:
@@ -105,28 +102,13 @@ class Analysis(Section):
         """As `check`, and after it, for what only the experiments as written can tell."""
 
     def parts(self, layouts: Mapping[str, Layout]) -> int:
-        """How many `fit_part` jobs come before `fit`. Results must not depend on the count."""
+        """Into how many jobs to split heavy work. Results must not depend on the count."""
         return 0
 
-    def fit_part(self, inputs: Inputs, folder: Folder, part: int, parts: int) -> None:
-        """One share of heavy work, saved with `folder.keep` for `fit` to gather."""
+    def run_part(self, inputs: Inputs, part: int, parts: int) -> State:
+        """One share of that work. `run` finds all the shares in `inputs.parts`."""
         raise NotImplementedError
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        """Write the tables and the model."""
-        raise NotImplementedError
-
-    def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
-        """Write held-out errors. Runs after `fit` when `cross_validates` is set."""
-        raise NotImplementedError
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        """Draw figures and state findings, from the folder's files alone."""
-        raise NotImplementedError
-
-    def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-        """Columns to set beside `points`, starting with `prediction`, `lower` and `upper`.
-
-        `points` has the factors of `folder.layout` that the user gave, in base units.
-        """
+    def restore(self, state: State, layout: Layout) -> Model:
+        """The model again, from what its `state` gave."""
         raise InputError(f"a '{self.method}' analysis has no model to predict with")

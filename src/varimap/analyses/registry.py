@@ -1,6 +1,7 @@
 """The analyses that a study can name with `method`."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from varimap.errors import InputError, under
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 ANALYSES: "Registry[Analysis]" = Registry(
     "method",
+    "varimap.analyses.base:Analysis",
     {
         "summary": "varimap.analyses.summary.analysis:Summary",
         "effects": "varimap.analyses.effects.analysis:Effects",
@@ -28,17 +30,18 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "interference": "varimap.analyses.noise.interference:Interference",
         "interval_scaling": "varimap.analyses.noise.interval_scaling:IntervalScaling",
         "mitigation": "varimap.analyses.noise.mitigation:Mitigation",
-        "paper": "varimap.analyses.papers.analysis:PaperAnalysis",
+        "paper": "varimap.papers.analysis:PaperAnalysis",
         "variability_map": "varimap.analyses.variability_map.analysis:VariabilityMap",
         "distribution_map": "varimap.analyses.distribution_map.analysis:DistributionMapAnalysis",
         "convergence": "varimap.analyses.convergence.analysis:Convergence",
     },
+    required=["run"],
 )
 
 
-def find_analysis(settings: Mapping[str, Any]) -> "Analysis":
+def find_analysis(settings: Mapping[str, Any], folder: Path = Path()) -> "Analysis":
     if "method" not in settings:
         raise InputError(f"this key is required; choose from {', '.join(ANALYSES)}", key="method")
     with under("method"):
-        method = ANALYSES[str(settings["method"])]
+        method = ANALYSES.find(str(settings["method"]), folder)
     return validated(method, settings)

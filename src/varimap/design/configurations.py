@@ -22,7 +22,7 @@ class Choice:
     def __init__(self, experiment: MeasuredExperiment, seed: int, folder: Path) -> None:
         self.experiment = experiment
         with under("design"):
-            self.design = find_design(experiment.design)
+            self.design = find_design(experiment.design, folder)
             unbound = Space(experiment.factors, lambda _: True, seed, folder)
             self.names = self.design.factor_names(unbound)
         allows, constrained = _constraint(experiment, self.names)

@@ -1,5 +1,7 @@
 """The designs that a study can name with `kind`."""
 
+from pathlib import Path
+
 from varimap.design.base import Design
 from varimap.registry import Registry
 from varimap.study.experiment import DesignChoice
@@ -7,6 +9,7 @@ from varimap.study.fields import validated
 
 DESIGNS: Registry[Design] = Registry(
     "design",
+    "varimap.design.base:Design",
     {
         "factorial": "varimap.design.factorial:Factorial",
         "fractional": "varimap.design.fractional:Fractional",
@@ -16,8 +19,9 @@ DESIGNS: Registry[Design] = Registry(
         "adaptive": "varimap.design.adaptive:Adaptive",
         "list": "varimap.design.listed:Listed",
     },
+    required=["choose"],
 )
 
 
-def find_design(choice: DesignChoice) -> Design:
-    return validated(DESIGNS[choice.kind], choice.model_dump())
+def find_design(choice: DesignChoice, folder: Path = Path()) -> Design:
+    return validated(DESIGNS.find(choice.kind, folder), choice.model_dump())

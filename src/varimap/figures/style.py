@@ -1,11 +1,13 @@
 """The house style: colours that survive colour blindness, and files that print well."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import matplotlib as mpl
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 # Okabe and Ito's palette, without the yellow, which is faint on white.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -13,6 +15,7 @@ MARKERS = ["o", "s", "^", "D", "v", "P", "X"]
 GREY = "#6B6B6B"
 SEQUENTIAL = "viridis"
 DIVERGING = "RdBu_r"
+_DOTS_AN_INCH = 130
 
 
 def house_style() -> AbstractContextManager[None]:
@@ -35,10 +38,28 @@ def house_style() -> AbstractContextManager[None]:
     )
 
 
-def save(figure: Figure, stem: Path, *, synthetic: bool) -> None:
-    """Write `STEM.png` and `STEM.pdf`, marked if they show simulated data."""
-    if synthetic:
-        figure.text(1, 1, "synthetic data", ha="right", va="bottom", color=COLOURS[1], weight=700)
-    figure.savefig(f"{stem}.png", dpi=130, bbox_inches="tight")
-    figure.set_layout_engine("none")  # keep the layout just computed
-    figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+def drawn(draw: Callable[[], Figure], *, synthetic: bool) -> Figure:
+    """The figure in the house style, marked if it shows simulated data."""
+    with house_style():
+        figure = draw()
+        if synthetic:
+            mark = {"ha": "right", "va": "bottom", "color": COLOURS[1], "weight": 700}
+            figure.text(1, 1, "synthetic data", mark)
+    return figure
+
+
+def save(figure: Figure, stem: Path) -> None:
+    """Write `STEM.png` and `STEM.pdf`."""
+    with house_style():
+        figure.savefig(f"{stem}.png", dpi=_DOTS_AN_INCH, bbox_inches="tight")
+        figure.set_layout_engine("none")  # keep the layout just computed
+        figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+
+
+def picture(png: Path) -> Figure:
+    """A figure that shows a saved one."""
+    pixels = imread(png)
+    height, width = (size / _DOTS_AN_INCH for size in pixels.shape[:2])
+    figure = Figure(figsize=(width, height), dpi=_DOTS_AN_INCH)
+    figure.figimage(pixels)
+    return figure

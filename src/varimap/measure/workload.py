@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from varimap.benchmarks.base import Benchmark
-from varimap.benchmarks.registry import BENCHMARKS, find_benchmark
+from varimap.benchmarks.registry import BENCHMARKS
 from varimap.errors import InputError, under, unknown
 from varimap.measure import identity, launchers, mpi_recording, variables
 from varimap.measure.batch import Procedure
@@ -50,8 +50,8 @@ class Workload:
         self.options: dict[str, Any] = identity.canonical_options(experiment.options)
         with under("benchmark"):
             name = experiment.benchmark
-            self.benchmark = find_benchmark(name, self.folder) if name else None
-        self.has_own_adapter = bool(name and name not in BENCHMARKS.homes)
+            self.benchmark = BENCHMARKS.find(name, self.folder) if name else None
+        self.has_own_adapter = bool(name and name not in BENCHMARKS.built_in)
         self.derived = derivations(experiment, self.factors)
         self._known = ["study_dir", *site.variables, *self.options, *self.factors, *self.derived]
         self.mpi = (

@@ -5,8 +5,8 @@ import json
 from functools import cache
 from pathlib import Path
 
-from varimap.benchmarks.registry import adapter_file
-from varimap.design.registry import find_design
+from varimap.benchmarks.registry import BENCHMARKS
+from varimap.design.registry import DESIGNS, find_design
 from varimap.errors import under
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.loading import StudyFile
@@ -32,8 +32,7 @@ def library(*layers: str) -> list[str]:
 
 
 def adapter_text(experiment: MeasuredExperiment, folder: Path) -> str:
-    path = adapter_file(experiment.benchmark or "", folder)
-    return path.read_text(errors="replace") if path and path.is_file() else ""
+    return BENCHMARKS.source_digest(experiment.benchmark, folder) if experiment.benchmark else ""
 
 
 def experiment_digest(source: StudyFile, name: str) -> str:
@@ -44,7 +43,8 @@ def experiment_digest(source: StudyFile, name: str) -> str:
         parts += [study.seed, [source.templates[file] for file in experiment.files]]
         parts += [adapter_text(experiment, source.folder), rivals(source, name)]
         with under("design"):
-            tables = find_design(experiment.design).tables()
+            tables = find_design(experiment.design, source.folder).tables()
+            parts.append(DESIGNS.source_digest(experiment.design.kind, source.folder))
     else:
         tables = [experiment]
     with under("design.table" if isinstance(experiment, MeasuredExperiment) else ""):

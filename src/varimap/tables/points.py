@@ -1,8 +1,9 @@
 """The points at which a user asks for predictions."""
 
+import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +13,17 @@ from numpy.typing import NDArray
 
 from varimap.errors import InputError, unknown
 from varimap.study.factors import level
-from varimap.study.imports import ImportedFactor, Source
+from varimap.study.imports import ImportedFactor, Reading, Source
 from varimap.study.units import KINDS, NUMBER, canonical, to_base
 from varimap.tables.importing.parts import Named, Request
 from varimap.tables.importing.reading import read_sources
+from varimap.tables.importing.stored import read_frame
 from varimap.tables.runs import Layout
 
 _TRUTHS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
 
 
-def read_points(path: Path, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_points(points: Any, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table as read, and its factors' columns under the factors' own names.
 
     A plain number is in its factor's unit, as in the runs table.
@@ -32,7 +34,16 @@ def read_points(path: Path, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]
         for name, factor in layout.factors.items()
         if factor.categorical and not factor.unit
     }
-    table = read_sources([Source(path=str(path), wide=False)], Path(), Request(named=labels))
+    path = os.fspath(points) if isinstance(points, str | os.PathLike) else ""
+    if path:
+        table = read_sources([Source(path=path, wide=False)], Path(), Request(named=labels))
+    else:
+        one = isinstance(points, Mapping) and not any(
+            map(pd.api.types.is_list_like, points.values())
+        )
+        given = pd.DataFrame([points] if one else points)
+        table = read_frame(given, Request(named=labels, reading=Reading(wide=False)))
+        table.frame.index = given.index
     frame = table.frame
     for sentence in table.warnings:
         print(f"varimap: {sentence}", file=sys.stderr)

@@ -28,7 +28,7 @@ class Written:
         self.measured = "benchmark" in keys or "command" in keys
         self.options: dict[str, Any] = canonical_options(keys.get("options", {}))
         name = keys.get("benchmark", "")
-        self.benchmark = BENCHMARKS[name] if name in BENCHMARKS.homes else None
+        self.benchmark = BENCHMARKS[name] if name in BENCHMARKS.built_in else None
         fields = self.benchmark.model_fields if self.benchmark else {}
         self._unset = {
             name: field.default

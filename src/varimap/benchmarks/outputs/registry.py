@@ -5,6 +5,7 @@ from varimap.registry import Registry
 
 FORMATS: Registry[Format] = Registry(
     "format",
+    "varimap.benchmarks.outputs.base:Format",
     {
         "ior": "varimap.benchmarks.outputs.ior:IOROutput",
         "iozone": "varimap.benchmarks.outputs.iozone:IOzoneOutput",

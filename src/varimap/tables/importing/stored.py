@@ -41,6 +41,20 @@ def read_parquet(content: bytes, request: Request) -> Part:
     return tidy(columns_of(table), request, units={k: str(unit) for k, unit in units.items()})
 
 
+def read_frame(frame: pd.DataFrame, request: Request) -> Part:
+    """A DataFrame, read as a file would be: `4KiB` in a cell and `time (ms)` in a heading count."""
+    if frame.empty:
+        raise InputError("the table holds no rows")
+    named = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str).infer_objects()
+    mixed = {str(name): "str" for name, column in named.items() if column.dtype == object}
+    try:
+        table = pa.Table.from_pandas(named.astype(mixed), preserve_index=False)
+    except (pa.ArrowException, ValueError) as error:
+        raise InputError(f"the table cannot be read: {error}") from None
+    units = {str(name): str(unit) for name, unit in frame.attrs.get("units", {}).items()}
+    return tidy(columns_of(table), request, units=units)
+
+
 def _our_own(frame: pd.DataFrame, layout: Layout) -> Part:
     return Part(
         frame,

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support import ROOT
 
-from varimap.analyses.papers.registry import PAPERS
+from varimap.papers.registry import PAPERS
 
 LIST = ROOT / "docs" / "papers" / "exhibits.md"
 

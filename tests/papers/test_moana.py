@@ -10,9 +10,9 @@ from support.studies import Workspace
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.folder import Folder
-from varimap.analyses.papers.base import Item
-from varimap.analyses.papers.moana_grid import changes, per_thread
-from varimap.analyses.papers.page import Page
+from varimap.papers.base import Item
+from varimap.papers.moana_grid import changes, per_thread
+from varimap.papers.page import Page
 from varimap.analyses.registry import find_analysis
 from varimap.study.fields import Metric
 

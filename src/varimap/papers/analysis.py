@@ -1,26 +1,33 @@
 """A paper's figures and tables under its own numbers, and its values beside ours."""
 
-import shutil
 import traceback
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 import pandas as pd
 from pydantic import BeforeValidator, field_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.papers.base import NEVER_MADE, Item
-from varimap.analyses.papers.page import Made, Page, read_results
-from varimap.analyses.papers.registry import PAPERS
+from varimap.analyses.result import Result, Status
 from varimap.analyses.wording import listed
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import shown
-from varimap.figures.style import house_style
+from varimap.papers.base import NEVER_MADE, Item
+from varimap.papers.page import Page, Value
+from varimap.papers.registry import PAPERS
 from varimap.tables.runs import Layout
 
 _NOT_MADE = "not made"
+
+
+class Outcome(NamedTuple):
+    """What came of one item."""
+
+    item: Item
+    source: str
+    note: str
+    made: Result
+    values: list[Value]
 
 
 def _by_role(written: object) -> object:
@@ -62,51 +69,31 @@ class PaperAnalysis(Analysis):
             if role not in (roles := [*paper.experiments, *paper.analyses]):
                 raise InputError(unknown("role", role, roles), key="uses")
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        # Only this step can read the other folders, so it draws too, and `plot` publishes.
-        with house_style():
-            made = [self._make(item, inputs, folder) for item in PAPERS[self.paper].items]
-        folder.keep_facts("made", [each.model_dump() for each in made])
-        folder.write("contents", pd.DataFrame(map(_contents_row, made)))
-        values = [
-            {"item": each.label, **value.model_dump(), "source": each.source}
-            for each in made
-            for value in each.values
-        ]
-        columns = ["item", "quantity", "paper", "ours", "unit", "source", "note"]
-        exact = pd.DataFrame(values, columns=columns, dtype=object)
-        folder.write("comparison", exact.astype("str"))
-        # The report shows the kept copy, in which each row has its own unit.
-        for side in ("paper", "ours"):
-            exact[side] = [_value_text(row[side], row["unit"]) for row in values]
-        folder.keep("comparison", exact.drop(columns="unit").astype("str"))
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        made = [Made.model_validate(each) for each in folder.facts("made")]
-        done = [each for each in made if each.source not in (_NOT_MADE, *NEVER_MADE)]
-        results = findings.results
+    def run(self, inputs: Inputs) -> Result:
+        outcomes = [self._make(item, inputs) for item in PAPERS[self.paper].items]
+        done = [each.made for each in outcomes if each.source not in (_NOT_MADE, *NEVER_MADE)]
         # In a study that mixes both kinds of data, each exhibit carries its own mark.
-        results.synthetic = bool(done) and all(each.synthetic for each in done)
-        findings.say(f"{PAPERS[self.paper].citation}. {_overview(made)}")
-        if any(each.values for each in made):
-            findings.table("comparison", "The paper's values beside ours.")
-        findings.table("contents", "Where each of the paper's results comes from here.")
-        for each in made:
-            for figure in each.figures:
-                for name in (f"{figure.name}.png", f"{figure.name}.pdf"):
-                    shutil.copyfile(folder.private / name, folder.path / name)
-            results.figures += each.figures
-            results.tables += each.tables
-            results.findings += each.findings
-        for each in sorted(made, key=lambda each: each.failed):  # the last names a failure's cause
-            if each.warning:
-                findings.warn(f"{each.label} was not made. {each.warning}")
-            if each.failed:
-                results.status = "failed"
+        result = Result(synthetic=bool(done) and all(each.synthetic for each in done))
+        result.say(f"{PAPERS[self.paper].citation}. {_overview(outcomes)}")
+        _add_comparison(result, outcomes)
+        contents = pd.DataFrame(map(_contents_row, outcomes))
+        result.add_table("contents", contents, "Where each of the paper's results comes from here.")
+        for made in done:
+            result.figures.drawings |= made.figures.drawings
+            result.tables.update(made.tables)
+            result.shown += made.shown
+            result.findings += made.findings
+        # The last warning is taken as the cause of a failure.
+        for each in sorted(outcomes, key=lambda each: each.made.status == "failed"):
+            if each.made.status != "ok":
+                result.warn(f"{each.item.label} was not made. {each.note}")
+            if each.made.status == "failed":
+                result.status = "failed"
+        return result
 
-    def _make(self, item: Item, inputs: Inputs, folder: Folder) -> Made:
-        def without(note: str, source: str = _NOT_MADE, **outcome: Any) -> Made:
-            return Made(label=item.label, about=item.about, source=source, note=note, **outcome)
+    def _make(self, item: Item, inputs: Inputs) -> Outcome:
+        def without(note: str, source: str = _NOT_MADE, status: Status = "ok") -> Outcome:
+            return Outcome(item, source, note, Result(status=status), [])
 
         if item.make is None:
             return without(item.note, item.source)
@@ -116,23 +103,21 @@ class PaperAnalysis(Analysis):
         try:
             for role in item.needs:
                 self._require_finished(role, uses[role], inputs)
-            page = Page(item, inputs, folder, uses)
+            page = Page(item, inputs, uses)
             item.make(page)
         except NotEnoughData as reason:
-            return without(str(reason), warning=str(reason))
+            return without(str(reason), status="skipped")
         except Exception as error:  # one item's trouble must not cost the others
             traceback.print_exc()
             known = isinstance(error, InputError)
             cause = f"It failed: {error if known else f'{type(error).__name__}: {error}'}"
-            return without(cause, warning=cause, failed=True)
-        return page.made
+            return without(cause, status="failed")
+        return Outcome(item, page.source, page.note, page.made, page.values)
 
     def _cast(self, inputs: Inputs) -> dict[str, str]:
         uses = dict(self.uses)
         for role, other in PAPERS[self.paper].fallbacks.items():
-            unfilled = (
-                role not in uses or read_results(inputs.upstream[uses[role]]).status == "skipped"
-            )
+            unfilled = role not in uses or inputs.upstream[uses[role]].status == "skipped"
             if unfilled and other in uses:
                 uses[role] = uses[other]
         return uses
@@ -140,7 +125,7 @@ class PaperAnalysis(Analysis):
     def _require_finished(self, role: str, name: str, inputs: Inputs) -> None:
         if (method := PAPERS[self.paper].analyses.get(role)) is None:
             return
-        results = read_results(inputs.upstream[name])
+        results = inputs.upstream[name]
         if results.method != method:
             raise InputError(f"the role '{role}' takes a {method} analysis, which '{name}' is not")
         if results.status != "ok":
@@ -148,19 +133,37 @@ class PaperAnalysis(Analysis):
             raise NotEnoughData(f"The analysis '{name}' {outcome}.")
 
 
-def _contents_row(made: Made) -> dict[str, str]:
-    files = [f"{e.name}.png" for e in made.figures] + [f"{e.name}.csv" for e in made.tables]
-    row = {"item": made.label, "shows": made.about, "source": made.source}
-    return row | {"files": " ".join(files), "note": made.note}
+def _add_comparison(result: Result, outcomes: list[Outcome]) -> None:
+    values = [
+        {"item": each.item.label, **value._asdict(), "source": each.source}
+        for each in outcomes
+        for value in each.values
+    ]
+    columns = ["item", "quantity", "paper", "ours", "unit", "source", "note"]
+    exact = pd.DataFrame(values, columns=columns, dtype=object)
+    result.add_table("comparison", exact.astype("str"))
+    # The report shows a copy in which each row has its own unit.
+    for side in ("paper", "ours"):
+        exact[side] = [_value_text(row[side], row["unit"]) for row in values]
+    result.details["comparison_in_units"] = exact.drop(columns="unit").astype("str")
+    if values:
+        result.show_table("comparison_in_units", "The paper's values beside ours.")
+
+
+def _contents_row(outcome: Outcome) -> dict[str, str]:
+    item, made = outcome.item, outcome.made
+    files = [*(f"{name}.png" for name in made.figures), *(f"{name}.csv" for name in made.tables)]
+    row = {"item": item.label, "shows": item.about, "source": outcome.source}
+    return row | {"files": " ".join(files), "note": outcome.note}
 
 
 def _value_text(value: float | str | None, unit: str) -> str:
     return value if isinstance(value, str) else "–" if value is None else shown(value, unit, 4)
 
 
-def _overview(made: list[Made]) -> str:
+def _overview(outcomes: list[Outcome]) -> str:
     labels: dict[str, list[str]] = {}
-    for each in made:
+    for each in outcomes:
         if each.source != "no data":
-            labels.setdefault(each.source, []).append(each.label)
+            labels.setdefault(each.source, []).append(each.item.label)
     return " ".join(f"{key.capitalize()}: {listed(items, 30)}." for key, items in labels.items())

@@ -15,8 +15,8 @@ from varimap.analyses.model_search.figures import signed_errors
 from varimap.analyses.model_search.fitting import UNTRAINED
 from varimap.analyses.model_search.report import SHARES, tests_in
 from varimap.analyses.model_search.tables import LONG_SECONDS, scored
-from varimap.analyses.papers.base import Item, Paper
-from varimap.analyses.papers.page import Page
+from varimap.papers.base import Item, Paper
+from varimap.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.errors import InputError
 from varimap.figures.axes import level_axis, level_labels, level_text, levels_of, shown, value_axis

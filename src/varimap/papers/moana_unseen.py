@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.papers.page import Page
+from varimap.papers.page import Page
 from varimap.analyses.variability_map.model import NAMES
 from varimap.figures.axes import level_axis, level_text, levels_of, shown, value_axis
 from varimap.figures.style import COLOURS, GREY

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from varimap.analyses.papers.interference_plots import curves, jobs_table, some, which_jobs
-from varimap.analyses.papers.page import Page
+from varimap.papers.interference_plots import curves, jobs_table, some, which_jobs
+from varimap.papers.page import Page
 from varimap.study.units import show
 
 _TABLE_3_1 = {

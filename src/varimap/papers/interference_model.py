@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.papers.interference_plots import (
+from varimap.papers.interference_plots import (
     ANALYTICS,
     curves,
     jobs_table,
     some,
     which_jobs,
 )
-from varimap.analyses.papers.page import Page
+from varimap.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.models.distributions.gev import EMMA_LEVEL, fit_gev
 from varimap.models.noise.trace import Floats

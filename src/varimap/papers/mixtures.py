@@ -10,8 +10,8 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.mixtures.each import observed
 from varimap.analyses.mixtures.figures import Example, histograms
-from varimap.analyses.papers.base import Item, Paper
-from varimap.analyses.papers.page import Page
+from varimap.papers.base import Item, Paper
+from varimap.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.figures.axes import level_axis, level_text, levels_of, value_axis
 from varimap.figures.grids import panels

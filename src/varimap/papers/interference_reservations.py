@@ -10,14 +10,14 @@ from varimap.analyses.noise.dissertation import dissertation_tables
 from varimap.analyses.noise.job_kinds import BulkSynchronous, Conditions
 from varimap.analyses.noise.policies import Policy, Scheduled
 from varimap.analyses.noise.sources import Profile
-from varimap.analyses.papers.interference_model import (
+from varimap.papers.interference_model import (
     BLOCK,
     GEV_UNITS,
     against_simulation,
     worst_error,
 )
-from varimap.analyses.papers.interference_plots import curves, jobs_table, some, which_jobs
-from varimap.analyses.papers.page import Page
+from varimap.papers.interference_plots import curves, jobs_table, some, which_jobs
+from varimap.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.models.noise.timeline import timeline
 from varimap.study.units import show

@@ -12,10 +12,10 @@ import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.convergence.report import Outcome
-from varimap.analyses.papers import moana_grid as grid
-from varimap.analyses.papers import moana_unseen as unseen
-from varimap.analyses.papers.base import Item, Paper, Source
-from varimap.analyses.papers.page import Page
+from varimap.papers import moana_grid as grid
+from varimap.papers import moana_unseen as unseen
+from varimap.papers.base import Item, Paper, Source
+from varimap.papers.page import Page
 from varimap.analyses.variability_map.model import NAMES
 from varimap.figures.axes import level_text, levels_of
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 if TYPE_CHECKING:
-    from varimap.analyses.papers.page import Page
+    from varimap.papers.page import Page
 
 Source = Literal["public data", "this machine", "simulation", "stand-in", "out of reach", "no data"]
 NEVER_MADE = ("out of reach", "no data")
@@ -53,7 +53,7 @@ class Paper:
     experiments: ClassVar[Sequence[str]] = ()
     """The roles of experiments, for `Page.runs`."""
     analyses: ClassVar[Mapping[str, str]] = {}
-    """The roles of analyses, for `Page.folder`, each with the method that it must have."""
+    """The roles of analyses, for `Page.result`, each with the method that it must have."""
     fallbacks: ClassVar[Mapping[str, str]] = {}
     """For an analysis's role, the role that plays it if that is left out or was skipped."""
     items: ClassVar[Sequence[Item]]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.papers.page import Page
+from varimap.papers.page import Page
 from varimap.figures.axes import level_text, setting_text, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, GREY, MARKERS

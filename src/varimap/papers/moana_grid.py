@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.papers.page import Page
+from varimap.papers.page import Page
 from varimap.analyses.wording import listed
 from varimap.figures.axes import level_axis, level_text, levels_of, setting_text, value_axis
 from varimap.figures.grids import colour_bar, colour_scale

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.noise.job_wording import with_jobs
-from varimap.analyses.papers.page import Page
+from varimap.papers.page import Page
 from varimap.figures.axes import value_axis, wrapped
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, MARKERS

@@ -7,8 +7,8 @@ from support.analyses import analyse, runs_table
 
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.folder import Folder
-from varimap.analyses.papers.base import Item, Paper
-from varimap.analyses.papers.registry import PAPERS
+from varimap.papers.base import Item, Paper
+from varimap.papers.registry import PAPERS
 from varimap.analyses.registry import find_analysis
 from varimap.analyses.steps import run_all
 from varimap.errors import InputError

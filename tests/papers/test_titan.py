@@ -9,7 +9,7 @@ from support.sessions import measure, session_for
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.folder import Folder
-from varimap.analyses.papers.titan import EXPERIMENTS
+from varimap.papers.titan import EXPERIMENTS
 from varimap.analyses.registry import find_analysis
 from varimap.analyses.steps import run_all
 from varimap.measure.launchers import Shape

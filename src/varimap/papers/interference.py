@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from varimap.analyses.papers import interference_model as model
-from varimap.analyses.papers import interference_reservations as reservations
-from varimap.analyses.papers import interference_sharing as sharing
-from varimap.analyses.papers.base import Item, Paper
-from varimap.analyses.papers.page import Page
+from varimap.papers import interference_model as model
+from varimap.papers import interference_reservations as reservations
+from varimap.papers import interference_sharing as sharing
+from varimap.papers.base import Item, Paper
+from varimap.papers.page import Page
 
 _BUILT = "The author's traces are not public; the profiles are built from their statistics."
 _DRAWN = "The work is drawn at random, with no machine of 16,384 cores."

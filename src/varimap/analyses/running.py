@@ -1,0 +1,53 @@
+"""Runs an analysis. The notebook, the rules and the papers all come through here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from varimap.analyses.base import Analysis, Inputs, NotEnoughData
+from varimap.analyses.result import Result, State
+from varimap.errors import InputError
+
+
+def run_part(inputs: Inputs, part: int, parts: int) -> State:
+    # With one thread, sums add up in one order whatever the machine's core count.
+    with threadpool_limits(1):
+        return inputs.analysis.run_part(inputs, part, parts)
+
+
+def run_analysis(inputs: Inputs, parts: Callable[[], list[State]] | None = None) -> Result:
+    """`parts` gives the shares of heavy work that other jobs did. By default they are done here."""
+    analysis, layout = inputs.analysis, None
+    try:
+        if "experiment" in analysis.experiments():
+            layout = inputs.runs().layout
+        count = analysis.parts({name: table.layout for name, table in inputs.tables.items()})
+        inputs.parts = parts() if parts else [run_part(inputs, n, count) for n in range(count)]
+        with threadpool_limits(1):
+            result = analysis.run(inputs)
+        if not isinstance(result, Result):
+            raise InputError(f"the `run` of '{analysis.method}' must return a varimap.Result")
+        result.warnings[:0] = [each for each in inputs.warnings if each not in result.warnings]
+    except NotEnoughData as reason:
+        result = Result(status="skipped", warnings=[str(reason)])
+    result.layout = layout
+    if result.synthetic is None:
+        result.synthetic = any(table.layout.synthetic for table in inputs.tables.values())
+    for name, drawing in result.figures.drawings.items():
+        if drawing.synthetic is None:
+            result.figures.drawings[name] = replace(drawing, synthetic=result.synthetic)
+    return _signed(result, analysis)
+
+
+def failure(analysis: Analysis, cause: Exception | str) -> Result:
+    """What the report shows of an analysis that raised an error."""
+    if isinstance(cause, Exception) and not isinstance(cause, InputError):
+        cause = f"{type(cause).__name__}: {cause}"
+    return _signed(Result(status="failed", warnings=[f"The analysis failed: {cause}"]), analysis)
+
+
+def _signed(result: Result, analysis: Analysis) -> Result:
+    result.method, result.experiments = analysis.method, list(analysis.experiments().values())
+    result.settings = analysis.model_dump(by_alias=True, exclude_unset=True)
+    return result
