@@ -1,21 +1,24 @@
 """What a model of a metric does about the tries that failed or timed out."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations, Tally
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import State
 from varimap.analyses.wording import bad_runs
 from varimap.figures.axes import setting_text
 from varimap.models.maps.scales import LogCube
 from varimap.models.stats.groups import Floats, ratio
 from varimap.models.stats.long_run import charged
 from varimap.tables.points import level_texts, point_numbers
-from varimap.tables.runs import Runs
+from varimap.tables.runs import Layout, Runs
 
 RISK = "failure_risk"
 _NEIGHBOURS = 8
+_STATE = ("tried-points", "tried-counts")
 
 
 def with_bad_runs_charged(tries: Runs, metric: str) -> Runs:
@@ -34,64 +37,88 @@ def with_bad_runs_charged(tries: Runs, metric: str) -> Runs:
 
 
 def seconds_a_finished_run(configurations: Configurations) -> Floats:
-    """The machine time that one result costs, with the tries that gave none."""
+    """The machine time that one result costs, counting the time lost on bad tries."""
     tries, tally = configurations.tries("seconds"), configurations.tally
     return tries.groups(tries.values).mean * ratio(tally.tried, tally.tried - tally.bad)
 
 
-def keep_bad_runs(tries: Runs, folder: Folder) -> None:
-    """For `state_bad_runs` and `with_risk`."""
-    if (tries.frame["status"] != "ok").any():
+@dataclass(frozen=True)
+class BadRuns:
+    """Where tries failed or timed out. If none did, it is false, and adds nothing to anything."""
+
+    layout: Layout
+    points: pd.DataFrame
+    """The configurations that were tried."""
+    counts: pd.DataFrame
+    """Each one's `Tally`, and its risk of a bad run."""
+
+    @classmethod
+    def of(cls, tries: Runs) -> Self:
+        if (tries.frame["status"] == "ok").all():
+            return cls(tries.layout, pd.DataFrame(), pd.DataFrame())
         configurations = Configurations(tries)
-        columns = {**configurations.tally._asdict(), RISK: configurations.risks}
-        folder.keep("tried-points", configurations.points)
-        folder.keep("tried-counts", pd.DataFrame(columns))
+        counts = pd.DataFrame({**configurations.tally._asdict(), RISK: configurations.risks})
+        return cls(tries.layout, configurations.points, counts)
 
+    @classmethod
+    def restore(cls, state: State, layout: Layout) -> Self:
+        points, counts = (state.get(name, pd.DataFrame()) for name in _STATE)
+        return cls(layout, points, counts)
 
-def state_bad_runs(folder: Folder, findings: Findings, charged_metric: str | None = None) -> None:
-    """Call it first. Name the metric if the model saw `with_bad_runs_charged`."""
-    if not folder.has("tried-counts"):
-        return
-    counts, factors = folder.read("tried-counts"), folder.layout.factors
-    tally = Tally(*(counts[name].to_numpy() for name in Tally._fields))
-    text = f"The job {bad_runs(*(int(each.sum()) for each in tally))}"
-    if len(counts) > 1:
-        worst = int(np.argmax(tally.bad / tally.tried))
-        point = folder.read("tried-points").iloc[[worst]].to_dict("records")[0]
-        own = bad_runs(*(int(each[worst]) for each in tally))
-        text += f"; at {setting_text(point, factors)}, it {own}"
-    if charged_metric and folder.layout.metrics[charged_metric].better:
-        how = (
-            "Each counts below as no better than its configuration's worst run, or its time limit."
-        )
-    else:
-        how = "What follows describes only the runs that finished."
-    findings.say(f"{text}. {how}")
+    def state(self) -> State:
+        """To include in the state of a model that calls `with_risk`."""
+        return dict(zip(_STATE, (self.points, self.counts), strict=True)) if self else {}
 
+    def __bool__(self) -> bool:
+        return not self.counts.empty
 
-def with_risk(answers: pd.DataFrame, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-    """Where any run was bad, adds the share to expect: that of the nearest configuration tried.
+    def findings(self, charged_metric: str | None = None) -> list[str]:
+        """What a result should say first. Name the metric if it used `with_bad_runs_charged`."""
+        if not self:
+            return []
+        tally = Tally(*(self.counts[name].to_numpy() for name in Tally._fields))
+        text = f"The job {bad_runs(*(int(each.sum()) for each in tally))}"
+        if len(self.counts) > 1:
+            worst = int(np.argmax(tally.bad / tally.tried))
+            point = self.points.iloc[[worst]].to_dict("records")[0]
+            own = bad_runs(*(int(each[worst]) for each in tally))
+            text += f"; at {setting_text(point, self.layout.factors)}, it {own}"
+        if charged_metric and self.layout.metrics[charged_metric].better:
+            return [
+                f"{text}. Each counts below as no better than its configuration's worst run, "
+                "or its time limit."
+            ]
+        return [f"{text}. What follows describes only the runs that finished."]
 
-    Of several that are equally near, the worst counts.
-    """
-    if not folder.has("tried-counts"):
-        return answers
-    from scipy.spatial import KDTree
+    def with_risk(self, answers: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+        """Add the share of bad runs to expect: that of the nearest configuration that was tried.
 
-    tried, risks = folder.read("tried-points"), folder.read("tried-counts")[RISK].to_numpy()
-    columns = [np.zeros(len(tried) + len(points))]
-    for name, factor in folder.layout.factors.items():
-        if name not in points or tried[name].nunique() < 2:
-            continue
-        if factor.categorical:
-            texts = pd.Series([*level_texts(tried[name]), *level_texts(points[name])])
-            columns += list(pd.get_dummies(texts).to_numpy(dtype=float).T)
-        else:
-            known = tried[name].to_numpy(dtype=float, na_value=np.nan)
-            numbers = np.append(known, point_numbers(points[name], may_be_empty=True))[:, None]
-            scale = LogCube(known[np.isfinite(known), None])
-            columns.append(np.nan_to_num(scale(numbers)[:, 0], nan=-1))
-    known, asked = np.split(np.column_stack(columns), [len(tried)])
-    distances, rows = KDTree(known).query(asked, list(range(1, min(_NEIGHBOURS, len(known)) + 1)))
-    nearest = distances <= np.min(distances, axis=1, keepdims=True) + 1e-9
-    return answers.assign(**{RISK: (risks[rows] * nearest).max(axis=1, initial=0)})
+        Of several that are equally near, the worst counts.
+        """
+        if not self:
+            return answers
+        from scipy.spatial import KDTree
+
+        known, asked = np.split(self._coordinates(points), [len(self.points)])
+        ranks = list(range(1, min(_NEIGHBOURS, len(known)) + 1))
+        distances, rows = KDTree(known).query(asked, ranks)
+        nearest = distances <= np.min(distances, axis=1, keepdims=True) + 1e-9
+        risks = self.counts[RISK].to_numpy()[rows]
+        return answers.assign(**{RISK: (risks * nearest).max(axis=1, initial=0)})
+
+    def _coordinates(self, points: pd.DataFrame) -> Floats:
+        """The tried configurations and then `points`, with every factor on a scale of 0 to 1."""
+        tried = self.points
+        columns = [np.zeros(len(tried) + len(points))]
+        for name, factor in self.layout.factors.items():
+            if name not in points or tried[name].nunique() < 2:
+                continue
+            if factor.categorical:
+                texts = pd.Series([*level_texts(tried[name]), *level_texts(points[name])])
+                columns += list(pd.get_dummies(texts).to_numpy(dtype=float).T)
+            else:
+                known = tried[name].to_numpy(dtype=float, na_value=np.nan)
+                numbers = np.append(known, point_numbers(points[name], may_be_empty=True))[:, None]
+                scale = LogCube(known[np.isfinite(known), None])
+                columns.append(np.nan_to_num(scale(numbers)[:, 0], nan=-1))
+        return np.column_stack(columns)
