@@ -40,6 +40,7 @@ def test_settings_become_flags(adapter, flags):
 
 def test_hints_reach_ior_through_its_environment():
     assert IOR(api="MPIIO", cb_nodes=2, hints={"romio_no_indep_rw": True}).environment() == {
+        "IOR_HINT__MPI__romio_lustre_co_ratio": "2",
         "IOR_HINT__MPI__cb_config_list": "*:*",
         "IOR_HINT__MPI__romio_no_indep_rw": "true",
         "IOR_HINT__MPI__cb_nodes": "2",

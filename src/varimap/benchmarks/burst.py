@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from varimap.benchmarks import probing
-from varimap.benchmarks.hints import Hints
+from varimap.benchmarks.hints import Hints, on_lustre
 from varimap.benchmarks.outputs.base import Row
 from varimap.benchmarks.outputs.ior_header import HINTS
 from varimap.benchmarks.outputs.text import typed
@@ -118,6 +118,7 @@ class Burst(Hints, StripedFiles):
         if len(records) != self.bursts:
             raise ValueError(f"burst printed {len(records)} results, not {self.bursts}")
         rows: list[Row] = []
+        lustre = on_lustre(output, writes=True)
         for record in records:
             hints = record.pop("hints")
             if self.layout == "collective":
@@ -128,6 +129,7 @@ class Burst(Hints, StripedFiles):
                 | (round_results(record["round_times"]) if self.layout == "shared" else {})
                 | record
                 | {name: typed(hints[name]) for name in (*HINTS, *self._hints()) if name in hints}
+                | lustre
             )
         return rows
 

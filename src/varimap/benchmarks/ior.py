@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from varimap.benchmarks.hints import Hints
+from varimap.benchmarks.hints import Hints, on_lustre
 from varimap.benchmarks.outputs.base import Row
 from varimap.benchmarks.outputs.ior import IOROutput
 from varimap.benchmarks.page_cache import page_cache_warnings
@@ -115,7 +115,9 @@ class IOR(Tool, Hints, StripedFiles):
         if run.settings.get("api") == self._api:
             run.settings["api"] = self.api
         unused = [] if self.stonewall else ["wear_out"]
-        return without(run.rows(), "command", "test_file", *unused)
+        lustre = {writes: on_lustre(output, writes=writes) for writes in (False, True)}
+        rows = (row | lustre[self.collective and row["operation"] == "write"] for row in run.rows())
+        return without(rows, "command", "test_file", *unused)
 
     def warnings(self) -> list[str]:
         warnings = []

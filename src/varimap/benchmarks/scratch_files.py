@@ -106,7 +106,12 @@ class StripedFiles(Benchmark):
         )
         folder = run_path(self.folder)
         if len(targets) < 2:
-            return f"mkdir {folder} && {stripe} -i {targets[0] if targets else -1} {folder}"
+            # Only a file shows how many targets Lustre really gives.
+            sample = f"{folder}/sample"
+            return (
+                f"mkdir {folder} && {stripe} -i {targets[0] if targets else -1} {folder} && "
+                f": > {sample} && {_reading_back(sample)} && rm {sample}"
+            )
         listed = " ".join(map(str, targets))
         ranks = self.ranks or (self.nodes or 1) * (self.ranks_per_node or 1)
         drawn = f"$(($(od -An -N4 -tu4 /dev/urandom) % {len(targets)}))"
@@ -116,5 +121,14 @@ class StripedFiles(Benchmark):
             '[ "$skip" -eq 0 ] || { skip=$((skip - 1)); continue; }; '
             f'[ "$rank" -lt {ranks} ] || exit 0; '
             f'{stripe} -i "$target" {self._file()}."$(printf %08d "$rank")" || exit; '
-            "rank=$((rank + 1)); done; done)"
+            f"rank=$((rank + 1)); done; done) && {_reading_back(f'{self._file()}.00000000')}"
         )
+
+
+def _reading_back(file: str) -> str:
+    """Prints the file's layout for the run's record."""
+    number = r"^ *\([0-9][0-9]*\) *$"
+    return " && ".join(
+        f"lfs getstripe {flag} {file} | sed -n 's/{number}/varimap-actual {name} \\1/p'"
+        for name, flag in (("stripe_count", "-c"), ("stripe_size", "-S"))
+    )

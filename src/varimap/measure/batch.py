@@ -30,6 +30,9 @@ class Task:
     signature: str | None = None
     """A digest of what a user's adapter made of it."""
     image: str | None = None
+    container_args: str = ""
+    spread: list[int] | None = None
+    """The ranks and threads, where the launcher needs a file with each rank's host."""
     provenance: dict[str, str] = field(default_factory=dict)
     expected_seconds: float | None = None
     rate: int = 1

@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 
-from varimap.measure import scheduler
+from varimap.measure import launchers, scheduler
 from varimap.measure.batch import Procedure, Task
 from varimap.measure.journal import Record
 from varimap.measure.performer import Performer
@@ -26,15 +26,11 @@ _REPLY = b"varimap-reply "
 
 
 class _Agent:
-    def __init__(self, node: str, env: Mapping[str, str], *, remote: bool) -> None:
+    def __init__(self, node: str, env: Mapping[str, str], way_there: list[str]) -> None:
         self.node, self.lost = node, ""
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the agent)
         self._unread = b""
-        command = [sys.executable, "-P", "-m", __spec__.name]
-        if remote and "SLURM_JOB_ID" in env:
-            command = [*scheduler.step_on(node, env), *command]
-        elif remote and node != scheduler.this_node(env):
-            command = ["mpiexec", "-n", "1", "-host", node, *command]
+        command = [*way_there, sys.executable, "-P", "-m", __spec__.name]
         self._process = subprocess.Popen(
             command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._errors
         )
@@ -91,7 +87,8 @@ class EachNode:
         allocated = scheduler.allocated_nodes(env)
         nodes = allocated or [scheduler.this_node(env)]
         _allow_open_files(3 * len(nodes) + 100)
-        self._agents = [_Agent(node, env, remote=bool(allocated)) for node in nodes]
+        ways = _ways_to(allocated, env) if allocated else [[]]
+        self._agents = [_Agent(node, env, way) for node, way in zip(nodes, ways, strict=True)]
         deadline = time.monotonic() + REACH_SECONDS
         for agent in self._agents:
             agent.send(procedure)
@@ -123,6 +120,15 @@ class EachNode:
     def close(self) -> None:
         for agent in self._agents:
             agent.close()
+
+
+def _ways_to(nodes: list[str], env: Mapping[str, str]) -> list[list[str]]:
+    """For each node, what starts a program there with all of the job's cores."""
+    if "SLURM_JOB_ID" in env:
+        return [scheduler.step_on(node, env) for node in nodes]
+    unbound = ["--bind-to", "none"] if launchers.mpi_family(env) in launchers.OPEN_MPI else []
+    here = scheduler.this_node(env)
+    return [[] if n == here else ["mpiexec", "-n", "1", "-host", n, *unbound] for n in nodes]
 
 
 def _allow_open_files(count: int) -> None:

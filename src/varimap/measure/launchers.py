@@ -1,12 +1,19 @@
 """From `nodes`, `ranks`, `ranks_per_node` and `threads` to an allocation and a launch line."""
 
 import math
-from collections.abc import Mapping
+import re
+import subprocess
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from varimap.errors import InputError
 
 LAYOUT_NAMES = ("nodes", "ranks", "ranks_per_node", "threads")
+HOSTS = "VARIMAP_HOSTS"
+"""Names a file with each rank's host, which only the job can know."""
+OPEN_MPI = ("open", "spectrum")
+"""The families that take Open MPI's flags. The others take Hydra's."""
 
 
 class Shape(NamedTuple):
@@ -58,8 +65,25 @@ def srun(shape: Shape) -> list[str]:
     return ["srun", *(f"--{flag}={n}" for flag, n in flags.items() if n), "--kill-on-bad-exit=1"]
 
 
-def mpiexec(shape: Shape, *, placement: bool, open_mpi: bool) -> list[str]:
+def mpi_family(env: Mapping[str, str]) -> str | None:
+    """`open`, `spectrum` or `intel`, if the mpiexec on this PATH is one of them."""
+    answer = subprocess.run(
+        "mpiexec --version", shell=True, env=env, capture_output=True, stdin=subprocess.DEVNULL
+    )
+    named = re.search(
+        rb"open(?= ?mpi|rte)|spectrum(?= mpi)|intel(?=\(r\) mpi)", answer.stdout.lower()
+    )
+    return named[0].decode() if named else None
+
+
+def mpiexec(
+    shape: Shape, *, placement: bool, open_mpi: bool, slot_a_core: bool = False
+) -> list[str]:
+    """Words for the shell. With `slot_a_core`, the scheduler lists a host once for each core."""
     words = ["mpiexec", "-n", str(shape.ranks)]
+    if slot_a_core and shape.nodes is None and (shape.threads or 1) > 1:
+        # Otherwise it starts a rank in each of the first host's slots.
+        words += ["-machinefile", f'"${HOSTS}"']
     per_node = shape.ranks_per_node if placement else None
     if per_node and math.ceil(shape.ranks / per_node) != shape.nodes:
         raise InputError(
@@ -71,6 +95,20 @@ def mpiexec(shape: Shape, *, placement: bool, open_mpi: bool) -> list[str]:
         where = f"ppr:{per_node}:node" if per_node else "slot"
         return [*words, "--map-by", where + (f":PE={shape.threads}" if shape.threads else "")]
     return [*words, "-ppn", str(per_node)] if per_node else words
+
+
+def mpiexec_variables(line: str) -> dict[str, str]:
+    """Under a scheduler, Intel MPI ignores the line's placement unless it has these."""
+    placed = re.search(r" -(ppn|machinefile) ", line)
+    return {"I_MPI_JOB_RESPECT_PROCESS_PLACEMENT": "0"} if placed else {}
+
+
+def hosts_of_ranks(cores: Sequence[str], ranks: int, threads: int) -> list[str]:
+    """Fills each host in turn. Where the ranks cannot all fit, the hosts are overfilled alike."""
+    room = [host for host, count in Counter(cores).items() for _ in range(count // threads)]
+    if len(room) >= ranks:
+        return room[:ranks]
+    return [cores[rank * len(cores) // ranks] for rank in range(ranks)]
 
 
 def job_resources(shape: Shape) -> dict[str, int | str | None]:

@@ -2,14 +2,17 @@
 
 import base64
 import os
+import re
 import shutil
 import signal
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-from varimap.measure import mpi_recording, scheduler
+from varimap.measure import containers, launchers, mpi_recording, scheduler
 from varimap.measure.batch import Procedure, Task
 from varimap.measure.environment import Environments, with_variables
 from varimap.measure.fingerprints import MADE, Fingerprints, InputWatch
@@ -18,6 +21,8 @@ from varimap.measure.journal import Record
 from varimap.measure.process import OUTPUT_LIMIT, Outcome, Supervisor
 
 _FAILED_FOLDERS_KEPT = 3
+_OF_THE_RUN = ("VARIMAP_RUN", "VARIMAP_BLOCK", "VARIMAP_REPLICATE")
+_AS_PREPARED = re.compile(r"^varimap-actual (\w+) (\d+)$", re.MULTILINE)
 
 
 class Performer:
@@ -35,13 +40,14 @@ class Performer:
         self._failed_folders = 0
         self._deadline: float | None = None
         self._complaints: list[str] = []
+        self._host_files: dict[tuple[int, ...], IO[str]] = {}
 
     def perform(
         self, task: Task, variables: dict[str, str], seconds_left: float | None
     ) -> list[Record]:
         """One try at a run. `variables` name the run to its commands."""
         self._deadline = None if seconds_left is None else time.monotonic() + seconds_left
-        env = with_variables(self.environments(task.modules), task.env)
+        env = self._environment(task)
         self._inputs.begin(task.inputs)
         record = self._take_turn(task, env) or self._run(task, env | variables)
         self._inputs.after_hooks()
@@ -61,6 +67,20 @@ class Performer:
         if self._current is not None:
             (task, env), self._current = self._current, None
             self._clean_up("teardown", task, env, self.procedure.study_folder)
+
+    def _environment(self, task: Task) -> dict[str, str]:
+        users = self.environments(task.modules)
+        env = with_variables(users, task.env)
+        if task.image:
+            evaluated = containers.evaluates(task.container_args, env)
+            env |= containers.passing(task.env, users, evaluated=evaluated)
+        if task.spread:
+            if (spread := tuple(task.spread)) not in self._host_files:
+                hosts = launchers.hosts_of_ranks(scheduler.slots(env), *spread)
+                self._host_files[spread] = tempfile.NamedTemporaryFile("w")  # noqa: SIM115
+                print(*hosts, sep="\n", file=self._host_files[spread], flush=True)
+            env[launchers.HOSTS] = self._host_files[spread].name
+        return env
 
     def _take_turn(self, task: Task, env: dict[str, str]) -> Record | None:
         """Set up and warm up where that is due. Gives the record of a failure."""
@@ -83,8 +103,11 @@ class Performer:
 
     def _run(self, task: Task, env: dict[str, str]) -> Record:
         record: Record = {}
+        if task.image:
+            of_the_run = {name: env[name] for name in _OF_THE_RUN if name in env}
+            env = env | containers.passing(of_the_run, env, evaluated=False)
         with self._folder(task, env["VARIMAP_RUN"], record) as cwd:
-            if failure := self._hook("before_run", task, env, cwd):
+            if failure := self._hook("before_run", task, env, cwd, record):
                 record |= failure
             else:
                 before = {name: _backdated(Path(cwd, name)) for name in task.keep}
@@ -126,13 +149,18 @@ class Performer:
         left = None if self._deadline is None else self._deadline - time.monotonic()
         return min((n for n in (left, self.procedure.timeout) if n is not None), default=None)
 
-    def _hook(self, name: str, task: Task, env: dict[str, str], cwd: str) -> Record | None:
+    def _hook(
+        self, name: str, task: Task, env: dict[str, str], cwd: str, run: Record | None = None
+    ) -> Record | None:
+        """Gives the record of a failure. Settings that the hook read back go into `run`."""
         if name not in task.hooks:
             return None
         record = self._described(
             self.supervisor.run_hook(task.hooks[name], env, cwd, self._limit())
         )
         if record["status"] == "ok":
+            if run is not None and (actual := _AS_PREPARED.findall(record["stderr"])):
+                run["actual"] = {setting: int(number) for setting, number in actual}
             return None
         return record | {"reason": f"{name}: {record['reason']}", "seconds": None}
 

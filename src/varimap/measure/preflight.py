@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from varimap.errors import InputError, under
-from varimap.measure import shell
+from varimap.measure import containers, shell
 from varimap.measure.building import compiler
 from varimap.measure.environment import with_variables
 from varimap.measure.programs import first_program
@@ -102,7 +102,7 @@ def _needed(
     if experiment.record_mpi and not experiment.container:
         needed["record_mpi"] = compiler(env, mpi=True)[0]
     if experiment.container:
-        needed["container"] = "apptainer"
+        needed["container"] = containers.runtime(env)
     elif benchmark and benchmark.probe:
         needed["benchmark"] = compiler(env, mpi=workload.mpi)[0]
     else:
@@ -135,5 +135,6 @@ def _require(workload: Workload, program: str, env: Mapping[str, str], key: str)
     elif not shutil.which(program, path=env.get("PATH", os.defpath)):
         hints = {"mpicc": _MPI_HINT, "mpiexec": _MPI_HINT, "cc": "; probes need a C compiler"}
         hints["module"] = "; list modules under `modules`"
+        hints["apptainer"] = ", nor is 'singularity'"
         hint = f"; write ./{program}" if path.is_file() else hints.get(program, "")
         raise InputError(f"the program '{program}' is not on the PATH{hint}", key=key)

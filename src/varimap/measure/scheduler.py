@@ -40,6 +40,11 @@ def slurm_settings(env: Env) -> dict[str, str]:
     return dict(re.findall(r"^(\w+) *= *(.*)$", listing, re.MULTILINE))
 
 
+def slurm_release(env: Env) -> tuple[int, ...]:
+    """Such as (23, 11). Empty where there is no Slurm."""
+    return tuple(map(int, re.findall(r"\d+", ask(["srun", "--version"], env))[:2]))
+
+
 def squeue(options: Sequence[str], env: Env) -> tuple[list[str], bool]:
     """Its lines, and whether every cluster answered. The user's own filters are left out."""
     plain = {k: v for k, v in env.items() if not k.startswith(("SQUEUE_", "SLURM_CLUSTERS"))}
@@ -71,11 +76,17 @@ def allocated_nodes(env: Env) -> list[str]:
     if "SLURM_JOB_ID" in env:
         listed = env.get("SLURM_JOB_NODELIST") or _of_slurm_job("NodeList", env)
         names = ask(["scontrol", "show", "hostnames", listed], env).split() if listed else []
-    elif "PBS_NODEFILE" in env:
-        names = Path(env["PBS_NODEFILE"]).read_text().split()
     else:
-        names = env.get("LSB_MCPU_HOSTS", "").split()[::2]
+        names = slots(env)
     return list(dict.fromkeys(names))
+
+
+def slots(env: Env) -> list[str]:
+    """The host of each slot of a PBS, Torque or LSF job."""
+    if "PBS_NODEFILE" in env:
+        return Path(env["PBS_NODEFILE"]).read_text().split()
+    words = env.get("LSB_MCPU_HOSTS", "").split()
+    return [host for host, n in zip(words[::2], words[1::2], strict=False) for _ in range(int(n))]
 
 
 def step_on(node: str, env: Env) -> list[str]:

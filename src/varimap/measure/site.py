@@ -33,6 +33,12 @@ class Site(BaseModel):
         return self.submits == "slurm" or (bool(self.allocation) and "SLURM_JOB_ID" in os.environ)
 
     @property
+    def has_a_slot_a_core(self) -> bool:
+        """As LSF and Torque do. A slot of PBS Professional is a rank."""
+        theirs = {"LSB_MCPU_HOSTS", "PBS_NUM_PPN"} & os.environ.keys()
+        return self.submits in ("lsf", "torque") or bool(self.allocation and theirs)
+
+    @property
     def one_machine(self) -> bool:
         return not self.submits and not self.allocation
 

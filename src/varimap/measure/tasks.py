@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from varimap.benchmarks.base import Benchmark
-from varimap.measure import identity, mpi_recording, programs, shell, signature
+from varimap.measure import (
+    containers,
+    identity,
+    launchers,
+    mpi_recording,
+    programs,
+    shell,
+    signature,
+)
 from varimap.measure.batch import Task
 from varimap.measure.environment import with_variables
 from varimap.measure.named_files import Finder
@@ -34,14 +42,19 @@ def task_of(workload: Workload, factors: Factors) -> Task:
         factors=dict(factors),
         command=_command(workload, values, bare, own_files),
         hooks=_hooks(workload, values, adapter, own_files),
-        env=_variables(workload, factors, values, adapter),
+        env=variables_of(workload, factors),
         modules=workload.modules(values),
         files=files,
         keep=keep,
         programs=found,
         image=str(image) if image else None,
+        container_args=workload.fill("container.args", values),
         provenance=dict(adapter.provenance()) if adapter and not image else {},
     )
+    if workload.mpi and "launcher" not in workload.templates:
+        task.env = launchers.mpiexec_variables(values["launcher"]) | task.env
+        if launchers.HOSTS in values["launcher"]:
+            task.spread = [values["ranks"], values["threads"]]
     _name_files(workload, task, _placed(workload, bare, own_files))
     if adapter and workload.has_own_adapter:
         task.signature = signature.of_adapter(adapter, workload)
@@ -80,8 +93,11 @@ def _placed(workload: Workload, command: str, own_files: Sequence[str]) -> str:
 def _command(workload: Workload, values: Values, bare: str, own_files: Sequence[str]) -> str:
     entry = ""
     if image := workload.image(values):
-        words = ["apptainer exec", workload.fill("container.args", values), shlex.quote(str(image))]
-        entry = " ".join(filter(None, words))
+        folders = [workload.folder]
+        if workload.procedure.fresh_folder or workload.procedure.records_mpi:
+            folders.append(Path(workload.procedure.work_folder))
+        env = workload.environments(workload.modules(values))
+        entry = containers.entry(image, workload.fill("container.args", values), folders, env)
     if not workload.mpi:
         line = _placed(workload, bare, own_files)
         return f"{entry} {shell.in_image(line)}" if entry else line
@@ -116,10 +132,12 @@ def _hooks(
     return hooks
 
 
-def _variables(
-    workload: Workload, factors: Factors, values: Values, adapter: Benchmark | None
-) -> dict[str, str]:
-    threads = workload.shape(workload.values(factors)).threads
+def variables_of(workload: Workload, factors: Factors) -> dict[str, str]:
+    """Those that the study sets for its program."""
+    values = workload.values(factors)
+    threads = workload.shape(values).threads
+    values = workload.with_counts(values)
+    adapter = workload.adapter(values) if workload.benchmark else None
     env = {"OMP_NUM_THREADS": str(threads)} if threads else {}
     env |= {k: v.replace("$", "$$") for k, v in (adapter.environment() if adapter else {}).items()}
     return env | {name: workload.fill(f"env.{name}", values) for name in workload.experiment.env}

@@ -1,7 +1,6 @@
 """An experiment's commands and files, filled in for one configuration at a time."""
 
 import shlex
-import subprocess
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -65,7 +64,7 @@ class Workload:
         self._setting_names = [name for name in own if self.is_setting(name)]
         self._adapters: dict[str, Benchmark] = {}
         self.environments = Environments(scratch / "work", mpi=self.mpi)
-        self._is_open_mpi = cache(self._ask_open_mpi)
+        self.mpi_family = cache(lambda modules: launchers.mpi_family(self.environments(modules)))
 
     def _read_templates(self, source: StudyFile) -> None:
         experiment = self.experiment
@@ -185,14 +184,20 @@ class Workload:
         names = (self.fill(key, values) for key in self.templates if key.startswith("modules."))
         return [name for name in names if name]
 
+    def with_counts(self, values: dict[str, Any]) -> dict[str, Any]:
+        """`values`, with the counts of nodes, ranks and threads that follow from the others."""
+        if not self.mpi:
+            return values
+        shape = self.shape(values)
+        counts = (shape.nodes or 1, shape.ranks, shape.ranks_per_node or shape.ranks, 1)
+        return dict(zip(LAYOUT_NAMES, counts, strict=True)) | values
+
     def launch_values(self, factors: Factors) -> dict[str, Any]:
-        """`values`, with the counts that follow from the others and the launcher's line."""
-        values = self.values(factors)
+        """`with_counts`, and the launcher's line."""
+        given = self.values(factors)
+        values = self.with_counts(given)
         if self.mpi:
-            shape = self.shape(values)
-            counts = (shape.nodes or 1, shape.ranks, shape.ranks_per_node or shape.ranks)
-            values = dict(zip(LAYOUT_NAMES, (*counts, 1), strict=True)) | values
-            line = self._launcher(shape, values), self.fill("launcher_args", values)
+            line = self._launcher(self.shape(given), values), self.fill("launcher_args", values)
             values["launcher"] = Verbatim(" ".join(filter(None, line)))
         return values
 
@@ -203,13 +208,14 @@ class Workload:
             return " ".join(launchers.srun(shape))
         placement = not self.site.one_machine
         needed = placement or shape.threads is not None
-        open_mpi = needed and self._is_open_mpi(tuple(self.modules(values)))
-        return " ".join(launchers.mpiexec(shape, placement=placement, open_mpi=open_mpi))
-
-    def _ask_open_mpi(self, modules: tuple[str, ...]) -> bool:
-        env = self.environments(modules)
-        answer = subprocess.run("mpiexec --version", shell=True, env=env, capture_output=True)
-        return b"open" in answer.stdout.lower().partition(b"\n")[0]
+        family = self.mpi_family(tuple(self.modules(values))) if needed else None
+        words = launchers.mpiexec(
+            shape,
+            placement=placement,
+            open_mpi=family in launchers.OPEN_MPI,
+            slot_a_core=self.site.has_a_slot_a_core,
+        )
+        return " ".join(words)
 
     @property
     def compiled(self) -> list[str]:

@@ -14,7 +14,7 @@ from varimap.design.jobs import Job, make_jobs
 from varimap.design.slots import Missing, Want, missing_slots, slots_of
 from varimap.design.stopping import Decision, StoppingRule
 from varimap.errors import InputError, under
-from varimap.measure import journal, scheduler
+from varimap.measure import conduct, journal, scheduler
 from varimap.measure.hardware import CLUSTER, Hardware
 from varimap.measure.launchers import Shape
 from varimap.measure.notes import Notes
@@ -128,6 +128,7 @@ class Measured:
             digests.adapter_text(self.experiment, source.folder),
             digests.library("benchmarks", "measure", "tables"),
             self.workload.variable_digests(self.workload.variables),
+            conduct.tools_here(self.workload),
         )
         cache = LedgerCache(paths.step(self.name, "ledger.arrow"), parser)
         ledger = load_ledger(paths.journal, self.workload, digests.rivals(source, self.name), cache)

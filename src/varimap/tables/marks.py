@@ -27,7 +27,7 @@ class RunMarks:
     """Gives a record's marks as JSON. Millions of records share a few."""
 
     def __init__(self, workload: Workload) -> None:
-        self.workload = workload
+        self.workload, self._earlier = workload, conduct.Earlier(workload)
         self._known: dict[tuple[object, ...], str] = {}
 
     def __call__(self, record: Record, header: Record | None) -> str:
@@ -36,8 +36,7 @@ class RunMarks:
             *record.get("programs", {}).items(),
             *record.get("inputs", {}).items(),
             (record["configuration"], record.get("signature")) if "signature" in record else None,
-            (record["configuration"], record.get("command")) if early else None,
-            early and early.get("provenance", {}).get("os"),
+            early and self._earlier.grounds(early, record),
         )
         if key not in self._known:
             self._known[key] = json.dumps(self._marks(record, early))
@@ -56,7 +55,7 @@ class RunMarks:
             marks[f"command:{configuration}"] = record["signature"]
         if early and workload.has_own_adapter and not workload.experiment.container:
             marks[f"outline:{configuration}"] = signature.outline(record["command"], workload)
-        if early and (difference := conduct.difference(workload, early, record)):
+        if early and (difference := self._earlier.difference(early, record)):
             marks["conduct:"] = difference
         return marks
 

@@ -68,7 +68,8 @@ class Parser:
                 raise ValueError(f"{name}: {error}") from None
         if adapter is None:
             return [found]
-        return [self._row(result) | found for result in _results(adapter, record["stdout"])]
+        prepared, results = record.get("actual", {}), _results(adapter, record["stdout"])
+        return [self._row({**result, **prepared}) | found for result in results]
 
     def _stored_name(self, record: Record, key: str, values: Mapping[str, Any]) -> str:
         """A kept file's name then. Its folder can have moved, or be written as a variable."""

@@ -81,3 +81,14 @@ def test_where_and_when_are_not_settings(tmp_path, name, levels):
     assert f"{name} is not tuned" in " ".join(results.warnings)
     found, results = advised(frame, ["size", name], TIME, tmp_path / "alone", tune=name)
     assert found is None and "no setting to choose" in str(results)
+
+
+def test_a_setting_that_never_took_effect_is_not_tuned(tmp_path):
+    frame = grid(size=[1, 2, 4, 8], buffer=[16, 32])
+    frame = frame.assign(time=frame["time"] / frame["size"], actual_buffer=frame["size"])
+    found, results = advised(frame, ["size", "buffer"], TIME, tmp_path / "ignored")
+    assert found["size"].tolist() == [8]
+    assert "The same buffer took effect" in " ".join(results.warnings)
+    frame["actual_buffer"] = frame["buffer"]
+    _, results = advised(frame, ["size", "buffer"], TIME, tmp_path / "taken")
+    assert "not tuned" not in " ".join(results.warnings)

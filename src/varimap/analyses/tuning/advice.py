@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from varimap.analyses.tuning.problem import Problem
-from varimap.benchmarks.hints import Hints, aggregator_list
+from varimap.benchmarks.hints import Hints, implied_by
 from varimap.study.templates import as_text
 from varimap.study.units import canonical
 
@@ -49,8 +49,7 @@ def write_advice(problem: Problem, points: pd.DataFrame, folder: Path) -> pd.Dat
 def _hints_text(problem: Problem, hints: dict[str, Any], size: dict[str, Any]) -> str:
     benchmark = problem.written.benchmark
     if benchmark and issubclass(benchmark, Hints):  # as the adapter passed them
-        implied = {"cb_config_list": aggregator_list(size | hints)} if "cb_nodes" in hints else {}
-        hints = implied | problem.written.options.get("hints", {}) | hints
+        hints = implied_by(size | hints) | problem.written.options.get("hints", {}) | hints
     return "".join(f"{name} {_plain(value)}\n" for name, value in hints.items())
 
 

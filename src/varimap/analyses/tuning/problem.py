@@ -33,8 +33,9 @@ from varimap.study.expressions import Expression
 from varimap.study.factors import is_number, level
 from varimap.study.templates import as_text
 from varimap.study.units import has_unit
+from varimap.tables.parsing import ACTUAL
 from varimap.tables.points import level_codes, level_texts
-from varimap.tables.runs import Layout
+from varimap.tables.runs import Layout, Runs
 
 MOST_CANDIDATES = 100_000
 _LEAST_FOR_EACH = 50
@@ -61,6 +62,7 @@ class Problem:
         runs, name = inputs.tries(role), settings.experiments()[role]
         if role != "experiment":  # its rows must meet `where` too
             runs = selected(runs, campaign="all", where=settings.where, with_bad=True)[0]
+        settings, runs = _without_the_ignored(settings, runs, inputs)
         layout, configurations = inputs.tables[settings.experiment].layout, Configurations(runs)
         points, tally = configurations.points, configurations.tally
         settings = _without_circumstances(settings, points, inputs)
@@ -279,6 +281,26 @@ def _without_circumstances(
         raise NotEnoughData(f"{cause} Use `nodes` or `compare` to see how they differ.")
     inputs.warnings += [cause] * (cause not in inputs.warnings)
     return settings.model_copy(update={"tune": tune})
+
+
+def _without_the_ignored(
+    settings: TuningSettings, runs: Runs, inputs: Inputs
+) -> tuple[TuningSettings, Runs]:
+    """Where the same value took effect at every level of a setting, the levels are one."""
+    for name in [each for each in settings.tune if ACTUAL + each in runs.frame]:
+        told = runs.frame.dropna(subset=ACTUAL + name)
+        others = group_numbers(told, [each for each in runs.layout.factors if each != name])
+        asked, taken = (told[each].groupby(others).nunique() for each in (name, ACTUAL + name))
+        if not (asked > 1).any() or (taken > 1).any():
+            continue
+        cause = f"The same {name} took effect whichever was asked for, so it is not tuned."
+        if not (tune := [each for each in settings.tune if each != name]):
+            raise NotEnoughData(cause)
+        inputs.warnings += [cause] * (cause not in inputs.warnings)
+        settings = settings.model_copy(update={"tune": tune})
+        one_level = runs.frame[name].where(np.zeros(len(runs.frame), bool), told[name].iloc[0])
+        runs = replace(runs, frame=runs.frame.assign(**{name: one_level}))
+    return settings, runs
 
 
 def _is_complete(points: pd.DataFrame) -> Flags:
