@@ -1,6 +1,7 @@
 """Where mpiexec puts ranks and agents outside Slurm, and which released runs it put elsewhere."""
 
 import os
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -67,7 +68,8 @@ def test_a_real_hydra_spreads_threaded_ranks_as_the_job_has_cores(tmp_path, monk
     assert Counter(Workspace(tmp_path).records()[0]["stdout"].split()) == {"3": 3, "1": 1}
 
 
-def test_a_real_open_mpi_leaves_an_agent_every_core(tmp_path, monkeypatch):
+@pytest.fixture
+def open_mpi(monkeypatch):
     folders = [*os.environ["PATH"].split(":"), "/opt/lammps/bin"]
     found = filter(None, (shutil.which("ompi_info", path=each) for each in folders))
     if not (program := next(found, None)):
@@ -75,6 +77,25 @@ def test_a_real_open_mpi_leaves_an_agent_every_core(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(program).parent}:{os.environ['PATH']}")
     for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"):
         monkeypatch.setenv(name, "1")
+
+
+def test_a_real_open_mpi_maps_threaded_ranks_as_the_job_has_cores(tmp_path, monkeypatch, open_mpi):
+    (tmp_path / "nodes").write_text("127.0.0.2\n" * 6 + "127.0.0.3\n" * 2)
+    torque = {"PBS_ENVIRONMENT": "PBS_BATCH", "PBS_JOBID": "1.server", "PBS_NUM_PPN": "2"}
+    job = torque | {
+        "PBS_NODEFILE": str(tmp_path / "nodes"),
+        "HWLOC_SYNTHETIC": "pack:1 core:8 pu:1",
+    }
+    for name, value in job.items():
+        monkeypatch.setenv(name, value)
+    only_map = {"launcher_args": "--runtime-options donotlaunch --display map", "repeat": 1}
+    experiment = HYBRID | only_map | {"command": "{launcher} true"}
+    measure(tmp_path, experiment, site=Site(allocation=["127.0.0.2", "127.0.0.3"]))
+    (run,) = Workspace(tmp_path).records()
+    assert re.findall(r"Num procs: (\d+)", run["stdout"] + run["stderr"]) == ["3", "1"]
+
+
+def test_a_real_open_mpi_leaves_an_agent_every_core(tmp_path, monkeypatch, open_mpi):
     monkeypatch.setenv("LSB_MCPU_HOSTS", "127.0.0.1 1")  # not our name, so mpiexec starts it
     counting = {"command": "env -u OMP_NUM_THREADS nproc", "metrics": {"cores": r"(\d+)"}}
     frame = measure(tmp_path, EVERYWHERE | counting | {"repeat": 1}).frame

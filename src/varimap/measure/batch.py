@@ -32,7 +32,7 @@ class Task:
     image: str | None = None
     container_args: str = ""
     spread: list[int] | None = None
-    """The ranks and threads, where the launcher needs a file with each rank's host."""
+    """The ranks and threads, where the launcher needs each rank's host."""
     provenance: dict[str, str] = field(default_factory=dict)
     expected_seconds: float | None = None
     rate: int = 1

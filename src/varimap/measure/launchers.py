@@ -10,8 +10,8 @@ from typing import NamedTuple
 from varimap.errors import InputError
 
 LAYOUT_NAMES = ("nodes", "ranks", "ranks_per_node", "threads")
-HOSTS = "VARIMAP_HOSTS"
-"""Names a file with each rank's host, which only the job can know."""
+HOSTS, HOSTS_FILE = "VARIMAP_HOSTS", "VARIMAP_HOSTS_FILE"
+"""Each rank's host, which only the job can know: as `a:3,b:1`, and in a file."""
 OPEN_MPI = ("open", "spectrum")
 """The families that take Open MPI's flags. The others take Hydra's."""
 
@@ -82,8 +82,9 @@ def mpiexec(
     """Words for the shell. With `slot_a_core`, the scheduler lists a host once for each core."""
     words = ["mpiexec", "-n", str(shape.ranks)]
     if slot_a_core and shape.nodes is None and (shape.threads or 1) > 1:
-        # Otherwise it starts a rank in each of the first host's slots.
-        words += ["-machinefile", f'"${HOSTS}"']
+        # Otherwise it starts a rank in each of the first host's slots, as Open MPI does
+        # even with a file.
+        words += ["--host", f'"${HOSTS}"'] if open_mpi else ["-machinefile", f'"${HOSTS_FILE}"']
     per_node = shape.ranks_per_node if placement else None
     if per_node and math.ceil(shape.ranks / per_node) != shape.nodes:
         raise InputError(

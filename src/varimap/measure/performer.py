@@ -7,6 +7,7 @@ import shutil
 import signal
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -75,11 +76,12 @@ class Performer:
             evaluated = containers.evaluates(task.container_args, env)
             env |= containers.passing(task.env, users, evaluated=evaluated)
         if task.spread:
+            hosts = launchers.hosts_of_ranks(scheduler.slots(env), *task.spread)
             if (spread := tuple(task.spread)) not in self._host_files:
-                hosts = launchers.hosts_of_ranks(scheduler.slots(env), *spread)
                 self._host_files[spread] = tempfile.NamedTemporaryFile("w")  # noqa: SIM115
                 print(*hosts, sep="\n", file=self._host_files[spread], flush=True)
-            env[launchers.HOSTS] = self._host_files[spread].name
+            env[launchers.HOSTS] = ",".join(f"{host}:{n}" for host, n in Counter(hosts).items())
+            env[launchers.HOSTS_FILE] = self._host_files[spread].name
         return env
 
     def _take_turn(self, task: Task, env: dict[str, str]) -> Record | None:
