@@ -5,7 +5,7 @@ rerun-incomplete: true
 scheduler: greedy
 # The journal's owner file keeps a second driver out. Unlike a lock, it knows when the first is dead.
 nolock: true
-# Stamps say what is out of date. By its list of inputs, a finished experiment would look changed.
+# Settings are files, so their times say what is out of date.
 rerun-triggers: [mtime]
 # All but Snakemake's cache of sources, which is in the home folder. A node may not write there.
 shared-fs-usage:
@@ -15,3 +15,5 @@ shared-fs-usage:
   - software-deployment-cache
   - sources
   - storage-local-copies
+# Quick steps run in the driver's own process, which has the libraries loaded already.
+force-use-threads: true

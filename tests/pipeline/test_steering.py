@@ -112,7 +112,7 @@ def test_choices_outlast_a_change_of_method_and_serve_the_next_campaign(tmp_path
     monkeypatch.setattr(Adaptive, "next_round", lambda *_: [])
     shutil.rmtree(tmp_path / "results")
     assert settings(measure(tmp_path, designed(configurations=8)).frame) == settings(first)
-    assert len(planned(tmp_path, MAPPED, campaign="next").jobs()) == 2
+    assert len(planned(tmp_path, MAPPED, campaign="next").jobs) == 2
     both = measure(tmp_path, MAPPED, campaign="next").frame
     assert settings(both[both["campaign"] == "next"]) == settings(first)
 
@@ -151,9 +151,9 @@ def test_a_spent_budget_ends_the_study_until_it_is_raised(tmp_path):
     assert any("The budget of 1 s is spent" in text for text in table.layout.warnings)
     assert not any("not been made yet" in text for text in table.layout.warnings)
     assert 4 <= len(table.frame) <= 51
-    assert not planned(tmp_path, SLEEPY | {"budget": "1s"}).jobs()
-    assert planned(tmp_path, SLEEPY | {"budget": "1min"}).jobs()
-    assert planned(tmp_path, SLEEPY | {"budget": "1s"}, campaign="next").jobs()
+    assert not planned(tmp_path, SLEEPY | {"budget": "1s"}).jobs
+    assert planned(tmp_path, SLEEPY | {"budget": "1min"}).jobs
+    assert planned(tmp_path, SLEEPY | {"budget": "1s"}, campaign="next").jobs
 
 
 def test_the_runner_keeps_to_a_budget_that_does_not_pay_for_one_pass(tmp_path):

@@ -54,7 +54,7 @@ def measure(folder, study, name="e", **options):
     try:
         paths.round(name, 1).mkdir(parents=True)
         if session.outline.experiments[name].builds:
-            rounds.build(session, name, paths.rounds / "built")
+            rounds.build(session, name)
         number = 1
         while _run_round(session, name, number):
             number += 1
@@ -68,8 +68,7 @@ def measure(folder, study, name="e", **options):
 
 def _run_round(session, name, number):
     folder = session.paths.round(name, number)
-    folder.mkdir(exist_ok=True)
-    rounds.design(session, name, number)
+    rounds.design(Measured(session, name), number)
     jobs = Plan.load(folder).jobs
     for position in range(1, len(jobs) + 1):
         with Supervisor() as supervisor:

@@ -1,14 +1,90 @@
-# Needs runs tables. Makes each analysis's folder. The same rules serve every method.
-# An empty `mpi` keeps the Slurm plugin from starting a job through srun, without SLURM_CONF.
+# An analysis turns runs and its settings into a result: it fits, cross-validates and draws. The
+# driver rewrites `settings` only when they change. The same rules serve every method.
 from varimap.pipeline.jobs import TRIES
 
 
-rule fit_part:
-    """One share of a heavy fit, so that a cluster can spread it over jobs."""
+def runs_used(wildcards):
+    return [paths.runs(name) for name in study.analyses[wildcards.analysis].experiments]
+
+
+def results_used(wildcards):
+    return [paths.findings(name) for name in study.analyses[wildcards.analysis].upstream]
+
+
+def parts(wildcards):
+    count = study.analyses[wildcards.analysis].parts
+    return [paths.part(wildcards.analysis, part) for part in range(count)]
+
+
+def memory(wildcards, attempt):
+    """In MB, for a cluster's scheduler. A table takes some 20 times its file's size."""
+    tables = map(session.paths.runs, study.analyses[wildcards.analysis].experiments)
+    size = sum(path.stat().st_size for path in tables if path.exists())
+    return (1500 + 20 * size // 2**20) * (2 if attempt == 2 else 1)
+
+
+def with_figures(folder):
+    labels = {"figure": "{figure}"}
+    return report(directory(folder), patterns=["{figure}.png"], category="{analysis}", labels=labels)
+
+
+rule analyse:
+    """A quick analysis."""
     input:
-        wiring.before_part,
+        runs=runs_used,
+        results=results_used,
+        settings=paths.settings("{analysis}"),
     output:
-        paths.step("{analysis}", "part-{part}.json"),
+        folder=with_figures(paths.result("{analysis}")),
+        findings=paths.findings("{analysis}"),
+    log:
+        paths.logs / "{analysis}" / "fit.log",
+    wildcard_constraints:
+        analysis=one_of(name for name, each in study.analyses.items() if each.is_quick),
+    localrule: True
+    resources:
+        measuring=1,
+        driver=1,
+    run:
+        from varimap.pipeline.analysing import analyse
+
+        analyse(session, wildcards.analysis, log=log[0])
+
+
+rule fit:
+    """A heavier analysis, in a job of its own."""
+    input:
+        runs=runs_used,
+        results=results_used,
+        settings=paths.settings("{analysis}"),
+        parts=parts,
+    output:
+        folder=with_figures(paths.result("{analysis}")),
+        findings=paths.findings("{analysis}"),
+    log:
+        paths.logs / "{analysis}" / "fit.log",
+    wildcard_constraints:
+        analysis=one_of(name for name, each in study.analyses.items() if not each.is_quick),
+    retries: TRIES - 1 if IS_DRIVER else 0
+    conda:
+        ENVIRONMENT
+    resources:
+        measuring=1,
+        attempt=lambda wildcards, attempt: attempt,
+        mem_mb=memory,
+        # Otherwise the Slurm plugin starts the job through srun, without SLURM_CONF.
+        mpi="",
+    script:
+        "../scripts/fit.py"
+
+
+rule fit_part:
+    """One share of a very heavy fit, so that a cluster can spread it over jobs."""
+    input:
+        runs=runs_used,
+        settings=paths.settings("{analysis}"),
+    output:
+        share=directory(paths.part("{analysis}", "{part}")),
     log:
         paths.logs / "{analysis}" / "fit-{part}.log",
     retries: TRIES - 1 if IS_DRIVER else 0
@@ -16,67 +92,8 @@ rule fit_part:
         ENVIRONMENT
     resources:
         measuring=1,
-        attempt=wiring.attempt,
-        mem_mb=wiring.memory,
+        attempt=lambda wildcards, attempt: attempt,
+        mem_mb=memory,
         mpi="",
     script:
         "../scripts/fit_part.py"
-
-
-rule fit:
-    """Write the tables and the model."""
-    input:
-        wiring.before_fit,
-    output:
-        paths.step("{analysis}", "fit.json"),
-    log:
-        paths.logs / "{analysis}" / "fit.log",
-    retries: TRIES - 1 if IS_DRIVER else 0
-    conda:
-        ENVIRONMENT
-    resources:
-        measuring=1,
-        attempt=wiring.attempt,
-        mem_mb=wiring.memory,
-        mpi="",
-    script:
-        "../scripts/fit.py"
-
-
-rule cross_validate:
-    """Measure the error on configurations that the model has not seen."""
-    input:
-        wiring.before_cross_validate,
-    output:
-        paths.step("{analysis}", "cross_validate.json"),
-    log:
-        paths.logs / "{analysis}" / "cross_validate.log",
-    retries: TRIES - 1 if IS_DRIVER else 0
-    conda:
-        ENVIRONMENT
-    resources:
-        measuring=1,
-        attempt=wiring.attempt,
-        mem_mb=wiring.memory,
-        mpi="",
-    script:
-        "../scripts/cross_validate.py"
-
-
-rule plot:
-    """Draw the figures and state the findings, from the saved tables alone."""
-    input:
-        wiring.before_plot,
-    output:
-        report(paths.findings("{analysis}"), category="Findings", labels={"analysis": "{analysis}"}),
-    log:
-        paths.logs / "{analysis}" / "plot.log",
-    retries: TRIES - 1 if IS_DRIVER else 0
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        measuring=1,
-        attempt=wiring.attempt,
-    script:
-        "../scripts/plot.py"

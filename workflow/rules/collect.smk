@@ -1,12 +1,19 @@
-# Needs the journal, or the files that `data:` names. Makes the runs table.
+# `version` stands for the journal, or for the files that `data:` names. The driver rewrites it when
+# they, or the experiment's settings, have changed.
+
+
+def jobs_run(wildcards):
+    measured = study.experiments[wildcards.experiment].recipe
+    return paths.jobs_run(wildcards.experiment) if measured else []
 
 
 rule collect:
     """Parse the runs, and keep one good record for each slot."""
     input:
-        wiring.before_collect,
+        version=paths.version("{experiment}"),
+        jobs=jobs_run,
     output:
-        report(paths.runs("{experiment}"), category="Runs", labels={"experiment": "{experiment}"}),
+        runs=report(paths.runs("{experiment}"), category="Runs", labels={"experiment": "{experiment}"}),
     log:
         paths.logs / "{experiment}" / "collect.log",
     localrule: True

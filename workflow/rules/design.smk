@@ -1,10 +1,24 @@
-# Needs the study and the journal. Makes a round's batches: what is wanted, less what is there.
+# A plan is what the study wants, less what the journal has. The driver makes the first one, unless
+# a build must come first. More rounds follow only where results or time limits decide what is left.
+from varimap.pipeline.plans import planned_jobs
+
+
+def receipts(experiment, number):
+    jobs = planned_jobs(session, experiment, number)
+    return [paths.receipt(experiment, number, batch) for batch in range(1, len(jobs) + 1)]
+
+
+def build_or_last_round(wildcards):
+    if wildcards.round != "1":
+        return receipts(wildcards.experiment, int(wildcards.round) - 1)
+    builds = study.experiments[wildcards.experiment].builds
+    return [paths.sources(wildcards.experiment)] if builds else []
 
 
 rule build:
-    """Compile the probe, and run the experiment's `build`."""
+    """Compile the probe, run the experiment's `build`, and list what it was built from."""
     output:
-        paths.rounds / "{experiment}" / "built",
+        sources=paths.sources("{experiment}"),
     log:
         paths.logs / "{experiment}" / "build.log",
     localrule: True
@@ -19,9 +33,9 @@ rule build:
 checkpoint design:
     """Plan a round. The experiment is done when a plan is empty."""
     input:
-        wiring.before_round,
+        build_or_last_round,
     output:
-        paths.round("{experiment}", "{round}") / "plan.json",
+        plan=paths.plan("{experiment}", "{round}"),
     log:
         paths.logs / "{experiment}" / "design-{round}.log",
     localrule: True

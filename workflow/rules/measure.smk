@@ -1,46 +1,78 @@
-# Needs a plan. Appends runs to the journal, which no rule declares, so Snakemake never deletes it.
+# Appends runs to the journal. No rule declares the journal, so Snakemake never deletes it.
+import itertools
 import sys
+
+from varimap.measure.launchers import job_resources
+from varimap.pipeline.plans import planned_job
+
+
+def job_of(wildcards):
+    return planned_job(session, wildcards.experiment, int(wildcards.round), int(wildcards.batch))
+
+
+def allocation(resource):
+    return lambda wildcards: job_resources(job_of(wildcards).shape)[resource]
+
+
+def receipts_of_all_rounds(wildcards):
+    name, found = wildcards.experiment, []
+    if not (session.request.executes and session.pending.get(name)):
+        return receipts(name, 1)
+    for number in itertools.count(1):
+        if number > 1 or study.experiments[name].builds:
+            checkpoints.design.get(experiment=name, round=number)
+        latest = receipts(name, number)
+        found += latest
+        if not latest or name not in session.in_rounds:
+            return [*found, paths.plan(name, number)]
 
 
 rule measure:
     """Make one batch of runs. A job that is started again skips those it has recorded."""
     input:
-        paths.round("{experiment}", "{round}") / "plan.json",
+        plan=paths.plan("{experiment}", "{round}"),
     output:
-        paths.round("{experiment}", "{round}") / "receipt-{batch}.json",
+        receipt=paths.receipt("{experiment}", "{round}", "{batch}"),
     log:
         paths.logs / "{experiment}" / "measure-{round}-{batch}.log",
-    priority: wiring.priority
-    threads: wiring.threads
+    # Blocks go in order, with the experiments taking turns, and all before any analysis.
+    priority: lambda wildcards: 10**9 - 10**5 * job_of(wildcards).block - int(wildcards.batch)
     retries: 3 if IS_DRIVER else 0
     # No environment of ours: the benchmark gets the user's.
     conda:
         lambda wildcards: None
     container:
         None
+    # An importing workflow's rules know nothing of `measuring`, so take all the cores from them.
+    threads: 10**6 if session.embedding and not session.request.site.submits else 1
     resources:
         measuring=1000,
-        mpi=wiring.resource("mpi"),
-        nodes=wiring.resource("nodes"),
-        tasks=wiring.resource("tasks"),
-        tasks_per_node=wiring.resource("tasks_per_node"),
-        cpus_per_task=wiring.resource("cpus_per_task"),
+        mpi=allocation("mpi"),
+        nodes=allocation("nodes"),
+        tasks=allocation("tasks"),
+        tasks_per_node=allocation("tasks_per_node"),
+        cpus_per_task=allocation("cpus_per_task"),
         tasks_per_gpu=0,
         # The site's default, not Snakemake's guess from the size of the plan.
         mem_mb=0,
     params:
         python=sys.executable,
-        batch=lambda wildcards, input: wiring.batch(input[0], wildcards),
+        batch=lambda wildcards, input: Path(input.plan).with_name(f"batch-{wildcards.batch}.json"),
     shell:
         "exec {params.python:q} -P -m varimap.measure.runner {params.batch:q} {output:q} > {log:q} 2>&1"
 
 
 rule measured:
-    """Walk the rounds. `collect` waits on this flag and never on a checkpoint, which would mute it."""
+    """List the jobs that ran. `collect` cannot wait on a checkpoint itself, or it is not run again."""
     input:
-        wiring.all_rounds(checkpoints),
+        receipts=receipts_of_all_rounds,
     output:
-        touch(paths.step("{experiment}", "measured")),
+        jobs=paths.jobs_run("{experiment}"),
+    log:
+        paths.logs / "{experiment}" / "measured.log",
+    # Where the list stands, no rule makes it. Made again, it would make all that follows again.
     wildcard_constraints:
-        experiment=wiring.one_of(wiring.unmeasured),
+        experiment=one_of(session.stale_or_drawn),
     localrule: True
+    run:
+        Path(output.jobs).write_text("".join(f"{path}\n" for path in input.receipts))

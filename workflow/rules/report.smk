@@ -1,18 +1,18 @@
-# Needs every table and finding. Makes the report.
-
-
 rule report:
     """Write one offline HTML file."""
     input:
-        wiring.before_report(),
+        study=paths.study_as_run,
+        runs=[paths.runs(name) for name in study.experiments],
+        results=[paths.findings(name) for name in study.analyses],
     output:
-        report(paths.report, category="Report", labels={"study": session.name}),
+        page=report(paths.report, category="Report", labels={"study": session.name}),
     log:
         paths.logs / "report.log",
     localrule: True
-    conda:
-        ENVIRONMENT
     resources:
         measuring=1,
-    script:
-        "../scripts/report.py"
+        driver=1,
+    run:
+        from varimap.pipeline.reporting import write
+
+        write(session)

@@ -3,4 +3,4 @@ from varimap.pipeline.rounds import build
 
 # Half a build could pass for a whole one.
 session = begin(snakemake.log[0], may_be_cut_short=False)
-build(session, snakemake.wildcards.experiment, snakemake.output[0])
+build(session, snakemake.wildcards.experiment)

@@ -1,4 +1,6 @@
 from varimap.pipeline.jobs import begin
+from varimap.pipeline.measured import Measured
 from varimap.pipeline.rounds import design
 
-design(begin(snakemake.log[0]), snakemake.wildcards.experiment, int(snakemake.wildcards.round))
+experiment = Measured(begin(snakemake.log[0]), snakemake.wildcards.experiment)
+design(experiment, int(snakemake.wildcards.round))

@@ -1,4 +1,5 @@
-from varimap.pipeline.analysing import Steps
+from varimap.pipeline.analysing import analyse
 from varimap.pipeline.jobs import begin
 
-Steps(begin(snakemake.log[0]), snakemake.wildcards.analysis, snakemake.resources.attempt).fit()
+log = snakemake.log[0]
+analyse(begin(log), snakemake.wildcards.analysis, log=log, attempt=snakemake.resources.attempt)

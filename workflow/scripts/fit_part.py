@@ -1,5 +1,5 @@
-from varimap.pipeline.analysing import Steps
+from varimap.pipeline.analysing import fit_part
 from varimap.pipeline.jobs import begin
 
-steps = Steps(begin(snakemake.log[0]), snakemake.wildcards.analysis, snakemake.resources.attempt)
-steps.fit_part(int(snakemake.wildcards.part))
+name, part = snakemake.wildcards.analysis, int(snakemake.wildcards.part)
+fit_part(begin(snakemake.log[0]), name, part, attempt=snakemake.resources.attempt)

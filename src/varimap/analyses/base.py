@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from varimap.analyses.result import Model, Result, State
 from varimap.analyses.selection import selected
@@ -74,6 +74,11 @@ class Analysis(Section):
     campaign: str = "latest"
     """A campaign's label; `latest` on each system; or `all`, which makes `campaign` a factor."""
 
+    reads_traces: ClassVar[bool] = False
+    """Whether it is a default for an imported trace, which is no sample of runs."""
+    quick_up_to: ClassVar[int] = 0
+    """With up to so many configurations it takes seconds, and needs no job of its own."""
+
     def run(self, inputs: Inputs) -> Result:
         """Raise `NotEnoughData` if the runs cannot answer. It must read and write no file."""
         raise NotImplementedError
@@ -104,6 +109,11 @@ class Analysis(Section):
     def parts(self, layouts: Mapping[str, Layout]) -> int:
         """Into how many jobs to split heavy work. Results must not depend on the count."""
         return 0
+
+    def is_quick(self, layouts: Mapping[str, Layout]) -> bool:
+        used = [layouts[name] for name in self.experiments().values()]
+        small = (each.configurations <= self.quick_up_to and not each.is_large for each in used)
+        return bool(self.quick_up_to) and all(small) and not self.parts(layouts)
 
     def run_part(self, inputs: Inputs, part: int, parts: int) -> State:
         """One share of that work. `run` finds all the shares in `inputs.parts`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import pandas as pd
 
 from varimap.analyses.drawings import Drawing, Figures, Kind
-from varimap.errors import InputError
+from varimap.errors import InputError, under
 from varimap.tables.runs import Layout
 
 if TYPE_CHECKING:
@@ -110,6 +110,14 @@ class Result:
         """One of `tables` or `details`."""
         return self.tables[name] if name in self.tables else self.details[name]
 
+    def fitted_model(self) -> Model:
+        """`model`, or an error that says why there is none."""
+        if self.status != "ok":
+            raise InputError(f"it has no model. {self.warnings[-1]}")
+        if self.model is None or self.layout is None:
+            raise InputError(f"a '{self.method}' analysis has no model to predict with")
+        return self.model.with_options()
+
     def predict(self, points: Any, **options: Any) -> pd.DataFrame:
         """The points with `prediction`, `lower` and `upper` beside them.
 
@@ -118,13 +126,11 @@ class Result:
         """
         from varimap.tables.points import read_points
 
-        if self.status != "ok":
-            raise InputError(f"it has no model. {self.warnings[-1]}")
-        if self.model is None or self.layout is None:
-            raise InputError(f"a '{self.method}' analysis has no model to predict with")
-        model = self.model.with_options(**options)
+        model = self.fitted_model().with_options(**options)
+        assert self.layout
         given, factors = read_points(points, self.layout)
-        answers = model.predict(factors)
+        with under(file=points if isinstance(points, str | os.PathLike) else ""):
+            answers = model.predict(factors)
         given = given.drop(columns=answers.columns, errors="ignore")
         return pd.concat([given, answers.set_axis(given.index)], axis=1)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from varimap.analyses.base import Analysis, Inputs, NotEnoughData
+from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.result import Result, State
 from varimap.errors import InputError
 
@@ -37,17 +38,17 @@ def run_analysis(inputs: Inputs, parts: Callable[[], list[State]] | None = None)
     for name, drawing in result.figures.drawings.items():
         if drawing.synthetic is None:
             result.figures.drawings[name] = replace(drawing, synthetic=result.synthetic)
-    return _signed(result, analysis)
-
-
-def failure(analysis: Analysis, cause: Exception | str) -> Result:
-    """What the report shows of an analysis that raised an error."""
-    if isinstance(cause, Exception) and not isinstance(cause, InputError):
-        cause = f"{type(cause).__name__}: {cause}"
-    return _signed(Result(status="failed", warnings=[f"The analysis failed: {cause}"]), analysis)
-
-
-def _signed(result: Result, analysis: Analysis) -> Result:
     result.method, result.experiments = analysis.method, list(analysis.experiments().values())
     result.settings = analysis.model_dump(by_alias=True, exclude_unset=True)
+    return result
+
+
+def cause_of(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def failure(settings: dict[str, Any], experiments: list[str], error: Exception) -> Result:
+    """What the report shows of an analysis that raised an error."""
+    result = Result(status="failed", warnings=[f"The analysis failed: {cause_of(error)}"])
+    result.method, result.settings, result.experiments = settings["method"], settings, experiments
     return result

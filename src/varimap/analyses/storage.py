@@ -99,6 +99,11 @@ def save_result(result: Result, folder: Path) -> None:
         figures=[Exhibit(name=name, caption=d.caption, kind=d.kind) for name, d in drawings],
         tables=[Exhibit(**vars(table)) for table in result.shown],
     )
+    files = [f"{name}.{ending}" for name in result.figures for ending in ("png", "pdf")]
+    save_state(
+        {"files": [*files, *(f"{name}.csv" for name in result.tables), *result.files]},
+        folder / ".data",
+    )
     (folder / FINDINGS).write_text(written.model_dump_json(indent=1), encoding="utf-8")
 
 
@@ -143,25 +148,31 @@ def load_into(result: R, folder: Path) -> R:
     result.tables, result.details = StoredState(published), StoredState({*frames} - {*published})
     result.settings = state.get("analysis", {})
     result.layout = Layout.model_validate(state["layout"]) if "layout" in state else None
-    for path in folder.iterdir():
-        if path.is_file() and path.name != FINDINGS and path.suffix not in (".csv", ".png", ".pdf"):
-            result.files[path.name] = lambda _, path=path: path.read_text(encoding="utf-8")  # type: ignore[misc]
+    for name in state.get("files", ()):
+        if not name.endswith((".csv", ".png", ".pdf")) and (folder / name).is_file():
+            result.files[name] = (folder / name).read_text(encoding="utf-8")
     if written.status == "ok" and result.layout:
-        result.model = SavedModel(result.settings, state, result.layout)
+        result.model = SavedModel(result.settings, state, result.layout, folder)
     return result
 
 
 class SavedModel(Model):
     """Restored on first use, so that to read a result imports neither its method nor a plug-in."""
 
-    def __init__(self, settings: dict[str, Any], state: State, layout: Layout) -> None:
-        self._settings, self._state, self._layout = settings, state, layout
+    def __init__(
+        self, settings: dict[str, Any], state: State, layout: Layout, folder: Path
+    ) -> None:
+        self._settings, self._state, self._layout, self._folder = settings, state, layout, folder
 
     @cached_property
     def restored(self) -> Model:
         from varimap.analyses.registry import find_analysis
 
-        return find_analysis(self._settings).restore(self._state, self._layout)
+        # A plug-in's path starts from the working folder, which holds `results/`.
+        places = self._folder.resolve().parents
+        file = self._settings["method"].rpartition(":")[0]
+        start = next((place for place in places if (place / file).is_file()), Path())
+        return find_analysis(self._settings, start).restore(self._state, self._layout)
 
     def with_options(self, **options: Any) -> Model:
         return self.restored.with_options(**options)

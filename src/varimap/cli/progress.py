@@ -55,7 +55,7 @@ class Watcher:
             total, done = total + before + planned, done + before + made
             expected += [job.seconds and job.seconds * (1 - made / planned) for job in jobs]
         # Between two rounds every run is made, but only an empty plan says that none will follow.
-        if done < total or any(jobs for *_, jobs in self._rounds.values()):
+        if done < total or any(self._rounds[name][2] for name in self.session.in_rounds):
             return State("Measuring", done, total, self._seconds_left(done, total, expected))
         analyses = self.session.outline.analyses
         finished = sum(map(self._is_finished, analyses))

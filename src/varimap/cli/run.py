@@ -3,7 +3,9 @@
 import contextlib
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -20,6 +22,8 @@ from varimap.cli.options import (
 
 if TYPE_CHECKING:
     from varimap.pipeline.session import Session
+
+_FINDINGS_SHOWN, _WARNINGS_SHOWN = 2, 3
 
 
 def run(
@@ -43,14 +47,13 @@ def run(
     Other options go to Snakemake, such as --profile slurm, --cores 4 or --dry-run.
     """
     from varimap.cli.progress import showing_progress
-    from varimap.pipeline import driver, wiring
+    from varimap.pipeline import driver
 
     arguments = snakemake_arguments(study, context.args)
     request = request_for(arguments, campaign, retry_failed=retry_failed)
     request.measure &= not no_measure
     request.same |= same
     session = driver.start(driver.new_session(study, request), _tell)
-    wiring.prepared.append(session)
     if not request.executes:
         raise typer.Exit(_snakemake(arguments))
     if request.site.allocation and any(session.pending.values()):
@@ -111,6 +114,7 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
         if status:
             _tell(f"varimap: {_cause(session, log)}")
         return status
+    _print_answers(session)
     for name in session.outline.experiments:
         for line in Collected.of(session, name).damage:
             _tell(f"varimap: {name}: {line}")
@@ -121,6 +125,33 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
         _tell("Failed runs count as done. To try them again, add --retry-failed.")
     print(f"Report: {_shown(session.paths.report)}")
     return 2 if is_halted_by_change(session) else 1 if found else status
+
+
+def _print_answers(session: "Session") -> None:
+    from varimap.pipeline.verdict import answers
+
+    width = min(shutil.get_terminal_size((100, 0)).columns, 100)
+    for name, findings, warnings in answers(session):
+        lines = [
+            *findings[:_FINDINGS_SHOWN],
+            *(f"Warning: {w}" for w in warnings[:_WARNINGS_SHOWN]),
+        ]
+        if more := len(findings) + len(warnings) - len(lines):
+            lines.append(f"({more} more in the report)")
+        print(name)
+        for line in lines:
+            # A level from a user's file must not steer the terminal.
+            plain = "".join(each if each.isprintable() else " " for each in line)
+            wrapped = textwrap.fill(
+                plain,
+                width,
+                initial_indent="  ",
+                subsequent_indent="    ",
+                break_on_hyphens=False,
+                break_long_words=False,
+            )
+            print(wrapped if sys.stdout.isatty() else f"  {plain}")
+    sys.stdout.flush()
 
 
 def _shown(path: Path) -> Path:

@@ -48,7 +48,7 @@ def _described(measured: "Measured") -> Iterator[str]:
     from varimap.pipeline.session import JobOutline
     from varimap.tables.cautions import damage
 
-    current, jobs = measured.current, [JobOutline.of(job) for job in measured.jobs()]
+    current, jobs = measured.current, [JobOutline.of(job) for job in measured.jobs]
     done = len(current.drop_duplicates([".configuration", "block", "replicate"]))
     total, counts = done + sum(job.runs for job in jobs), current["status"].value_counts()
     if measured.spending:  # its jobs are only those that the budget pays for now

@@ -115,7 +115,7 @@ def files(folder: Path, recipe: str | None = None) -> list[Path]:
     ]
 
 
-def versions(folder: Path, recipe: str) -> dict[str, list[int]]:
+def versions(folder: Path, recipe: str | None = None) -> dict[str, list[int]]:
     """What changes whenever the journal gains, loses or alters a run of this recipe."""
     statuses = {path: path.stat() for path in files(folder, recipe)}
     return {str(p.relative_to(folder)): [s.st_size, s.st_mtime_ns] for p, s in statuses.items()}

@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from varimap.analyses.registry import ANALYSES, find_analysis
-from varimap.errors import InputError, under, unknown
+from varimap.analyses.choosing import checked_analysis, default_analyses
+from varimap.analyses.registry import ANALYSES
+from varimap.errors import InputError, under
 from varimap.measure import preflight
 from varimap.measure.admission import check_admission
 from varimap.measure.tasks import task_of
-from varimap.pipeline import sameness
+from varimap.pipeline import rounds, sameness
 from varimap.pipeline.extents import extents
 from varimap.pipeline.measured import Measured
 from varimap.pipeline.session import (
@@ -56,15 +57,27 @@ class Checker:
         wanted = default_analyses(self.layouts) if written is None else written
         for name, settings in wanted.items():
             with under(f"analyses.{name}", file=self.source.shown):
-                outline.analyses[name] = _outlined(settings, self.layouts, list(wanted))
-                analysis = find_analysis(outline.analyses[name].settings)
-                analysis.check_source(self.source, self.layouts)
+                outline.analyses[name] = self._outlined(settings, list(wanted))
         try:
             TopologicalSorter({n: each.upstream for n, each in outline.analyses.items()}).prepare()
         except CycleError as cycle:
             cause = f"{' and '.join(cycle.args[1][1:])} wait for their own results"
             raise InputError(cause, key="analyses", file=self.source.shown) from None
         return outline
+
+    def _outlined(self, settings: dict[str, Any], analyses: list[str]) -> AnalysisOutline:
+        folder = self.source.folder
+        analysis = checked_analysis(settings, self.layouts, analyses, folder)
+        analysis.check_source(self.source, self.layouts)
+        named = {"experiment": analysis.experiment} if analysis.experiment else {}
+        return AnalysisOutline(
+            settings=named | settings,
+            experiments=list(dict.fromkeys(analysis.experiments().values())),
+            upstream=analysis.upstream(),
+            parts=analysis.parts(self.layouts),
+            is_quick=analysis.is_quick(self.layouts),
+            code=ANALYSES.source_digest(analysis.method, folder),
+        )
 
     def _imported_layout(self, name: str, experiment: ImportedExperiment, digest: str) -> Layout:
         table = self.session.paths.runs(name)
@@ -75,7 +88,20 @@ class Checker:
 
     def pending(self, name: str) -> list[JobOutline]:
         with under(f"experiments.{name}", file=self.source.shown):
-            return [JobOutline.of(job) for job in self.measured(name).jobs()]
+            return [JobOutline.of(job) for job in self.measured(name).jobs]
+
+    def plan_first_rounds(self, *, journal_has_grown: bool) -> None:
+        """Write the plans that wait for no build, and note where more rounds may follow."""
+        session, site = self.session, self.session.request.site
+        if journal_has_grown:
+            self._measured.clear()
+        for name in (name for name, jobs in session.pending.items() if jobs):
+            measured = self.measured(name)
+            steered = measured.course or measured.spending or measured.experiment.repeat.precision
+            # On a cluster a job can also run out of time, and leave runs for the next round.
+            session.in_rounds += [name] if steered or not site.one_machine else []
+            if not session.outline.experiments[name].builds:
+                rounds.design(measured, 1)
 
     def changes(self, name: str) -> list[sameness.Change]:
         """What is no longer as it was in the campaign's runs. The session has its `pending`."""
@@ -138,41 +164,3 @@ def _checked(measured: Measured) -> Layout:
             workload.adapter(values)
     task_of(workload, next(iter(measured.possible.values())))
     return layout
-
-
-def _outlined(
-    settings: dict[str, Any], layouts: Mapping[str, Layout], analyses: list[str]
-) -> AnalysisOutline:
-    if len(layouts) == 1 and "profile" not in settings:
-        settings = {"experiment": next(iter(layouts)), **settings}
-    analysis = find_analysis(settings)
-    for role, name in analysis.experiments().items():
-        if not name:
-            raise InputError(f"this key is required; choose from {', '.join(layouts)}", key=role)
-        if name not in layouts:
-            raise InputError(unknown("experiment", name, layouts), key=role)
-    for name in analysis.upstream():
-        if name not in analyses:
-            raise InputError(unknown("analysis", name, analyses))
-    analysis.check(layouts)
-    return AnalysisOutline(
-        settings=settings,
-        experiments=list(dict.fromkeys(analysis.experiments().values())),
-        upstream=analysis.upstream(),
-        parts=analysis.parts(layouts),
-        cross_validates=analysis.cross_validates,
-    )
-
-
-def default_analyses(layouts: Mapping[str, Layout]) -> dict[str, dict[str, Any]]:
-    analyses = {}
-    for experiment, layout in layouts.items():
-        # An imported trace is one long measurement, not a sample of runs to summarise.
-        only_noise = layout.traces and not layout.measured
-        for method in ("noise", "interference") if only_noise else ANALYSES:
-            for suffix, settings in ANALYSES[method].defaults(layout).items():
-                name = f"{experiment}-{suffix}"
-                while name in layouts:
-                    name += "_"
-                analyses[name] = {"method": method, "experiment": experiment, **settings}
-    return analyses

@@ -15,6 +15,7 @@ from varimap.tables.failures import write_failures
 from varimap.tables.importing import import_experiment
 from varimap.tables.measured import provenance, runs_table
 from varimap.tables.measured_traces import measured_traces
+from varimap.tables.runs import Layout
 from varimap.tables.traces import StoredTraces
 
 
@@ -29,7 +30,8 @@ def collect(session: Session, name: str) -> None:
             path.touch()  # it must be newer than its stamp
         else:
             import_experiment(experiment, session.source.folder).save(path)
-        (path.parent / "provenance.json").unlink(missing_ok=True)
+        session.paths.provenance(name).unlink(missing_ok=True)
+        collected.warnings = Layout.load(path).warnings
     else:
         _collect_measured(Measured(session, name), collected)
     session.paths.step(name, "collected.json").write_text(
@@ -47,10 +49,11 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
         Counter(current.loc[current["status"] != "ok", "reason"]).most_common()
     )
     collected.damage = list(cautions.damage(ledger))
+    stops = [f"Measuring stopped early: {cause}." for cause in halts(session, measured.name)]
+    reported = [*collected.damage, *stops]
     warnings = [
-        *collected.damage,
+        *reported,
         *sameness.warnings(measured),
-        *(f"Measuring stopped early: {cause}." for cause in halts(session, measured.name)),
         *steering.warnings(measured),
         *map(workload.mask, cautions.cautions(workload, measured.configurations, ledger, chosen)),
     ]
@@ -58,6 +61,8 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
         warnings += outcome.warnings
     if collected.missing and (session.request.measure or len(current)):
         warnings.append(f"{collected.missing:,} planned runs have not been made yet.")
+    # The damage and the halts reach the terminal as problems.
+    collected.warnings = [each for each in warnings if each not in reported]
     layout = measured.layout.model_copy(
         update={"warnings": warnings, "notes": list(_notes(measured))}
     )
@@ -66,7 +71,9 @@ def _collect_measured(measured: Measured, collected: Collected) -> None:
         StoredTraces(path).replace(
             measured_traces(chosen, session.paths.journal, measured.workload)
         )
-    (path.parent / "provenance.json").write_text(json.dumps(provenance(ledger, chosen), indent=1))
+    session.paths.provenance(measured.name).write_text(
+        json.dumps(provenance(ledger, chosen), indent=1)
+    )
     write_failures(chosen, session.paths.journal, path.parent / "failed")
     # Where the environment decides what runs, no file's time stamp shows a change.
     steady = not (workload.has_own_adapter or measured.experiment.modules)

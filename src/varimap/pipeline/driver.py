@@ -13,6 +13,7 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 from varimap import memory
+from varimap.analyses.registry import ANALYSES
 from varimap.errors import under
 from varimap.measure import journal, owner
 from varimap.measure.environment import remember_user_values
@@ -56,31 +57,11 @@ def experiment_digests(session: Session) -> dict[str, str]:
 
 
 def start(session: Session, tell: Callable[[str], None]) -> Session:
-    paths, request = session.paths, session.request
-    driver = owner.live_driver(paths.journal)
+    request, driver = session.request, owner.live_driver(session.paths.journal)
     if driver is not None and request.executes:
         raise owner.busy(driver)
-    imported = _check(session, tell)
-    for name, experiment in session.source.study.experiments.items():
-        if absent := getattr(experiment, "not_installed", ""):
-            tell(f"{name}: {absent}")
-    if request.executes:
-        atexit.register(stop, session)
-        owner.claim(paths.journal, session.id)
-        owner.await_runners(paths.journal, tell)
-        for old in sorted(paths.rounds.parent.glob("*"))[:-_INVOCATIONS_KEPT]:
-            shutil.rmtree(old, ignore_errors=True)
-        _remove_batches(session, "*")
-        session.save()
-        while imported:
-            name, table = imported.popitem()
-            paths.imported(name).parent.mkdir(exist_ok=True)
-            table.save(paths.imported(name))
-    if driver is None:  # a dry run must not disturb a live one
-        staleness.update_stamps(session)
-        (paths.state / "outline.json").write_text(
-            session.outline.model_dump_json(), encoding="utf-8"
-        )
+    _prepare(session, tell, beside_a_driver=driver is not None)
+    session.announce()
     if "pandas" in sys.modules:  # the checks read the journal, and the driver outlives every job
         memory.release()
     remember_user_values(os.environ)
@@ -89,8 +70,8 @@ def start(session: Session, tell: Callable[[str], None]) -> Session:
     return session
 
 
-def _check(session: Session, tell: Callable[[str], None]) -> dict[str, "Runs"]:
-    """Fills in the session's outline and pending jobs, and gives the tables read on the way."""
+def _prepare(session: Session, tell: Callable[[str], None], *, beside_a_driver: bool) -> None:
+    paths = session.paths
 
     @cache
     def checker() -> "Checker":
@@ -99,9 +80,39 @@ def _check(session: Session, tell: Callable[[str], None]) -> dict[str, "Runs"]:
 
         return Checker(session)
 
+    before = journal.versions(paths.journal)
+    imported = _check(session, checker, tell)
+    for name, experiment in session.source.study.experiments.items():
+        if absent := getattr(experiment, "not_installed", ""):
+            tell(f"{name}: {absent}")
+    if session.request.executes:
+        atexit.register(stop, session)
+        owner.claim(paths.journal, session.id)
+        owner.await_runners(paths.journal, tell)
+        for old in sorted(paths.rounds.parent.glob("*"))[:-_INVOCATIONS_KEPT]:
+            shutil.rmtree(old, ignore_errors=True)
+        _remove_batches(session, "*")
+        for name, table in imported.items():
+            paths.imported(name).parent.mkdir(parents=True, exist_ok=True)
+            table.save(paths.imported(name))
+        if any(session.pending.values()):
+            checker().plan_first_rounds(journal_has_grown=before != journal.versions(paths.journal))
+    if not beside_a_driver:  # a dry run must not disturb a live one
+        staleness.write_inputs(session)
+        outline = session.outline.model_dump_json()
+        (paths.state / "outline.json").write_text(outline, encoding="utf-8")
+
+
+def _check(
+    session: Session, checker: Callable[[], "Checker"], tell: Callable[[str], None]
+) -> dict[str, "Runs"]:
+    """Fills in the session's outline and pending jobs, and gives the tables read on the way."""
     parts = experiment_digests(session)
     place = session.request.site.model_dump(), extents(session)
-    key = digests.digest(session.source.text, parts, place, digests.library("analyses"))
+    methods = (str(each.get("method")) for each in (session.source.study.analyses or {}).values())
+    plugins = [ANALYSES.source_digest(name, session.source.folder) for name in methods]
+    code = digests.library("analyses", "papers"), plugins, ANALYSES.installed()
+    key = digests.digest(session.source.text, parts, place, code)
     with contextlib.suppress(OSError, ValueError):
         session.outline = Outline.model_validate_json(
             (session.paths.state / "outline.json").read_bytes()

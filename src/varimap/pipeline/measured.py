@@ -272,6 +272,7 @@ class Measured:
         workload = self.workload
         return [workload.shape(workload.values(each)) for each in self.configurations.values()]
 
+    @cached_property
     def jobs(self) -> list[Job]:
         if not self.missing or not self.session.request.measure:
             return []

@@ -16,6 +16,11 @@ class Paths:
     study: str
     invocation: str
 
+    @classmethod
+    def relative(cls, study: str, invocation: str) -> "Paths":
+        """For the rules. Snakemake puts a module's prefix before these."""
+        return cls(Path(), study, invocation)
+
     @property
     def journal(self) -> Path:
         return self.workdir / "measurements" / self.study
@@ -34,7 +39,7 @@ class Paths:
 
     @property
     def state(self) -> Path:
-        """The workflow's own files: stamps, caches, plans and receipts."""
+        """The workflow's own files: settings, caches, plans and receipts."""
         return self.results / ".state"
 
     @property
@@ -44,6 +49,12 @@ class Paths:
 
     def round(self, experiment: str, number: int | str) -> Path:
         return self.rounds / experiment / f"round-{number}"
+
+    def plan(self, experiment: str, number: int | str) -> Path:
+        return self.round(experiment, number) / "plan.json"
+
+    def receipt(self, experiment: str, number: int | str, batch: int | str) -> Path:
+        return self.round(experiment, number) / f"receipt-{batch}.json"
 
     def halts(self, experiment: str) -> Path:
         """Holds a file for each reason why this invocation measures no more of the experiment."""
@@ -60,9 +71,31 @@ class Paths:
     def runs(self, experiment: str) -> Path:
         return self.results / experiment / "runs.parquet"
 
-    def findings(self, analysis: str) -> Path:
-        return self.results / analysis / "findings.json"
+    def provenance(self, experiment: str) -> Path:
+        return self.results / experiment / "provenance.json"
 
-    def step(self, name: str, step: str) -> Path:
-        """A stamp, a flag or a step's outcome, for an experiment or an analysis."""
-        return self.state / "steps" / name / step
+    def result(self, analysis: str) -> Path:
+        return self.results / analysis
+
+    def findings(self, analysis: str) -> Path:
+        return self.result(analysis) / "findings.json"
+
+    def step(self, name: str, file: str) -> Path:
+        """One of the workflow's own files for an experiment or an analysis."""
+        return self.state / "steps" / name / file
+
+    def version(self, experiment: str) -> Path:
+        return self.step(experiment, "version.json")
+
+    def jobs_run(self, experiment: str) -> Path:
+        return self.step(experiment, "jobs-run.txt")
+
+    def settings(self, analysis: str) -> Path:
+        return self.step(analysis, "settings.json")
+
+    def part(self, analysis: str, part: int | str) -> Path:
+        return self.step(analysis, f"part-{part}")
+
+    @property
+    def study_as_run(self) -> Path:
+        return self.state / "study.json"

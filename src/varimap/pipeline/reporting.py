@@ -6,7 +6,7 @@ from varimap.pipeline.session import Session
 from varimap.report.page import write_report
 
 
-def report(session: Session) -> None:
+def write(session: Session) -> None:
     paths, outline = session.paths, session.outline
     experiments = {name: paths.results / name for name in outline.experiments}
     analyses = {name: paths.results / name for name in outline.analyses}

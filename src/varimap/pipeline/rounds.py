@@ -19,11 +19,12 @@ from varimap.pipeline.session import JobOutline, Session
 from varimap.pipeline.verdict import HALTED_BY_CHANGE
 
 
-def build(session: Session, experiment: str, flag: str) -> None:
+def build(session: Session, experiment: str) -> None:
     """A failure halts this experiment, and leaves the rest of the study to go on."""
     measured = Measured(session, experiment)
     _build(measured, list(measured.configurations.values()))
-    Path(flag).touch()
+    if not session.paths.sources(experiment).exists():
+        session.paths.sources(experiment).write_text("{}")
 
 
 def _build(measured: Measured, configurations: list[Configuration]) -> None:
@@ -44,12 +45,14 @@ def _build(measured: Measured, configurations: list[Configuration]) -> None:
         path.write_text(f"once built, {sameness.refusal(session, {name: found})}", encoding="utf-8")
 
 
-def design(session: Session, experiment: str, number: int) -> None:
+def design(measured: Measured, number: int) -> None:
     """Write the round's batches and its plan. An empty plan ends the experiment."""
-    measured, folder = Measured(session, experiment), session.paths.round(experiment, number)
+    session, experiment = measured.session, measured.name
+    folder = session.paths.round(experiment, number)
+    folder.mkdir(parents=True, exist_ok=True)
     if number > 1 and measured.course and measured.missing:
         _build_for(measured, measured.course.fresh, after=measured.course.settled)
-    jobs = [job for job in measured.jobs() if not _is_halted(session, experiment, job.shape)]
+    jobs = [job for job in measured.jobs if not _is_halted(session, experiment, job.shape)]
     plan = Plan(missing=digest(list(measured.missing.items())))
     if jobs and number > 1 and (cause := _reason_to_stop(session, experiment, number - 1, plan)):
         _halt_file(session, experiment, None).write_text(cause, encoding="utf-8")

@@ -4,7 +4,6 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +33,9 @@ class AnalysisOutline(BaseModel):
     experiments: list[str]
     upstream: list[str]
     parts: int
-    cross_validates: bool
+    is_quick: bool
+    code: str
+    """A digest of a plug-in's file."""
 
 
 class Outline(BaseModel):
@@ -61,6 +62,7 @@ class Session(BaseModel):
     id: str = Field(
         default_factory=lambda: f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
     )
+    driver: int = Field(default_factory=os.getpid)
     name: str
     source: StudyFile
     request: Request
@@ -70,6 +72,10 @@ class Session(BaseModel):
     outline: Outline = Outline()
     pending: dict[str, list[JobOutline]] = {}
     """By experiment, the jobs that its first round is expected to have."""
+    in_rounds: list[str] = []
+    """The experiments whose first round may not be their last."""
+    stale_or_drawn: list[str] = []
+    """The experiments whose table is to be made again or, for a graph of the rules, all."""
     changed: dict[str, str] = {}
     """By experiment, what is no longer as it was in its runs. Only where nothing is measured."""
 
@@ -81,16 +87,26 @@ class Session(BaseModel):
     def file(self) -> Path:
         return self.paths.rounds / "session.json"
 
-    def save(self) -> None:
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-        self.file.write_text(self.model_dump_json(), encoding="utf-8")
-
     @classmethod
     def announced(cls) -> list["Session"]:
         """In a job, the driver's sessions: one for each study that its workflow imports."""
         # In hexadecimal, as a path with spaces does not pass through every job script.
-        files = map(os.fsdecode, bytes.fromhex(os.environ[SESSION]).split(b"\0"))
+        files = map(
+            os.fsdecode, filter(None, bytes.fromhex(os.environ.get(SESSION, "")).split(b"\0"))
+        )
         return [cls.model_validate_json(Path(file).read_bytes()) for file in files]
+
+    @classmethod
+    def of_this_process(cls) -> list["Session"]:
+        """Those that it started itself, and did not inherit from a workflow that started it."""
+        return [each for each in cls.announced() if each.driver == os.getpid()]
+
+    def announce(self) -> None:
+        """Save it, and tell the Snakefile and the jobs where."""
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self.file.write_text(self.model_dump_json(), encoding="utf-8")
+        files = [each.file for each in (*self.of_this_process(), self)]
+        os.environ[SESSION] = b"\0".join(map(bytes, files)).hex()
 
     @classmethod
     def of_file(cls, path: str) -> "Session":
@@ -99,7 +115,3 @@ class Session(BaseModel):
         return next(
             (s for s in sessions if place.is_relative_to(s.paths.logs.resolve())), sessions[0]
         )
-
-
-def announce(sessions: Iterable[Session]) -> None:
-    os.environ[SESSION] = b"\0".join(bytes(each.file) for each in sessions).hex()

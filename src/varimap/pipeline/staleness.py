@@ -1,11 +1,12 @@
-"""Tells Snakemake what is out of date, through stamp files that the rules take as input.
+"""Writes the files by which Snakemake sees what is out of date.
 
-Its own triggers do not suffice: they are lost with `.snakemake/`, are skipped for a job that
-waits on a checkpoint, and cannot see the journal, which no rule declares.
+It cannot see the journal, which no rule declares, nor a setting or an imported module. So each of
+those is stood for by a file, which is rewritten only when it changes.
 """
 
 import json
-import secrets
+import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -25,6 +26,7 @@ class Collected(BaseModel):
     failures: dict[str, int] = {}
     """How many runs failed, by reason."""
     damage: list[str] = []
+    warnings: list[str] = []
 
     @classmethod
     def of(cls, session: Session, experiment: str) -> "Collected":
@@ -61,49 +63,50 @@ def is_stale(session: Session, experiment: str) -> bool:
     )
 
 
-def update_stamps(session: Session) -> None:
+def write_inputs(session: Session) -> None:
     paths, outline = session.paths, session.outline
-    for name in outline.experiments:
+    for name, experiment in outline.experiments.items():
         stale = is_stale(session, name)
-        _stamp(paths.step(name, "collect.stamp"), "", force=stale)
+        _write(paths.version(name), {"experiment": name}, force=stale)
         if stale:
-            paths.step(name, "measured").unlink(missing_ok=True)
+            paths.jobs_run(name).unlink(missing_ok=True)
+        if experiment.recipe and (session.request.draws_graph or not paths.jobs_run(name).exists()):
+            session.stale_or_drawn.append(name)
+    code = digest(library("models", "analyses", "figures", "papers"))
     for name, analysis in outline.analyses.items():
-        fitted = digest(
-            analysis.model_dump(), session.source.study.seed, library("models", "analyses")
-        )
-        _stamp(paths.step(name, "fit.stamp"), fitted, force=_needs_refit(session, name))
-        _stamp(paths.step(name, "plot.stamp"), digest(library("figures")))
-    _stamp(
-        paths.state / "report.stamp",
-        digest(session.source.text, list(outline.analyses), library("report")),
-    )
+        settings = analysis.model_dump() | {"seed": session.source.study.seed, "library": code}
+        _write(paths.settings(name), settings, force=_needs_refit(paths.result(name)))
+    study = {"text": session.source.text, "analyses": list(outline.analyses)}
+    _write(paths.study_as_run, study | {"library": library("report")})
 
 
-def _needs_refit(session: Session, analysis: str) -> bool:
+def _needs_refit(folder: Path) -> bool:
     """Whether it failed last time, or has lost a file since."""
-    if not session.paths.step(analysis, "fit.json").exists():
-        return True
-    folder = session.paths.results / analysis
     try:
-        made = json.loads(session.paths.step(analysis, "made.json").read_bytes())
+        failed = json.loads((folder / "findings.json").read_bytes())["status"] == "failed"
+        files = json.loads((folder / ".data" / "files.json").read_bytes())
     except (OSError, ValueError):
-        return not folder.exists()
-    return made["failed"] or not all((folder / name).exists() for name in made["files"])
+        return True
+    return failed or not all((folder / name).exists() for name in files)
 
 
-def _stamp(path: Path, content: str, *, force: bool = False) -> None:
-    if force or not path.exists() or path.read_text().partition("\n")[0] != content:
+def _write(path: Path, content: Mapping[str, object], *, force: bool = False) -> None:
+    text = json.dumps(content, indent=1, default=str)
+    if force or not path.exists() or not path.read_text().startswith(text[:-2]):
         path.parent.mkdir(parents=True, exist_ok=True)
-        # Snakemake overlooks a newer file whose content is the same.
-        path.write_text(f"{content}\n{secrets.token_hex(8)}\n")
+        # Snakemake overlooks a newer file whose content is the same, so each says when it was made.
+        path.write_text(json.dumps({**content, "written": time.time()}, indent=1, default=str))
 
 
 def is_reported(session: Session) -> bool:
     """Whether the report is newer than all that it is made from."""
-    paths, outline = session.paths, session.outline
-    sources = [paths.state / "report.stamp", *paths.state.glob("steps/*/*.stamp")]
-    sources += [*map(paths.runs, outline.experiments), *map(paths.findings, outline.analyses)]
+    paths, experiments, analyses = (
+        session.paths,
+        session.outline.experiments,
+        session.outline.analyses,
+    )
+    sources = [paths.study_as_run, *map(paths.version, experiments), *map(paths.runs, experiments)]
+    sources += [*map(paths.settings, analyses), *map(paths.findings, analyses)]
     try:
         return all(path.stat().st_mtime <= paths.report.stat().st_mtime for path in sources)
     except OSError:

@@ -1,9 +1,10 @@
 """Whether a study that has its report also succeeded."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from varimap.analyses.results import Results
 from varimap.pipeline.session import Session
 from varimap.pipeline.staleness import Collected
 
@@ -39,10 +40,28 @@ def problems(session: Session) -> Iterator[str]:
             )
         if collected.missing and session.request.measure:
             yield f"{name}: {collected.missing:,} planned runs were not made"
-    for name in session.outline.analyses:
-        path = session.paths.findings(name)
-        if (
-            path.exists()
-            and (found := Results.model_validate_json(path.read_bytes())).status == "failed"
-        ):
-            yield f"{name}: {found.warnings[-1]} See {results}/logs/{name}/"
+    for name, found in _findings(session).items():
+        if found["status"] == "failed":
+            yield f"{name}: {found['warnings'][-1]} See {results}/logs/{name}/"
+
+
+def written_problems(session: Session, log: str) -> str:
+    text = "".join(f"varimap: {line}\n" for line in problems(session))
+    Path(log).write_text(text, encoding="utf-8")
+    return text
+
+
+def _findings(session: Session) -> dict[str, dict[str, Any]]:
+    # Read as plain JSON, since a study with nothing to do need not load pandas.
+    paths = {name: session.paths.findings(name) for name in session.outline.analyses}
+    return {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
+
+
+def answers(session: Session) -> Iterator[tuple[str, list[str], list[str]]]:
+    """The findings and warnings of each experiment and analysis that has any."""
+    for name in session.outline.experiments:
+        if warnings := Collected.of(session, name).warnings:
+            yield name, [], warnings
+    for name, found in _findings(session).items():
+        if found["status"] != "failed" and (found["findings"] or found["warnings"]):
+            yield name, found["findings"], found["warnings"]

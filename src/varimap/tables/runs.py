@@ -88,6 +88,10 @@ class Layout(BaseModel):
         return name
 
     @property
+    def is_large(self) -> bool:
+        return self.configurations * self.runs > _MANY_ROWS
+
+    @property
     def units(self) -> dict[str, str]:
         columns: dict[str, Factor | Metric] = {**self.factors, **self.metrics}
         return {name: column.unit for name, column in columns.items()}
