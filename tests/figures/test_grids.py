@@ -13,18 +13,18 @@ SURFACE = Surface(POINTS, dict.fromkeys("abcd", Factor()), VALUES, "y")
 
 
 def test_a_heat_map_shows_the_slice_that_its_caption_names():
-    figure, caption = heat_map(SURFACE, View("a", "b", "c", held={"d": 4}))
-    assert figure.axes[1].collections[0].get_array().tolist() == [[20, 21, 22], [30, 31, 32]]
+    draw, caption = heat_map(SURFACE, View("a", "b", "c", held={"d": 4}))
+    assert draw().axes[1].collections[0].get_array().tolist() == [[20, 21, 22], [30, 31, 32]]
     assert caption.endswith("Held fixed: d = 4.")
 
 
 def test_a_line_plot_averages_what_its_caption_names():
-    figure, caption = line_plot(SURFACE, View("a", "b", averaged=["c", "d"]))
-    assert figure.axes[0].lines[0].get_ydata().tolist() == [15.5, 16.5, 17.5]
+    draw, caption = line_plot(SURFACE, View("a", "b", averaged=["c", "d"]))
+    assert draw().axes[0].lines[0].get_ydata().tolist() == [15.5, 16.5, 17.5]
     assert caption.endswith("Averaged over the measured values of c, d.")
 
 
 def test_a_difference_map_is_the_later_level_less_the_first():
-    figure, _ = difference_map(SURFACE, View("a", "b", "c", held={"d": 0}))
+    figure = difference_map(SURFACE, View("a", "b", "c", held={"d": 0})).draw()
     np.testing.assert_array_equal(figure.axes[0].collections[0].get_array(), 5)
     assert figure.axes[0].get_title() == "c: 0 → 1"

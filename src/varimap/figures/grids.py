@@ -1,7 +1,8 @@
-"""Line plots, heat maps and difference maps of a `Surface`. Each returns a figure and a caption."""
+"""Line plots, heat maps and difference maps of a `Surface`."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from varimap.figures.axes import (
     wrapped,
 )
 from varimap.figures.style import COLOURS, DIVERGING, MARKERS, SEQUENTIAL
-from varimap.figures.views import MOST_PANELS, Surface, View, spread_out
+from varimap.figures.views import MOST_PANELS, Chart, Surface, View, spread_out
 
 
 class Drawing(NamedTuple):
@@ -47,13 +48,21 @@ def panels(count: int, *, share_x: bool = True) -> tuple[Figure, list[Axes]]:
     return figure, grid[:count]
 
 
-def line_plot(surface: Surface, view: View) -> Drawing:
+def line_plot(surface: Surface, view: View) -> Chart:
     """The values against `x`, with a line for each level of `y`."""
     cells = _Cells(surface, view, most_y=len(COLOURS))
-    values = cells.of(surface.values)
     bounds = None
     if surface.lower is not None and surface.upper is not None and not view.averaged:
         bounds = cells.of(surface.lower), cells.of(surface.upper)
+    lines = f", for each {view.y}" if view.y else ""
+    bars = " Bars are 95% intervals." if bounds and np.isfinite(bounds[0]).any() else ""
+    caption = f"The {surface.name} against {view.x}{lines}.{bars}{cells.caveat}"
+    return Chart(partial(_lines, cells, bounds), caption)
+
+
+def _lines(cells: "_Cells", bounds: Sequence[NDArray[np.float64]] | None) -> Figure:
+    surface, view = cells.surface, cells.view
+    values = cells.of(surface.values)
     joined = not surface.factors[view.x].categorical
     figure, plots = panels(len(cells.panels))
     handles: list[Line2D] = []
@@ -78,9 +87,7 @@ def line_plot(surface: Surface, view: View) -> Drawing:
         labels = level_labels(cells.ys, surface.factors[view.y].unit)
         figure.set_figwidth(figure.get_figwidth() + 0.07 * max(max(map(len, labels)) - 8, 0))
         figure.legend(handles, labels, title=wrapped(view.y, 20), loc="outside right center")
-    lines = f", for each {view.y}" if view.y else ""
-    bars = " Bars are 95% intervals." if bounds and np.isfinite(bounds[0]).any() else ""
-    return Drawing(figure, f"The {surface.name} against {view.x}{lines}.{bars}{cells.caveat}")
+    return figure
 
 
 def limit_to(plot: Axes, values: NDArray[np.float64], bounds: Sequence[Any] = ()) -> None:
@@ -97,21 +104,17 @@ def limit_to(plot: Axes, values: NDArray[np.float64], bounds: Sequence[Any] = ()
         plot.set_ylim(*(np.exp(limits) if log else limits))
 
 
-def heat_map(surface: Surface, view: View) -> Drawing:
+def heat_map(surface: Surface, view: View) -> Chart:
     """The values over `x` and `y`, on one colour scale for all panels."""
     cells = _Cells(surface, view)
     values = cells.of(surface.values)
-    figure, plots = panels(len(cells.panels))
-    colours = colour_scale(values)
-    for plot, grid in zip(plots, values, strict=True):
-        cells.paint(plot, grid, colours)
-    cells.label(plots)
-    colour_bar(figure, plots, colours, surface.name, surface.unit, values)
     caption = f"The {surface.name} over {view.x} and {view.y}.{_blanks(values)}{cells.caveat}"
-    return Drawing(figure, caption)
+    return Chart(
+        lambda: _painted(cells, values, colour_scale(values), surface.name, surface.unit), caption
+    )
 
 
-def difference_map(surface: Surface, view: View) -> Drawing | None:
+def difference_map(surface: Surface, view: View) -> Chart | None:
     """The change from the fullest level of `panel` to others. None if no cell has both."""
     if not view.y or not view.panel:
         return None
@@ -125,25 +128,37 @@ def difference_map(surface: Surface, view: View) -> Drawing | None:
     if unit == "%":
         changes, unit = 100 * changes, "percentage points"
     reach = float(np.nanmax(np.abs(changes)))
-    colours = ScalarMappable(Normalize(-reach, reach), DIVERGING)
+    norm = partial(Normalize, -reach, reach)
     if wants_log(values):  # as differences, the largest cells would be all that shows
         changes = np.delete(values, base, axis=0) / values[base]
         name, unit = f"{surface.name}, as a ratio", ""
         reach = float(np.exp(np.nanmax(np.abs(np.log(changes)))))
-        colours = ScalarMappable(LogNorm(1 / reach, reach), DIVERGING)
-    figure, plots = panels(len(changes))
+        norm = partial(LogNorm, 1 / reach, reach)
     others = level_labels(cells.panels, surface.factors[view.panel].unit, 14)
     first = others.pop(base)
-    for plot, grid in zip(plots, changes, strict=True):
-        cells.paint(plot, grid, colours)
-    cells.label(plots, [f"{shortened(view.panel, 16)}: {first} → {other}" for other in others])
-    colour_bar(figure, plots, colours, name, unit, changes)
+    titles = [f"{shortened(view.panel, 16)}: {first} → {other}" for other in others]
     start = level_text(cells.panels[base], surface.factors[view.panel].unit)
-    return Drawing(
-        figure,
+    return Chart(
+        lambda: _painted(cells, changes, ScalarMappable(norm(), DIVERGING), name, unit, titles),
         f"How the {surface.name} changes when {view.panel} moves from {start}: red is a rise and "
         f"blue a fall.{_blanks(changes)}{cells.caveat}",
     )
+
+
+def _painted(
+    cells: "_Cells",
+    values: NDArray[np.float64],
+    colours: ScalarMappable,
+    name: str,
+    unit: str,
+    titles: list[str] | None = None,
+) -> Figure:
+    figure, plots = panels(len(values))
+    for plot, grid in zip(plots, values, strict=True):
+        cells.paint(plot, grid, colours)
+    cells.label(plots, titles)
+    colour_bar(figure, plots, colours, name, unit, values)
+    return figure
 
 
 def colour_scale(values: NDArray[np.float64]) -> ScalarMappable:

@@ -1,21 +1,32 @@
 """Plots for configurations that lie on no grid, as those of a Latin hypercube do."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from varimap.figures.axes import level_axis, levels_of, value_axis
-from varimap.figures.grids import Drawing, colour_bar, colour_scale, panels
+from varimap.figures.grids import colour_bar, colour_scale, panels
 from varimap.figures.style import COLOURS
-from varimap.figures.views import Surface, varying
+from varimap.figures.views import Chart, Surface, varying
 
 MOST_FACTORS = 9
 
 
-def scatter_plots(surface: Surface) -> Drawing:
+def scatter_plots(surface: Surface) -> Chart:
     """The values against each factor in turn. At least one factor must vary."""
     factors = varying(surface)
+    which = "each factor" if len(factors) <= MOST_FACTORS else "the factors that matter most"
+    return Chart(
+        partial(_against_each, surface, factors),
+        f"The {surface.name} against {which}. A dot is a configuration; nothing is held fixed, "
+        "so the other factors vary from dot to dot.",
+    )
+
+
+def _against_each(surface: Surface, factors: list[str]) -> Figure:
     figure, plots = panels(min(len(factors), MOST_FACTORS), share_x=False)
     for plot, name in zip(plots, factors, strict=False):
         levels = levels_of(surface.points[name])
@@ -28,20 +39,22 @@ def scatter_plots(surface: Surface) -> Drawing:
         value_axis(plot.yaxis, surface.name, surface.unit, surface.values)
         if not plot.yaxis.get_tick_params()["labelleft"]:
             plot.set_ylabel("")
-    which = "each factor" if len(factors) <= MOST_FACTORS else "the factors that matter most"
-    return Drawing(
-        figure,
-        f"The {surface.name} against {which}. A dot is a configuration; nothing is held fixed, "
-        "so the other factors vary from dot to dot.",
-    )
+    return figure
 
 
-def scatter_map(surface: Surface) -> Drawing | None:
+def scatter_map(surface: Surface) -> Chart | None:
     """The values as colours, over the two numeric factors that matter most."""
     factors = varying(surface)
     numeric = [name for name in factors if not surface.factors[name].categorical][:2]
     if len(numeric) < 2:
         return None
+    others = ", ".join(name for name in factors if name not in numeric)
+    caveat = f" Also varying from dot to dot: {others}." if others else ""
+    caption = f"The {surface.name} over {numeric[0]} and {numeric[1]}.{caveat}"
+    return Chart(partial(_coloured_dots, surface, numeric), caption)
+
+
+def _coloured_dots(surface: Surface, numeric: list[str]) -> Figure:
     figure, (plot,) = panels(1)
     colours = colour_scale(surface.values)
     x, y = (surface.points[name].to_numpy(dtype=float, na_value=np.nan) for name in numeric)
@@ -50,9 +63,7 @@ def scatter_map(surface: Surface) -> Drawing | None:
     for axis, name in zip((plot.xaxis, plot.yaxis), numeric, strict=True):
         level_axis(axis, name, surface.factors[name], levels_of(surface.points[name]))
     colour_bar(figure, [plot], colours, surface.name, surface.unit, surface.values)
-    others = ", ".join(name for name in factors if name not in numeric)
-    caveat = f" Also varying from dot to dot: {others}." if others else ""
-    return Drawing(figure, f"The {surface.name} over {numeric[0]} and {numeric[1]}.{caveat}")
+    return figure
 
 
 def dots(count: int) -> dict[str, Any]:

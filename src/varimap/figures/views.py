@@ -1,8 +1,8 @@
 """Which two or three factors a figure shows, and what becomes of the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,19 @@ from numpy.typing import NDArray
 from varimap.figures.axes import levels_of, setting_text
 from varimap.tables.runs import Factor
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MOST_LEVELS = 24
 """A numeric factor with more levels than this is continuous: it makes no lines or cells."""
 MOST_PANELS = 6
+
+
+class Chart(NamedTuple):
+    """A figure that is not drawn yet. Pass it on as `result.add_figure(name, *chart)`."""
+
+    draw: Callable[[], "Figure"]
+    caption: str
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""What a summary says of the best settings, and of those that only seem so."""
+"""What a summary says of the best settings, and of those whose mean alone makes them look best."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from varimap.analyses.summary.ranking import AVERAGED, Contest, kept_apart
-from varimap.analyses.summary.results import MetricSummary
+from varimap.analyses.summary.metric import MetricSummary
+from varimap.analyses.summary.ranking import AVERAGED, Ranking, kept_apart
 from varimap.analyses.wording import bad_runs, listed
 from varimap.counting import counted
 from varimap.figures.axes import shown
@@ -13,32 +14,31 @@ _MOST_NAMED = 3
 
 
 def of_bad_runs(summary: MetricSummary) -> Iterator[str]:
-    tallies = [summary.tally(row) for row in summary.troubled]
-    if not tallies:
+    if not (affected := len(summary.with_bad_runs)):
         return
-    worst = max(summary.troubled, key=summary.bad_share)
+    worst = max(summary.with_bad_runs, key=summary.bad_share)
     counts = " The long run counts the others too." * bool(summary.better)
     where = ""
     if len(summary.numbers) > 1:
         where = f" At {summary.setting(worst)} it {bad_runs(*summary.tally(worst))}"
-        others = counted(len(tallies) - 1, "other configuration")
-        where += f", the most of any; {others} had bad runs too." if len(tallies) > 1 else "."
-    opening = f"The job {bad_runs(*summary.all_runs)}.{where}"
+        others = counted(affected - 1, "other configuration")
+        where += f", the most of any; {others} had bad runs too." if affected > 1 else "."
+    opening = f"The job {bad_runs(*summary.overall_tally())}.{where}"
     yield f"{opening} Means and spreads describe the finished runs.{counts}"
 
 
 def of_best(summary: MetricSummary) -> Iterator[str]:
-    contests = summary.contests
-    if len(contests) == 1:
-        yield _shortlist(summary, contests[0])
-    elif contests:
+    rankings = summary.rankings
+    if len(rankings) == 1:
+        yield _shortlist(summary, rankings[0])
+    elif rankings:
         apart = listed(kept_apart(summary.points, summary.layout.result_keys))
         each = f"Each {apart} has a shortlist of its own"
-        heads = [_entry(summary, int(one.shortlist[0])) for one in contests[: _MOST_NAMED + 1]]
+        heads = [_entry(summary, int(one.shortlist[0])) for one in rankings[: _MOST_NAMED + 1]]
         many = len(heads) > _MOST_NAMED
         yield f"{each}, in shortlist.csv." if many else f"{each}, headed by {listed(heads)}."
-    doubts = (sentence for each in contests if (sentence := _seeming_best(summary, each)))
-    yield from (sentence for sentence, _ in zip(doubts, range(_MOST_NAMED), strict=False))
+    doubts = (sentence for each in rankings if (sentence := _why_not_the_best_mean(summary, each)))
+    yield from islice(doubts, _MOST_NAMED)
 
 
 def _entry(summary: MetricSummary, row: int) -> str:
@@ -49,13 +49,13 @@ def _entry(summary: MetricSummary, row: int) -> str:
     return f"{summary.setting(row)} ({level}, varying by {varies})"
 
 
-def _shortlist(summary: MetricSummary, contest: Contest) -> str:
-    best = contest.shortlist.tolist()
+def _shortlist(summary: MetricSummary, ranking: Ranking) -> str:
+    best = ranking.shortlist.tolist()
     first, last = _entry(summary, best[0]), _entry(summary, best[-1])
     doubt = ""
-    if close := contest.not_surely_behind(best[0]):
+    if close := ranking.not_surely_behind(best[0]):
         doubt = f" Its lead over {counted(close, 'other setting')} may be luck."
-    if len(contest.reliable) == 1:
+    if len(ranking.reliable) == 1:
         return f"The most reliable setting is {first}."
     if not summary.spreads_differ:
         return f"No setting is clearly steadier than the rest. {first} heads the shortlist.{doubt}"
@@ -68,13 +68,13 @@ def _shortlist(summary: MetricSummary, contest: Contest) -> str:
     )
 
 
-def _seeming_best(summary: MetricSummary, contest: Contest) -> str:
+def _why_not_the_best_mean(summary: MetricSummary, ranking: Ranking) -> str:
     """Why the best mean does not head the shortlist, where the two surely differ."""
-    head, seeming = int(contest.shortlist[0]), contest.best_by("mean", contest.rows)
+    head, seeming = int(ranking.shortlist[0]), ranking.best_by("mean", ranking.rows)
     numbers = summary.numbers.iloc[seeming]
     mean, level = (shown(numbers[name], summary.unit) for name in ("mean", "long_run"))
     place = summary.setting(seeming)
-    if seeming not in contest.reliable:
+    if seeming not in ranking.reliable:
         why = f"the job {bad_runs(*summary.tally(seeming))}"
         if not summary.bad_share(seeming):
             why = "settings like it fail more often than others"
@@ -84,7 +84,7 @@ def _seeming_best(summary: MetricSummary, contest: Contest) -> str:
     text = f"The best mean is at {place} ({mean}), but slow runs leave {level} in the long run."
     if (
         numbers[AVERAGED] != numbers["long_run"]
-        and contest.best_by(AVERAGED, contest.reliable) != head
+        and ranking.best_by(AVERAGED, ranking.reliable) != head
     ):
         text += (
             " If each run lasts a fixed time, it is the best all the same: say `fixed: duration`."

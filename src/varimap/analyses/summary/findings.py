@@ -1,33 +1,38 @@
 """What a summary says in words and tables."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import beside
-from varimap.analyses.findings import Findings
+from varimap.analyses.result import Result
 from varimap.analyses.summary.advice import of_bad_runs, of_best
-from varimap.analyses.summary.ranking import shortlisted
-from varimap.analyses.summary.results import BAD_SHARES, MetricSummary
+from varimap.analyses.summary.metric import BAD_SHARES, MetricSummary
 from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
 from varimap.figures.axes import shown, shown_apart
+from varimap.models.stats.drift import Drift
 from varimap.study.statistic import statistic_name, statistic_unit
 
 
-def describe(summary: MetricSummary, findings: Findings, *, briefly: bool) -> None:
+def describe(summary: MetricSummary, *, briefly: bool) -> Iterator[str]:
     numbers = summary.numbers[summary.numbers["runs"] > 0]
-    for sentence in () if briefly else of_bad_runs(summary):
-        findings.say(sentence)
+    if not briefly:
+        yield from of_bad_runs(summary)
     if len(numbers) == 1:
-        findings.say(_only(summary, int(numbers.index[0])))
+        yield _only(summary, int(numbers.index[0]))
     else:
-        findings.say(_range(summary, numbers, briefly=briefly))
-        if summary.spread and not briefly:
-            findings.say(_variability(summary, summary.spread))
-        for sentence in () if briefly else of_best(summary):
-            findings.say(sentence)
-    if summary.drift and summary.drift.verdict == "steady" and not briefly:
-        findings.say(f"No drift in {summary.label} was found over the time that the runs took.")
+        yield _range(summary, numbers, briefly=briefly)
+    if briefly:
+        return
+    if len(numbers) > 1:
+        if summary.spread:
+            yield _variability(summary, summary.spread)
+        yield from of_best(summary)
+    if summary.drift and summary.drift.verdict == "steady":
+        yield f"No drift in {summary.label} was found over the time that the runs took."
 
 
 def _only(summary: MetricSummary, row: int) -> str:
@@ -57,7 +62,7 @@ def _range(summary: MetricSummary, numbers: pd.DataFrame, *, briefly: bool) -> s
     if low == high or briefly:
         return f"{sentence}."
     # The shortlist names the best. The best mean alone may belong to a setting that often hangs.
-    if summary.contests or summary.troubled:
+    if summary.rankings or summary.with_bad_runs:
         return f"{sentence}."
     end, pick = ("lowest", np.argmin) if summary.better == "lower" else ("highest", np.argmax)
     row = means.index[int(pick(means))]
@@ -83,7 +88,7 @@ def _variability(summary: MetricSummary, spread: str) -> str:
     )
 
 
-def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
+def tabulate(result: Result, summary: MetricSummary, place: int) -> None:
     """Show the columns that fit on a page. The CSV files have the rest."""
     statistics = ["long_run"] * _long_run_differs(summary) + ["mean", "median"]
     statistics += ["std", "cv"] if summary.spread else []
@@ -96,59 +101,58 @@ def tabulate(summary: MetricSummary, findings: Findings, number: int) -> None:
     )
     units |= {name: statistic_unit(name.split("_")[0], summary.unit) for name in columns}
     units |= {"runs": ""} | dict.fromkeys(shares, "%")
-    if number == 0 and len(best := shortlisted(summary.contests)):
-        findings.folder.keep("best", table.iloc[best])
+    if place == 0 and len(summary.shortlist):
+        result.details["best"] = table.iloc[summary.shortlist].reset_index(drop=True)
         caption = (
             f"The shortlist for {summary.label}, from the best in the long run to the steadiest "
             "(shortlist.csv). Settings whose intervals overlap may change places in another study."
         )
-        findings.table("best", caption, units)
-    findings.folder.keep(f"shown-{number}", table)
+        result.show_table("best", caption, units)
+    result.details[f"shown-{place}"] = table
     caption = f"The {summary.label} in each configuration, with 95% intervals (summary.csv)."
     if "long_run" in statistics:
         caption += " The long run is what many runs give in all, the slow and failed ones included."
-    findings.table(f"shown-{number}", caption, units)
+    result.show_table(f"shown-{place}", caption, units)
 
 
-def qualify(summaries: list[MetricSummary], wanted: list[str], findings: Findings) -> None:
-    """Warn of what limits the numbers."""
-    for summary in [s for s in summaries if s.drift and s.drift.verdict != "steady"][:3]:
-        findings.warn(_drift(summary))
+def warn_of_limits(result: Result, summaries: list[MetricSummary], wanted: list[str]) -> None:
+    """Drift, metrics that are `wanted` but absent, missing values, and too few runs."""
+    drifts = (
+        _drift(s.label, s.drift) for s in summaries if s.drift and s.drift.verdict != "steady"
+    )
+    result.warnings += islice(drifts, 3)
     if absent := [name for name in wanted if name not in [s.name for s in summaries]]:
-        findings.warn(f"No run gave a value for {listed(absent)}.")
+        result.warn(f"No run gave a value for {listed(absent)}.")
     if gaps := [f"{s.name} ({counted(s.missing, 'run')})" for s in summaries if s.missing]:
-        findings.warn(f"Some successful runs gave no finite value for {listed(gaps)}.")
+        result.warn(f"Some successful runs gave no finite value for {listed(gaps)}.")
     numbers = summaries[0].numbers
     repeated = numbers[numbers["runs"] > 1]
     if single := int((numbers["runs"] == 1).sum()):
         which = "Each configuration" if repeated.empty else counted(single, "configuration")
-        findings.warn(
+        result.warn(
             f"{which} had only one run, which shows nothing of variability and gives no interval."
         )
     if repeated.empty:
         return
-    if summaries[0].timed and not summaries[0].drift:
-        findings.say(
+    if np.isfinite(summaries[0].elapsed).any() and not summaries[0].drift:
+        result.say(
             "Drift was not tested: that takes about 20 repeats, with each configuration's runs "
             "spread over the time of the study."
         )
 
 
-def _drift(summary: MetricSummary) -> str:
-    drift = summary.drift
-    assert drift
-
+def _drift(label: str, drift: Drift) -> str:
     def size(amount: float) -> str:
         return percent(amount) if drift.relative else f"{amount:.2g} standard deviations"
 
     if drift.verdict == "trend":
         way = "rose" if drift.change > 0 else "fell"
         return (
-            f"There is drift in {summary.label}: at the same settings it {way} by about "
+            f"There is drift in {label}: at the same settings it {way} by about "
             f"{size(abs(drift.change))} from the first run to the last. The spreads include this."
         )
     return (
-        f"The level of {summary.label} shifted over time, by {size(float(np.ptp(drift.levels)))} "
+        f"The level of {label} shifted over time, by {size(float(np.ptp(drift.levels)))} "
         "between the lowest and the highest stretch of runs, though with no steady trend. The "
         "spreads include this."
     )

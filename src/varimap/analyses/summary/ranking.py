@@ -1,5 +1,8 @@
 """Which configurations are best when the job is run many times."""
 
+from collections.abc import Mapping
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -13,11 +16,13 @@ from varimap.study.fields import Metric
 FEWEST_TO_RANK = 3
 """Two runs agree by luck too often for a configuration to be called predictable."""
 RISK, AVERAGED = ".risk", ".averaged"
-"""Columns for ranking alone: `failure_risks`, and a rate's long run at a fixed duration."""
+"""Unpublished columns: `failure_risks`, and the long run if each run lasts a fixed time."""
 
 
-def long_run_columns(tries: Tries, metric: Metric, table: pd.DataFrame) -> dict[str, Floats]:
-    """`table` has the plain mean and its bounds, which for most jobs are the answer."""
+def long_run_columns(
+    tries: Tries, metric: Metric, plain: Mapping[str, Floats]
+) -> dict[str, Floats]:
+    """What many runs give in all. Where that is the plain mean, `plain` supplies its bounds."""
     names = ["long_run", "long_run_lower", "long_run_upper"]
     if not metric.better:
         return {name: np.full(tries.size, np.nan) for name in (*names, AVERAGED)}
@@ -26,20 +31,23 @@ def long_run_columns(tries: Tries, metric: Metric, table: pd.DataFrame) -> dict[
         lower, upper = Intervals(found.terms).mean()
         bounds = (ratio(1, upper), ratio(1, lower)) if found.inverted else (lower, upper)
     else:
-        bounds = table["mean_lower"].to_numpy(), table["mean_upper"].to_numpy()
+        bounds = plain["mean_lower"], plain["mean_upper"]
     unknown = found.inverted and metric.fixed is None
     averaged = long_run(tries, metric.better, fixed_work=False) if unknown else found
     return dict(zip(names, (found.value, *bounds), strict=True)) | {AVERAGED: averaged.value}
 
 
 def kept_apart(points: pd.DataFrame, result_keys: list[str]) -> list[str]:
-    """Factors that are no choice: reading is no substitute for writing, nor Monday for Friday."""
+    """Factors that a user cannot choose, such as read or write, the node or the date.
+
+    Each combination of their levels is ranked on its own.
+    """
     names = dict.fromkeys([*result_keys, *circumstances(points)])
     return [name for name in names if points[name].nunique(dropna=False) > 1]
 
 
-class Contest:
-    """Configurations that could stand in for each other. Rows are those of `numbers`."""
+class Ranking:
+    """Configurations that a user could choose among, given as `rows` of `numbers`."""
 
     def __init__(self, numbers: pd.DataFrame, rows: Ints, better: str) -> None:
         self.numbers, self.rows, self.sign = numbers, rows, -1 if better == "higher" else 1
@@ -53,7 +61,7 @@ class Contest:
     def best_by(self, column: str, rows: Ints) -> int:
         return int(rows[np.nan_to_num(self._cost(column, rows), nan=np.inf).argmin()])
 
-    @property
+    @cached_property
     def shortlist(self) -> Ints:
         """Those that no other beats on both level and variability, the best level first."""
         rows = self.reliable
@@ -62,15 +70,15 @@ class Contest:
         return np.asarray(rows[pd.unique(np.concatenate(fronts))])
 
     def not_surely_behind(self, head: int) -> int:
-        """How many others have an interval that reaches that of `head`, or lack one."""
+        """How many others have an interval that overlaps that of row `head`, or have none."""
         best, worst = ("long_run_lower", "long_run_upper")[:: self.sign]
         behind = self._cost(best, self.reliable) > self._cost(worst, np.array([head]))
         return int(np.sum(~behind & (self.reliable != head)))
 
 
-def contests(
+def rankings(
     numbers: pd.DataFrame, better: str | None, points: pd.DataFrame, keys: list[str]
-) -> list[Contest]:
+) -> list[Ranking]:
     if better is None:
         return []
     enough = (numbers["runs"] >= FEWEST_TO_RANK).to_numpy()
@@ -78,15 +86,11 @@ def contests(
     kinds = pd.Series(group_numbers(points, kept_apart(points, keys)))
     entrants = (rows.index.to_numpy() for _, rows in kinds[entered].groupby(kinds))
     found = [
-        Contest(numbers, rows[enough[rows]], better)
+        Ranking(numbers, rows[enough[rows]], better)
         for rows in entrants
         if len(rows) > 1 and enough[rows].any()
     ]
-    return [contest for contest in found if len(contest.shortlist)]
-
-
-def shortlisted(found: list[Contest]) -> Ints:
-    return np.concatenate([np.empty(0, dtype=np.intp), *(each.shortlist for each in found)])
+    return [ranking for ranking in found if len(ranking.shortlist)]
 
 
 def spread_to_rank_by(numbers: pd.DataFrame) -> str:
