@@ -4,32 +4,81 @@ The names in `__all__` are the public interface. Every other module is internal.
 """
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
+if TYPE_CHECKING:
+    from varimap.analyses.base import Analysis, Inputs, NotEnoughData
+    from varimap.analyses.result import Model, Result
+    from varimap.api.analysis import analyse
+    from varimap.api.study import Study
+    from varimap.benchmarks.base import Benchmark
+    from varimap.design.base import Design, Space
+    from varimap.errors import InputError
+    from varimap.models.changes.steps import find_changes
+    from varimap.models.distribution_map.model import DistributionMap
+    from varimap.models.distributions.gev import fit_gev
+    from varimap.models.distributions.mixture import Mixture
+    from varimap.models.distributions.mixture_fit import fit_mixture
+    from varimap.models.maps import MARS, AutoMap, Delaunay, LinearShepard
+    from varimap.pipeline.paths import SNAKEFILE
+    from varimap.tables.importing.reading import read_runs
+
 # Loaded on first use, so that the runner and `varimap --help` start at once.
-_HOMES = {
-    "AutoMap": "varimap.models.maps",
-    "Benchmark": "varimap.benchmarks.base",
-    "Delaunay": "varimap.models.maps",
-    "DistributionMap": "varimap.models.distribution_map.model",
-    "LinearShepard": "varimap.models.maps",
-    "MARS": "varimap.models.maps",
-    "Mixture": "varimap.models.distributions.mixture",
-    "SNAKEFILE": "varimap.pipeline.paths",
-    "fit_gev": "varimap.models.distributions.gev",
-    "find_changes": "varimap.models.changes.steps",
-    "fit_mixture": "varimap.models.distributions.mixture_fit",
-    "read_runs": "varimap.tables.importing",
+_MODULES = {
+    "analyses.base": ("Analysis", "Inputs", "NotEnoughData"),
+    "analyses.result": ("Model", "Result"),
+    "api.analysis": ("analyse",),
+    "api.study": ("Study",),
+    "benchmarks.base": ("Benchmark",),
+    "design.base": ("Design", "Space"),
+    "errors": ("InputError",),
+    "models.changes.steps": ("find_changes",),
+    "models.distribution_map.model": ("DistributionMap",),
+    "models.distributions.gev": ("fit_gev",),
+    "models.distributions.mixture": ("Mixture",),
+    "models.distributions.mixture_fit": ("fit_mixture",),
+    "models.maps": ("MARS", "AutoMap", "Delaunay", "LinearShepard"),
+    "pipeline.paths": ("SNAKEFILE",),
+    "tables.importing.reading": ("read_runs",),
 }
 
-__all__ = sorted(_HOMES)
+__all__ = [
+    "MARS",
+    "SNAKEFILE",
+    "Analysis",
+    "AutoMap",
+    "Benchmark",
+    "Delaunay",
+    "Design",
+    "DistributionMap",
+    "InputError",
+    "Inputs",
+    "LinearShepard",
+    "Mixture",
+    "Model",
+    "NotEnoughData",
+    "Result",
+    "Space",
+    "Study",
+    "analyse",
+    "find_changes",
+    "fit_gev",
+    "fit_mixture",
+    "read_runs",
+]
 
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'varimap' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+def _public(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"varimap.{module}"), name)
+    raise AttributeError(f"module 'varimap' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for an object
+    __getattr__ = _public
 
 
 def __dir__() -> list[str]:

@@ -9,7 +9,8 @@ from playwright.sync_api import sync_playwright
 from support import program
 from support.analyses import analyse, runs_table
 
-from varimap.analyses.results import Exhibit, Results
+from varimap.analyses.result import Result
+from varimap.analyses.storage import Exhibit, FindingsFile
 from varimap.report import page as report_page
 from varimap.report.page import write_report
 
@@ -34,10 +35,9 @@ def report(tmp_path_factory):
     (root / "io/failed/0.txt").write_bytes(b"\xff disk full " + MARKUP.encode())
     jobs = [{"kernel": "6.1", "host": host, MARKUP: MARKUP} for host in ("n1", "n1", "n2")]
     (root / "io/provenance.json").write_text(json.dumps(jobs))
-    results = analyse(table, root / "summary", method="summary")[2]
-    (root / "summary/findings.json").write_text(results.model_dump_json())
-    failed = Results(method="effects", experiments=["io"], status="failed", warnings=["It broke."])
-    (root / "broken/findings.json").write_text(failed.model_dump_json())
+    analyse(table, method="summary").save(root / "summary")
+    failed = Result(method="effects", experiments=["io"], status="failed", warnings=["It broke."])
+    failed.save(root / "broken")
     experiments = {name: root / name for name in ("io", "absent")}
     analyses = {name: root / name for name in ("summary", "broken", "unfinished")}
     write_report(root / "report.html", MARKUP, experiments, analyses, f"name: {MARKUP}")

@@ -31,7 +31,7 @@ def test_plain_snakemake_plans_draws_runs_and_reports(tmp_path):
     graph = snakemake("--rulegraph")
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
     edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
-    method = ["design", "measure", "measured", "collect", "fit", "cross_validate", "plot", "report"]
+    method = ["design", "measure", "measured", "collect", "analyse", "report"]
     assert edges >= set(itertools.pairwise(method))
     assert not space.journal.exists()
 
@@ -39,7 +39,8 @@ def test_plain_snakemake_plans_draws_runs_and_reports(tmp_path):
     assert len(space.runs()) == 48
     assert "Nothing to be done" in snakemake("-n")
     snakemake("--report", "workflow.html")
-    assert "findings.json" in (tmp_path / "workflow.html").read_text()
+    assert ".png" in (tmp_path / "workflow.html").read_text()
+    assert re.search(r"^results/s/e/runs.parquet\t.*\tcollect\t.*\tok", snakemake("--summary"), re.M)
 
     (tmp_path / "points.csv").write_text("size,n,note\n3KiB,2,=x\n64KiB,2,far\n")
     answers = pd.read_csv(io.StringIO(space.call("predict", "results/s/map", "points.csv")))
@@ -48,10 +49,11 @@ def test_plain_snakemake_plans_draws_runs_and_reports(tmp_path):
     assert answers["extrapolated"].tolist() == [False, True]
     assert answers["note"][0] == "'=x"
 
-    model = (space.results / ".state/steps/map/fit.json").stat().st_mtime_ns
-    (space.results / ".state/steps/map/plot.stamp").write_text("as after a change of style")
+    made = (space.results / "map" / "findings.json").stat().st_mtime_ns
+    space.write({"map": MAP, "sums": {"method": "summary"}}, e=GRID)
     snakemake("--config", "campaign=default")
-    assert (space.results / ".state/steps/map/fit.json").stat().st_mtime_ns == model
+    assert (space.results / "sums" / "summary.csv").exists()
+    assert (space.results / "map" / "findings.json").stat().st_mtime_ns == made
 
 
 def test_failures_are_rows_and_the_rest_is_reported(tmp_path):

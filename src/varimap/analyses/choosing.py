@@ -22,7 +22,8 @@ def checked_analysis(
         analysis = find_analysis({**settings, "experiment": next(iter(layouts))}, folder)
     for role, name in analysis.experiments().items():
         if not name:
-            raise InputError(f"this key is required; choose from {', '.join(layouts)}", key=role)
+            hint = f"choose from {', '.join(layouts)}" if layouts else "there are no runs"
+            raise InputError(f"this key is required; {hint}", key=role)
         if name not in layouts:
             raise InputError(unknown("experiment", name, layouts), key=role)
     for name in analysis.upstream():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from varimap.cli.options import CampaignOption, StudyArgument, looking_request, share
+from varimap.cli.options import CampaignOption, StudyArgument, share
 from varimap.counting import counted
 
 if TYPE_CHECKING:
@@ -33,10 +33,11 @@ def check(
     When all is well it prints nothing, except on a terminal. It measures nothing. Give it the
     Snakemake options that `run` got, such as --profile slurm.
     """
+    from varimap.pipeline.command_line import looking_request
     least = share(tolerance, "--tolerance")
     from varimap.pipeline.watching import check_campaign, watching_session
 
-    request = looking_request(study, context.args, campaign)
+    request = looking_request(context.args, campaign)
     session = watching_session(study, request, may_choose_system=not context.args)
     label, suites = check_campaign(session, baseline, metric or [], least)
     if junit:

@@ -16,8 +16,6 @@ from varimap.cli.options import (
     CampaignOption,
     RetryOption,
     StudyArgument,
-    request_for,
-    snakemake_arguments,
 )
 
 if TYPE_CHECKING:
@@ -48,8 +46,9 @@ def run(
     """
     from varimap.cli.progress import showing_progress
     from varimap.pipeline import driver
+    from varimap.pipeline.command_line import request_for, snakemake_arguments
 
-    arguments = snakemake_arguments(study, context.args)
+    arguments = snakemake_arguments(context.args)
     request = request_for(arguments, campaign, retry_failed=retry_failed)
     request.measure &= not no_measure
     request.same |= same

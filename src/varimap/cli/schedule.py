@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from varimap.cli.options import StudyArgument, looking_request
+from varimap.cli.options import StudyArgument
 from varimap.errors import InputError, under
 
 # cron gives a job almost no environment. These find programs, libraries, modules and Slurm.
@@ -55,6 +55,7 @@ def schedule(
 
     Other options, such as --profile slurm, are passed to `run` and `check`.
     """
+    from varimap.pipeline.command_line import looking_request
     from varimap.pipeline.driver import new_session
     from varimap.study.units import amount
 
@@ -66,7 +67,7 @@ def schedule(
         minutes = math.ceil(amount(time_limit, "s") / 60)
         if minutes < 1:
             raise InputError("it must be more than nothing")
-    request = looking_request(study, context.args, None)
+    request = looking_request(context.args, None)
     if request.campaign is not None:
         raise InputError("a schedule labels each campaign with its date; leave `campaign` out")
     name = f"varimap-{new_session(study, request).name}"

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from varimap.cli.options import CampaignOption, StudyArgument, looking_request
-from varimap.cli.plan import expected_time
+from varimap.cli.options import CampaignOption, StudyArgument
 from varimap.counting import counted
 
 if TYPE_CHECKING:
@@ -17,13 +16,14 @@ _REASONS_SHOWN = 5
 
 def status(context: typer.Context, study: StudyArgument, campaign: CampaignOption = None) -> None:
     """Print a study's progress, its failures and the time left. Safe while it runs."""
+    from varimap.pipeline.command_line import looking_request
     from varimap.errors import under
     from varimap.measure import journal, owner
     from varimap.pipeline.driver import looking_session
     from varimap.pipeline.measured import Measured
     from varimap.study.experiment import MeasuredExperiment
 
-    request = looking_request(study, context.args, campaign)
+    request = looking_request(context.args, campaign)
     session = looking_session(study, request, may_choose_system=not context.args)
     folder = session.paths.journal
     systems = list(dict.fromkeys(header["system"] for header in reversed(journal.headers(folder))))
@@ -45,6 +45,7 @@ def status(context: typer.Context, study: StudyArgument, campaign: CampaignOptio
 
 def _described(measured: "Measured") -> Iterator[str]:
     from varimap.pipeline import sameness, steering
+    from varimap.pipeline.forecast import expected_time
     from varimap.pipeline.session import JobOutline
     from varimap.tables.cautions import damage
 

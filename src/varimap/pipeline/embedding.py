@@ -44,13 +44,5 @@ def study_and_settings(workflow: Any, module: str) -> tuple[StudyFile, dict[str,
     settings = {key: config.pop(key) for key in Settings.model_fields if key in config}
     if "study" in config:
         return StudyFile.read(Path(config["study"])), settings
-    text = yaml.safe_dump(_plain(config), sort_keys=False, allow_unicode=True)
-    return StudyFile.of_text(Path(f"the config of {module or 'the workflow'}"), text), settings
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | range):
-        return list(map(_plain, value))
-    return str(value) if isinstance(value, Path) else value
+    name = Path(f"the config of {module or 'the workflow'}")
+    return StudyFile.of_settings(name, config), settings

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,20 @@ for _tag, _pattern in {
     "merge": r"<<",
 }.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+class _Dumper(yaml.SafeDumper):
+    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(_plain, value))
+    if hasattr(value, "tolist"):  # NumPy's arrays and numbers
+        return value.tolist()
+    return str(value) if isinstance(value, Path | date) else value
 
 
 def parse_yaml(text: str) -> Any:
@@ -89,6 +104,18 @@ class StudyFile(BaseModel):
     @classmethod
     def read(cls, path: Path) -> "StudyFile":
         return cls.of_text(path, read_text(path))
+
+    @classmethod
+    def of_settings(cls, path: Path, settings: Mapping[str, Any]) -> "StudyFile":
+        """As if they were written in a file at `path`."""
+        return cls.of_text(path, cls.text_of(settings))
+
+    @staticmethod
+    def text_of(settings: Mapping[str, Any]) -> str:
+        try:
+            return yaml.dump(_plain(settings), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        except yaml.representer.RepresenterError as error:
+            raise InputError(f"a study cannot hold {error.args[-1]!r}") from None
 
     @classmethod
     def of_text(cls, path: Path, text: str) -> "StudyFile":

@@ -118,6 +118,30 @@ class Runs:
         metadata = table.schema.metadata | {b"varimap": self.layout.model_dump_json().encode()}
         pq.write_table(table.replace_schema_metadata(metadata), path)
 
+    def as_frame(self) -> pd.DataFrame:
+        """For a user. It carries what its columns mean, also through a selection of rows."""
+        frame = self.frame.copy(deep=False)
+        frame.attrs = {"units": self.layout.units, "varimap": self.layout.model_dump_json()}
+        return frame
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> "Runs | None":
+        """What `as_frame` gave, if it still has all its columns."""
+        if "varimap" not in frame.attrs:
+            return None
+        layout, plain = Layout.model_validate_json(frame.attrs["varimap"]), frame.reset_index(drop=True)
+        plain.attrs = {}
+        whole = {*layout.factors, *layout.metrics, *FIXED_COLUMNS} <= set(frame.columns)
+        return cls(plain, layout) if whole else None
+
+    @staticmethod
+    def is_saved(path: Path) -> bool:
+        """Whether `save` wrote this file."""
+        try:
+            return b"varimap" in (pq.read_schema(path).metadata or {})
+        except (OSError, pa.ArrowException):
+            return False
+
     @classmethod
     def load(cls, path: Path) -> "Runs":
         table = pq.read_table(path)

@@ -26,6 +26,8 @@ class Summary(Analysis):
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = [0.05, 0.25, 0.75, 0.95]
     """The quantiles to give besides the median, each between 0 and 1."""
 
+    quick_up_to = 5000
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         return {"summary": {}}

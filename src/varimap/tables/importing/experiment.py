@@ -13,6 +13,7 @@ from varimap.tables.computed import Computation
 from varimap.tables.importing import fixed, roles, statuses
 from varimap.tables.importing.parts import Named, Part, Request, some
 from varimap.tables.importing.reading import read_sources
+from varimap.tables.importing.stored import read_frame
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
 
 
@@ -25,7 +26,7 @@ def import_factors(experiment: ImportedExperiment, study_folder: Path) -> Runs:
     return Runs(table.frame[list(factors)].dropna(), Layout(factors=factors, metrics={}))
 
 
-def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
+def _prepared(experiment: ImportedExperiment, study_folder: Path, frame: pd.DataFrame | None = None) -> Part:
     """The files' rows, under the study's names, derived and filtered."""
     fixed.check_names(experiment)
     texts = [metric.expression for metric in (experiment.metrics or {}).values()]
@@ -36,7 +37,7 @@ def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
     in_files = {name: n for name, n in named.items() if name not in experiment.derived}
     with under("data"):
         request = Request(named=in_files, expressions=expressions, may_be_trace=not named)
-        table = read_sources(experiment.data, study_folder, request)
+        table = read_sources(experiment.data, study_folder, request) if frame is None else read_frame(frame, request)
         _check_one_tool(table)
     table.notes[:0] = _provenance(experiment, table)
     statuses.adopt(table)
@@ -47,8 +48,9 @@ def _prepared(experiment: ImportedExperiment, study_folder: Path) -> Part:
     return table
 
 
-def import_experiment(experiment: ImportedExperiment, study_folder: Path) -> Runs:
-    table = _prepared(experiment, study_folder)
+def import_experiment(experiment: ImportedExperiment, study_folder: Path, frame: pd.DataFrame | None = None) -> Runs:
+    """`frame` stands in for the experiment's files."""
+    table = _prepared(experiment, study_folder, frame)
     layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
     layout.notes, layout.warnings = table.notes, table.warnings
     named = [*(experiment.factors or {}), *(experiment.metrics or {})]
