@@ -19,7 +19,9 @@ ROLES = {"factors": ["threads", "size"], "metrics": {"bw": {"unit": "MB/s", "bet
 def frame():
     grid = pd.MultiIndex.from_product([[1, 2, 4, 8], ["4KiB", "16KiB", "64KiB"], range(6)])
     frame = grid.to_frame(index=False, name=["threads", "size", "again"])
-    return frame.assign(bw=100 * frame["threads"] + np.random.default_rng(0).normal(size=len(frame)))
+    return frame.assign(
+        bw=100 * frame["threads"] + np.random.default_rng(0).normal(size=len(frame))
+    )
 
 
 def test_a_frame_gives_tables_in_base_units_and_is_left_alone(frame):
@@ -52,7 +54,9 @@ def test_a_file_gives_the_same_and_a_saved_model_still_predicts(frame, tmp_path)
     frame.to_csv(tmp_path / "runs.csv", index=False)
     settings = {"statistic": "mean", "model": "linear", **ROLES}
     result = analyse(tmp_path / "runs.csv", "variability_map", **settings)
-    pd.testing.assert_frame_equal(result.tables["map"], analyse(frame, "variability_map", **settings).tables["map"])
+    pd.testing.assert_frame_equal(
+        result.tables["map"], analyse(frame, "variability_map", **settings).tables["map"]
+    )
     answers = result.predict({"threads": [3], "size": ["8KiB"]})
     assert list(answers)[:5] == ["threads", "size", "prediction", "lower", "upper"]
     assert answers["prediction"].item() == pytest.approx(300e6, rel=0.01)
@@ -93,7 +97,10 @@ def test_bad_input_raises_one_line(frame, method, changes, said):
 
 def test_too_little_data_gives_a_sentence(frame):
     result = analyse(frame, "summary", **ROLES, where="threads > 99")
-    assert (result.status, result.warnings[-1]) == ("skipped", "There are no successful runs to analyse.")
+    assert (result.status, result.warnings[-1]) == (
+        "skipped",
+        "There are no successful runs to analyse.",
+    )
     with pytest.raises(InputError, match="it has no model"):
         result.predict({"threads": 1})
 
@@ -110,7 +117,9 @@ def test_an_installed_package_adds_a_method_and_a_default(frame, tmp_path, monke
     (tmp_path / "theirs.py").write_text(source + offer)
     (tmp_path / "theirs-1.dist-info").mkdir()
     (tmp_path / "theirs-1.dist-info/METADATA").write_text("Name: theirs\nVersion: 1\n")
-    (tmp_path / "theirs-1.dist-info/entry_points.txt").write_text("[varimap.methods]\nslow = theirs:SlowRuns\n")
+    (tmp_path / "theirs-1.dist-info/entry_points.txt").write_text(
+        "[varimap.methods]\nslow = theirs:SlowRuns\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     frame["seconds"] = np.where(frame.index == 0, 9, 1)
     result = analyse(frame, "slow", factors="threads", metrics="seconds", times=2)

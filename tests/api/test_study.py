@@ -18,7 +18,9 @@ def test_a_study_in_python_with_plugins_from_plan_to_results(tmp_path, capsys):
         "repeat": 3,
     }
     analyses = {"sums": {"method": "summary"}, "slow": {"method": "slow_runs.py:SlowRuns"}}
-    study = Study({"name": "s", "experiments": {"e": experiment}, "analyses": analyses}, workdir=tmp_path)
+    study = Study(
+        {"name": "s", "experiments": {"e": experiment}, "analyses": analyses}, workdir=tmp_path
+    )
     assert study.plan().runs == 12 and "To measure: 12 runs" in str(study.plan())
     with pytest.raises(InputError, match="run the study"):
         study.runs()

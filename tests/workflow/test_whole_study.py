@@ -40,7 +40,9 @@ def test_plain_snakemake_plans_draws_runs_and_reports(tmp_path):
     assert "Nothing to be done" in snakemake("-n")
     snakemake("--report", "workflow.html")
     assert ".png" in (tmp_path / "workflow.html").read_text()
-    assert re.search(r"^results/s/e/runs.parquet\t.*\tcollect\t.*\tok", snakemake("--summary"), re.M)
+    assert re.search(
+        r"^results/s/e/runs.parquet\t.*\tcollect\t.*\tok", snakemake("--summary"), re.M
+    )
 
     (tmp_path / "points.csv").write_text("size,n,note\n3KiB,2,=x\n64KiB,2,far\n")
     answers = pd.read_csv(io.StringIO(space.call("predict", "results/s/map", "points.csv")))

@@ -25,7 +25,9 @@ def memory(wildcards, attempt):
 
 def with_figures(folder):
     labels = {"figure": "{figure}"}
-    return report(directory(folder), patterns=["{figure}.png"], category="{analysis}", labels=labels)
+    return report(
+        directory(folder), patterns=["{figure}.png"], category="{analysis}", labels=labels
+    )
 
 
 rule analyse:

@@ -13,7 +13,9 @@ rule collect:
         version=paths.version("{experiment}"),
         jobs=jobs_run,
     output:
-        runs=report(paths.runs("{experiment}"), category="Runs", labels={"experiment": "{experiment}"}),
+        runs=report(
+            paths.runs("{experiment}"), category="Runs", labels={"experiment": "{experiment}"}
+        ),
     log:
         paths.logs / "{experiment}" / "collect.log",
     localrule: True

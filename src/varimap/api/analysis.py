@@ -70,5 +70,5 @@ def _runs(data: Data, named: Mapping[str, Any]) -> Runs:
         if not named and Runs.is_saved(Path(data)):
             return Runs.load(Path(data))
         data = [data]
-    sources = data if isinstance(data, Mapping) else list(map(os.fspath, data))
+    sources = data if isinstance(data, Mapping) else [os.fspath(each) for each in data]
     return import_experiment(validated(ImportedExperiment, {"data": sources, **named}), Path())

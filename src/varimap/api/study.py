@@ -52,7 +52,9 @@ class Study:
     def _paths(self) -> Paths:
         return Paths(self._workdir, self.name, "")
 
-    def plan(self, *options: str, campaign: str | None = None, retry_failed: bool = False) -> Forecast:
+    def plan(
+        self, *options: str, campaign: str | None = None, retry_failed: bool = False
+    ) -> Forecast:
         """Check it, and say what `run` would measure. `options` go to Snakemake."""
         self._read_again()
         with contextlib.chdir(self._workdir):
@@ -79,7 +81,16 @@ class Study:
         words = [flag for flag, wanted in flags.items() if wanted]
         words += [f"--campaign={campaign}"] if campaign is not None else []
         # In a process of its own, as Snakemake takes over the event loop, signals and output.
-        command = [sys.executable, "-P", "-m", "varimap", "run", str(self._saved()), *words, *options]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "varimap",
+            "run",
+            str(self._saved()),
+            *words,
+            *options,
+        ]
         status, said = _echoed(command, self._workdir)
         problems = [line.removeprefix("varimap: ") for line in said if line.startswith("varimap: ")]
         if status and not (status == 1 and any(line.startswith("Report: ") for line in said)):

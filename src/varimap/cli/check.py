@@ -34,6 +34,7 @@ def check(
     Snakemake options that `run` got, such as --profile slurm.
     """
     from varimap.pipeline.command_line import looking_request
+
     least = share(tolerance, "--tolerance")
     from varimap.pipeline.watching import check_campaign, watching_session
 

@@ -1,9 +1,8 @@
 """What `plan`, `run` and `status` share: the study and the campaign."""
 
 import contextlib
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,7 +15,9 @@ def _not_an_option(study: Path) -> Path:
     return study
 
 
-StudyArgument = Annotated[Path, typer.Argument(help="The study file.", callback=_not_an_option, show_default=False)]
+StudyArgument = Annotated[
+    Path, typer.Argument(help="The study file.", callback=_not_an_option, show_default=False)
+]
 CampaignOption = Annotated[
     str | None, typer.Option(help="The label of this pass over the study. Default: the latest.")
 ]

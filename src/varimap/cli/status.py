@@ -16,9 +16,9 @@ _REASONS_SHOWN = 5
 
 def status(context: typer.Context, study: StudyArgument, campaign: CampaignOption = None) -> None:
     """Print a study's progress, its failures and the time left. Safe while it runs."""
-    from varimap.pipeline.command_line import looking_request
     from varimap.errors import under
     from varimap.measure import journal, owner
+    from varimap.pipeline.command_line import looking_request
     from varimap.pipeline.driver import looking_session
     from varimap.pipeline.measured import Measured
     from varimap.study.experiment import MeasuredExperiment

@@ -1,10 +1,7 @@
 """The study and its place, where another workflow imports ours with `module` or `include`."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import yaml
 
 from varimap.errors import InputError
 from varimap.pipeline.paths import BUNDLE

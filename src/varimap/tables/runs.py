@@ -129,7 +129,10 @@ class Runs:
         """What `as_frame` gave, if it still has all its columns."""
         if "varimap" not in frame.attrs:
             return None
-        layout, plain = Layout.model_validate_json(frame.attrs["varimap"]), frame.reset_index(drop=True)
+        layout, plain = (
+            Layout.model_validate_json(frame.attrs["varimap"]),
+            frame.reset_index(drop=True),
+        )
         plain.attrs = {}
         whole = {*layout.factors, *layout.metrics, *FIXED_COLUMNS} <= set(frame.columns)
         return cls(plain, layout) if whole else None

@@ -26,7 +26,9 @@ def import_factors(experiment: ImportedExperiment, study_folder: Path) -> Runs:
     return Runs(table.frame[list(factors)].dropna(), Layout(factors=factors, metrics={}))
 
 
-def _prepared(experiment: ImportedExperiment, study_folder: Path, frame: pd.DataFrame | None = None) -> Part:
+def _prepared(
+    experiment: ImportedExperiment, study_folder: Path, frame: pd.DataFrame | None = None
+) -> Part:
     """The files' rows, under the study's names, derived and filtered."""
     fixed.check_names(experiment)
     texts = [metric.expression for metric in (experiment.metrics or {}).values()]
@@ -37,7 +39,11 @@ def _prepared(experiment: ImportedExperiment, study_folder: Path, frame: pd.Data
     in_files = {name: n for name, n in named.items() if name not in experiment.derived}
     with under("data"):
         request = Request(named=in_files, expressions=expressions, may_be_trace=not named)
-        table = read_sources(experiment.data, study_folder, request) if frame is None else read_frame(frame, request)
+        table = (
+            read_sources(experiment.data, study_folder, request)
+            if frame is None
+            else read_frame(frame, request)
+        )
         _check_one_tool(table)
     table.notes[:0] = _provenance(experiment, table)
     statuses.adopt(table)
@@ -48,7 +54,9 @@ def _prepared(experiment: ImportedExperiment, study_folder: Path, frame: pd.Data
     return table
 
 
-def import_experiment(experiment: ImportedExperiment, study_folder: Path, frame: pd.DataFrame | None = None) -> Runs:
+def import_experiment(
+    experiment: ImportedExperiment, study_folder: Path, frame: pd.DataFrame | None = None
+) -> Runs:
     """`frame` stands in for the experiment's files."""
     table = _prepared(experiment, study_folder, frame)
     layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
