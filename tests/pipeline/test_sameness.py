@@ -1,5 +1,6 @@
 """Runs of different things are never passed off as one, and the same thing goes on."""
 
+import base64
 import os
 import shutil
 import subprocess
@@ -73,6 +74,12 @@ def solver(folder, rate, name="solver"):
         ("echo $(cat mesh.in)", "mesh.in", {}),
         ("cat $MESH", "mesh.in", {"env": {"MESH": "mesh.in"}}),
         ("cat copy", "mesh.in", {"setup": "cp mesh.in copy"}),
+        ("(cd case && true); cat mesh.in", "mesh.in", {"setup": "mkdir -p case"}),
+        ("cd /; cd - > /dev/null; cat mesh.in", "mesh.in", {}),
+        ("cat $PWD/mesh.in", "mesh.in", {}),
+        ('cat "$(pwd)"/mesh.in', "mesh.in", {}),
+        ("dd if=re=1,n=2.in status=none", "re=1,n=2.in", {}),
+        ("cat mesh.in", "mesh.in", {"teardown": "cp mesh.in kept"}),
         ("echo 100 2", "mesh.in", {"env": {"MESH": "{study_dir}/mesh.in"}}),
     ],
 )
@@ -126,6 +133,42 @@ def test_what_the_runs_write_is_no_input(tmp_path, command, more):
     for runs in (2, 2, 3):
         table = measure(tmp_path, study(command, runs=runs, **more))
     assert table.frame["campaign"].tolist() == ["default"] * 6
+
+
+def test_a_variable_may_name_another_file_at_each_level(tmp_path):
+    for n in (1, 2):
+        (tmp_path / f"{n}.in").write_text(str(n))
+    experiment = study("cat $MESH", env={"MESH": "{n}.in"})
+    assert rates(measure(tmp_path, experiment)) == {"default": [1, 2]}
+    (tmp_path / "2.in").write_text("3")
+    assert "2.in changed" in stop(tmp_path, experiment)
+
+
+def test_a_product_names_no_file(tmp_path):
+    for text in ("one", "two"):
+        (tmp_path / "notes2").write_text(text)
+        table = measure(tmp_path, study("echo $(( {n} * 2 )) $(( ({n})*2 ))"))
+    assert rates(table) == {"default": [2, 4]}
+
+
+def test_a_damaged_note_says_nothing(tmp_path):
+    measure(tmp_path, study("echo 1"))
+    for number, text in enumerate(("", "[]", "{}", "null", '{"time": 1}')):
+        (Workspace(tmp_path).journal / f"note.{number}.json").write_text(text)
+    assert rates(measure(tmp_path, study("echo 1"))) == {"default": [1, 1]}
+
+
+def test_output_keeps_its_numbers_and_loses_its_secrets(tmp_path, monkeypatch):
+    given = {"NUM_KEYS": "1000", "STEP": "1.25e-06", "MINE": "correcthorse", "API_KEY": "987654"}
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    site = Site(variables={"a": "$NUM_KEYS", "b": "$STEP", "password": "$MINE", "c": "$API_KEY"})
+    command = r"echo 1000.5 {b} {password} {c}; printf '1\xb5 %s' {password} > log"
+    kept = {"rate": {"pattern": r"(\d+)", "file": "log"}}
+    measure(tmp_path, study(command, (1,), metrics=kept), site=site)
+    [record] = Workspace(tmp_path).records()
+    assert record["stdout"] == "1000.5 1.25e-06 $MINE $API_KEY\n"
+    assert base64.b64decode(record["files"]["log"]["base64"]) == b"1\xb5 $MINE"
 
 
 def test_nor_is_what_another_experiment_writes(tmp_path):
@@ -289,6 +332,9 @@ def test_an_edit_while_the_study_runs_parts_only_the_runs_that_it_touches(tmp_pa
     ("command", "said"),
     [
         ("echo 1 &> /dev/null; echo 1", "under /bin/sh"),
+        ("echo \"1 it's $RANDOM'\"", "under /bin/sh"),
+        ('echo "1 $(true &> /dev/null)"', "under /bin/sh"),
+        ('echo "1 s+=1; f((x == 2))"', None),
         ("sh -c 'echo 1 {word}'", "split or expanded {word}"),
         ("echo 1 {word} 2>&1 | awk '{ if ($1 == 1) print }'", None),
     ],

@@ -52,6 +52,8 @@ class Procedure:
     timeout: float | None = None
     hidden: dict[str, str] = field(default_factory=dict)
     """What the profile took from the environment. No record may hold these values."""
+    secret: list[str] = field(default_factory=list)
+    """Those of `hidden` that not even a run's own output may hold."""
 
 
 @dataclass

@@ -1,13 +1,18 @@
 """Keeps what a profile takes from the environment out of the journal and the report."""
 
+import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from varimap.measure.journal import Record
+from varimap.measure.variables import borrowed
 
 _SHORTEST = 4
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|PWD\w|\wPWD|KEY|AUTH|CRED|COOKIE", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(?i)TOKEN|SECRET|PASS|PWD\w|\wPWD|PW\b|KEY|AUTH|CRED|COOKIE")
+# A number may also be a result, and $NUM_KEYS or $PASSES is no secret.
+_NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?")
+_SECRET_NUMBER = re.compile(r"(?i)(TOKEN|SECRET|PASS(WORD|WD|CODE)?|KEY)\b")
 _LIKE_A_TOKEN = re.compile(r"(?![/.~])(?=.*\d)(?=.*[^\W\d])\S{8,}|.*://\S*[@?].*")
 
 
@@ -35,21 +40,27 @@ class Mask:
             return text
         return self._any.sub(lambda found: self._written[(found.lastindex or 1) - 1], text)
 
-    def of_secrets(self) -> "Mask":
-        """For a run's output, which is parsed, so that only what looks secret may be altered."""
-        return Mask(
-            {
-                written: value
-                for written, value in self._values.items()
-                if _SECRET_NAME.search(written) or _LIKE_A_TOKEN.fullmatch(value)
-            }
-        )
+
+def secrets(variables: Mapping[str, str], env: Mapping[str, str]) -> list[str]:
+    """The borrowed values to hide even in a run's output, which is parsed. As they were written."""
+    return [
+        written
+        for name, text in variables.items()
+        for written, value in borrowed({name: text}, env).items()
+        if _is_secret(f"{name} {written}" if written == text else written, value)
+    ]
+
+
+def _is_secret(names: str, value: str) -> bool:
+    if _NUMBER.fullmatch(value):
+        return bool(_SECRET_NUMBER.search(names))
+    return bool(_SECRET_NAME.search(names) or _LIKE_A_TOKEN.fullmatch(value))
 
 
 class RecordMask:
-    def __init__(self, values: Mapping[str, str]) -> None:
+    def __init__(self, values: Mapping[str, str], secret: Collection[str]) -> None:
         self.text = Mask(values)
-        self._output = self.text.of_secrets()
+        self._output = Mask({written: values[written] for written in secret})
 
     def __call__(self, record: Record) -> Record:
         if not self.text:
@@ -60,7 +71,12 @@ class RecordMask:
             masked["complaints"] = list(map(self.text, record["complaints"]))
         if "files" in record:
             masked["files"] = {
-                self.text(name): self._output(kept) if isinstance(kept, str) else kept
-                for name, kept in record["files"].items()
+                self.text(name): self._of_file(kept) for name, kept in record["files"].items()
             }
         return record | masked
+
+    def _of_file(self, kept: str | dict[str, str]) -> str | dict[str, str]:
+        if isinstance(kept, str):
+            return self._output(kept)
+        text = self._output(base64.b64decode(kept["base64"]).decode(errors="surrogateescape"))
+        return {"base64": base64.b64encode(text.encode(errors="surrogateescape")).decode()}

@@ -8,12 +8,16 @@ from collections.abc import Iterator, Mapping
 from string import Template
 from typing import NamedTuple
 
+from varimap.measure.environment import with_variables
 from varimap.measure.fingerprints import version
 from varimap.measure.programs import words_and_targets
 
 _LIKE_A_PATH = re.compile(r"[^\s=,:]*(/[^\s=,:]+|[^\s=,:]\.[A-Za-z]\w*)")
 _NOT_FILES = ("/dev/", "/proc/", "/sys/")
 _MOST_MATCHES = 200
+_HERE = re.compile(r"(\$PWD|\$\{PWD\}|\$\(pwd\)|`pwd`)(?=\"?/)")
+# Not the `*` of `$((n * 2))` or of a script's `2*x`, which would match any file.
+_PATTERN_OF_NAMES = re.compile(r"\S*(/|[^\W\d]{2}|\.[^\W\d])\S*")
 _OF_THE_NODE = re.compile(r"(/(usr|s?bin|lib\w*|etc|tmp|var|run|local\w*|dev/shm)|\$\{?TMPDIR\}?)/")
 
 
@@ -31,31 +35,44 @@ def is_of_the_node(path: str) -> bool:
 
 
 class Finder:
-    def __init__(self, folder: str, env: Mapping[str, str]) -> None:
-        self.folder, self.env = folder, env
+    def __init__(self, folder: str, env: Mapping[str, str], own: Mapping[str, str]) -> None:
+        """`own` is the study's `env`, which may name another file at each level."""
+        self.folder, self.env, self.own = folder, with_variables(env, own), own
 
     def in_line(self, line: str, place: str | None = "") -> Iterator[Named]:
         """`place` is where the line starts, from the study's folder. None is an empty folder."""
-        previous = ""
-        for found in words_and_targets(line):
+        previous, left = "", place
+        outside: list[str | None] = []
+        for found in words_and_targets(_HERE.sub(".", line)):
+            if found["end"] == "(":
+                outside.append(place)
+            elif found["end"] == ")" and outside:
+                place = outside.pop()
+            if found["end"]:
+                previous = ""
+                continue
             text = shlex.split(found["word"])[0].strip("`")
-            if previous == "cd":
-                place = self._joined(place, text)
+            if previous in ("cd", "pushd"):
+                place, left = left if text == "-" else self._joined(place, text), place
+            elif text == "popd":
+                place = left
             elif ">" in (found["redirect"] or ""):
                 yield from (each._replace(written=True) for each in self.in_word(text, place))
             else:
                 yield from self.in_word(text, place)
                 if previous == "-m":
-                    yield from self._existing(f"{text.replace('.', '/')}.py", place)
+                    for ending in (".py", "/__main__.py"):
+                        yield from self._existing(text.replace(".", "/") + ending, place)
                 if text != found["word"] and re.search(r"[\s(]", text):  # a script of its own
                     yield from self.in_line(text, place)
             previous = text
 
     def in_word(self, text: str, place: str | None = "") -> Iterator[Named]:
         """The word itself, or the parts of such as `--mesh=a.in,b.in`, `-fdeck` and `@list`."""
-        if whole := list(self._existing(text, place)):
-            yield from whole
-            return
+        for name in (text, text.partition("=")[2]):
+            if whole := list(self._existing(name, place)):
+                yield from whole
+                return
         for part in re.split(r"[=,:]", text) if "://" not in text else ():
             part = re.sub(r"^(-\w|@)", "", part)
             if found := list(self._existing(part, place)):
@@ -69,7 +86,7 @@ class Finder:
             return
         if version(named.path):
             yield named
-        elif glob.has_magic(text) and not re.search(r"\s", text):
+        elif glob.has_magic(text) and _PATTERN_OF_NAMES.fullmatch(text):
             for path in sorted(glob.glob(named.path))[:_MOST_MATCHES]:  # noqa: PTH207
                 yield from [Named(self._label(path), path, False)] if version(path) else []
 
@@ -91,4 +108,5 @@ class Finder:
         return os.path.expanduser(text)  # noqa: PTH111
 
     def _label(self, name: str) -> str:
+        name = Template(name).safe_substitute(self.own) if "$" in name else name
         return os.path.normpath(name.removeprefix(f"{self.folder}/"))

@@ -1,5 +1,6 @@
 """Notes in the journal's folder: what a build made, and what is known to be the same thing."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -30,10 +31,11 @@ class Notes:
     def __init__(self, folder: Path) -> None:
         read = []
         for path in files(folder):
-            try:
-                read.append(json.loads(path.read_bytes()))
-            except ValueError:
-                continue  # what it said is asked again
+            # What a damaged one said is asked again.
+            with contextlib.suppress(ValueError):
+                note = json.loads(path.read_bytes())
+                if isinstance(note, dict) and note.keys() >= {"time", "system"}:
+                    read.append(note)
         self.all: list[Record] = sorted(read, key=lambda note: note["time"])
 
     def last_build(self, product: str, system: str) -> Record | None:

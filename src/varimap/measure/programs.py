@@ -39,9 +39,9 @@ def words(command: str) -> Iterator[tuple[re.Match[str], str]]:
 
 
 def words_and_targets(command: str) -> Iterator[re.Match[str]]:
-    """Each argument, and each file that the shell is to read or write. A here-document is none."""
+    """Like `words`, with each file that the shell is to read or write, but no here-document."""
     command = re.sub(r"""(?ms)<<-?\s*["'\\]?(\w+)["']?([^\n]*\n).*?^\s*\1$""", r"\2", command)
-    return (found for found in _WORD.finditer(command) if found["word"])
+    return (found for found in _WORD.finditer(command) if not found["comment"])
 
 
 def on_the_path(command: str) -> list[str]:

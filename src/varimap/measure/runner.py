@@ -45,7 +45,7 @@ class Runner:
         self.env = user_environment()
         self.folder = Path(batch.journal)
         self._owner = owner.owner_file(self.folder, batch.header["invocation"])
-        self._mask = RecordMask(batch.procedure.hidden)
+        self._mask = RecordMask(batch.procedure.hidden, batch.procedure.secret)
         self._tries = self._recorded = 0
         self._longest: dict[str, float] = {}
         self._longest_of_all = self._spent = 0.0

@@ -10,6 +10,7 @@ from varimap.errors import InputError
 from varimap.measure.programs import words
 
 _DO_NO_WORK = {"echo", "printf", "disown", "true", ":", "exit", "done", "fi", "}"}
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?P<double>(?:\\.|[^"\\])*)\"""", re.DOTALL)
 # What dash runs without complaint, or without ending the command, but not as bash does.
 _BASH_ONLY = re.compile(
     r"""&>|\[\[|(?<!\$)\(\(|\$'|(?<!\$)\{[^\s{}]*(,|\.\.)[^\s{}]*\}|\s==\s|\becho\s+-n?[eE]"""
@@ -37,9 +38,15 @@ def in_image(command: str) -> str:
     return shlex.join(["/bin/sh", "-c", choice, command])
 
 
+def _expansions(quoted: re.Match[str]) -> str:
+    """All that the shell reads of a quoted text."""
+    inside = re.findall(r"\$\{?\w+|(?<=\$)\((?!\()[^)]*", quoted["double"] or "")
+    return "''" if quoted[0].startswith("'") else f'"{" ".join(inside)}"'
+
+
 def needs_bash(command: str) -> bool:
     """Whether dash would do something else than bash, and might still exit 0."""
-    unquoted = re.sub(r"(?<!\$)'[^']*'", "''", command)
+    unquoted = _QUOTED.sub(_expansions, command)
     return bool(_BASH_ONLY.search(unquoted) or re.search(r"\becho\b[^;|&\n]*\\[nt\\]", command))
 
 

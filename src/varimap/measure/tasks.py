@@ -18,7 +18,6 @@ from varimap.measure import (
     signature,
 )
 from varimap.measure.batch import Task
-from varimap.measure.environment import with_variables
 from varimap.measure.named_files import Finder
 from varimap.measure.workload import HOOKS, Factors, Workload
 from varimap.study.templates import Verbatim
@@ -62,7 +61,7 @@ def task_of(workload: Workload, factors: Factors) -> Task:
 
 
 def _name_files(workload: Workload, task: Task, command: str) -> None:
-    finder = Finder(str(workload.folder), with_variables(workload.user_environment, task.env))
+    finder = Finder(str(workload.folder), workload.user_environment, task.env)
     place = None if workload.procedure.fresh_folder else ""
     named = [
         *finder.in_line(command, place),
@@ -75,9 +74,9 @@ def _name_files(workload: Workload, task: Task, command: str) -> None:
         named += (each for path in paths for each in finder.in_word(path))
     written = {each.label for each in named if each.written}
     written |= {each.label for name in task.keep for each in finder.in_word(name, place)}
-    # No run sees what a teardown does, and it seldom names a file but to remove it.
+    # No run sees what the last teardown writes.
     torn_down = finder.in_line(task.hooks.get("teardown", ""))
-    written |= {each.label for each in torn_down if each.path not in task.programs}
+    written |= {each.label for each in torn_down if each.written}
     for label, path, _ in named:
         if label in written:
             task.outputs += {workload.mask(label)} - set(task.outputs)

@@ -12,7 +12,7 @@ from varimap.errors import InputError, under, unknown
 from varimap.measure import identity, launchers, mpi_recording, variables
 from varimap.measure.batch import Procedure
 from varimap.measure.environment import Environments, user_environment
-from varimap.measure.hiding import Mask
+from varimap.measure.hiding import Mask, secrets
 from varimap.measure.launchers import LAYOUT_NAMES, Shape
 from varimap.measure.site import Site
 from varimap.study.experiment import MeasuredExperiment
@@ -43,6 +43,7 @@ class Workload:
         env = self.user_environment = user_environment()
         self.variables = {name: variables.expanded(v, env) for name, v in site.variables.items()}
         self._hidden = variables.borrowed(site.variables, env)
+        self._secret = secrets(site.variables, env)
         self.mask = Mask(self._hidden)
         self.definition = identity.definition(experiment, source.templates)
         self.recipe = identity.recipe_id(self.definition)
@@ -104,6 +105,7 @@ class Workload:
             warmup=experiment.warmup,
             timeout=experiment.timeout,
             hidden=self._hidden,
+            secret=self._secret,
         )
 
     def values(self, factors: Factors) -> dict[str, Any]:

@@ -55,7 +55,7 @@ class Present:
         if kind == "file":
             return self.task(configuration).inputs.get(name)
         if kind == "source":
-            finder = Finder(str(self.workload.folder), self.workload.user_environment)
+            finder = Finder(str(self.workload.folder), self.workload.user_environment, {})
             return next((each.path for each in finder.in_word(name)), None)
         if kind == "program" and (program := self._program(configuration, name)):
             task = self.task(configuration)

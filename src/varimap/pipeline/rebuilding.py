@@ -10,7 +10,6 @@ from pathlib import Path
 
 from varimap.design.base import Configuration
 from varimap.measure import build_sources, building, notes
-from varimap.measure.environment import with_variables
 from varimap.measure.fingerprints import Fingerprints, Version, version
 from varimap.measure.journal import Record
 from varimap.measure.named_files import Finder
@@ -70,8 +69,9 @@ class _Build:
             workload.fill("build", workload.launch_values(f)): f for f in self.configurations
         }
         for command, factors in commands.items():
-            env = with_variables(workload.user_environment, task_of(workload, factors).env)
-            found |= build_sources.sources(command, Finder(str(workload.folder), env))
+            own = task_of(workload, factors).env
+            finder = Finder(str(workload.folder), workload.user_environment, own)
+            found |= build_sources.sources(command, finder)
         found = {k: path for k, path in found.items() if path != str(workload.study_file)}
         return {workload.mask(label): path for label, path in found.items()}
 
