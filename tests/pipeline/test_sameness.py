@@ -144,6 +144,14 @@ def test_a_variable_may_name_another_file_at_each_level(tmp_path):
     assert "2.in changed" in stop(tmp_path, experiment)
 
 
+def test_odd_names(tmp_path):
+    experiment, mesh = study("cat *.in", build=f"echo {'x' * 300}.c"), tmp_path / "m\udce9.in"
+    mesh.write_text("1")
+    measure(tmp_path, experiment)
+    mesh.write_text("2")
+    assert r"m\xe9.in changed" in measure(tmp_path, experiment, measure=False).layout.warnings[0]
+
+
 def test_a_product_names_no_file(tmp_path):
     for text in ("one", "two"):
         (tmp_path / "notes2").write_text(text)
@@ -362,6 +370,7 @@ def test_nodes_may_differ_in_their_own_files(tmp_path):
 
 class TestBuilds:
     STAMPED = "{ cat solver.src; date +'# %N'; } > solver && chmod +x solver"
+    PATH = "{study_dir}/bin:$PATH"
 
     def halted(self, folder, experiment):
         before = Workspace(folder).records()
@@ -381,6 +390,22 @@ class TestBuilds:
         assert rates(table) == {"default": [100] * 6, "next": [100] * 2}
         solver(tmp_path, 200, "solver.src")
         assert "solver.src changed" in stop(tmp_path, experiment, campaign="default")
+
+    def test_also_in_a_program_on_the_path(self, tmp_path):
+        solver(tmp_path, 100, "solver.src")
+        more = {"build": f"{self.STAMPED}; mkdir -p bin; mv solver bin", "env": {"PATH": self.PATH}}
+        for runs in (1, 2):
+            table = measure(tmp_path, study("solver", runs=runs, **more))
+        assert rates(table) == {"default": [100] * 4}
+
+    def test_a_source_edited_after_released_runs(self, tmp_path):
+        solver(tmp_path, 100, "solver.src")
+        measure(tmp_path, study("./solver", build=self.STAMPED))
+        as_first_released(Workspace(tmp_path).journal)
+        solver(tmp_path, 200, "solver.src")
+        grown = study("./solver", runs=2, build=self.STAMPED)
+        for _ in range(2):
+            assert "once built, solver changed" in self.halted(tmp_path, grown)
 
     def test_a_source_that_nothing_names_shows_in_the_product(self, tmp_path):
         solver(tmp_path, 100, "hidden.src")

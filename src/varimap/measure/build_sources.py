@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from varimap.measure.fingerprints import version
 from varimap.measure.named_files import Finder, Named
 from varimap.measure.programs import words
 
@@ -31,7 +32,7 @@ def sources(command: str, finder: Finder) -> dict[str, str]:
     due += _rule_files(command, finder, "")
     while due and len(found) < _MOST_FILES:
         named = due.pop(0)
-        if named.label not in found and Path(named.path).is_file():
+        if named.label not in found and version(named.path):
             found[named.label] = named.path
             due += _named_in(named, finder)
     return found

@@ -109,4 +109,5 @@ class Finder:
 
     def _label(self, name: str) -> str:
         name = Template(name).safe_substitute(self.own) if "$" in name else name
-        return os.path.normpath(name.removeprefix(f"{self.folder}/"))
+        label = os.path.normpath(name.removeprefix(f"{self.folder}/"))
+        return os.fsencode(label).decode(errors="backslashreplace")

@@ -4,12 +4,14 @@ Many builds give other bytes each time, from the same sources. Those count as on
 """
 
 import json
+import shutil
 import time
 from collections.abc import Collection
 from pathlib import Path
 
 from varimap.design.base import Configuration
 from varimap.measure import build_sources, building, notes
+from varimap.measure.environment import with_variables
 from varimap.measure.fingerprints import Fingerprints, Version, version
 from varimap.measure.journal import Record
 from varimap.measure.named_files import Finder
@@ -43,7 +45,7 @@ class _Build:
 
     def run(self) -> None:
         named, sources = self._named(), self._sources()
-        before = _versions(named | sources)
+        self.before = before = _versions(named | sources)
         self.had = {label: self.fingerprint(path) for label, path in named.items()}
         building.build(self.workload, self.configurations)
         named |= self._named()
@@ -59,8 +61,14 @@ class _Build:
         self._take_note()
 
     def _named(self) -> Paths:
-        tasks = (task_of(self.workload, each) for each in self.configurations)
-        return {label: path for task in tasks for label, path in task.inputs.items()}
+        """The files that the runs name, and the programs that they find on the PATH."""
+        found: Paths = {}
+        for task in (task_of(self.workload, each) for each in self.configurations):
+            env = with_variables(self.workload.environments(task.modules), task.env)
+            for name in (each for each in task.programs if "/" not in each):
+                found |= {name: path} if (path := shutil.which(name, path=env.get("PATH"))) else {}
+            found |= task.inputs
+        return found
 
     def _sources(self) -> Paths:
         workload = self.workload
@@ -113,10 +121,19 @@ class _Build:
             return {last["built"][label]} if unchanged else set()
         measured, names = self.measured, (f"file:{label}", program_of(f"file:{label}"))
         here = measured.editions.passes.get((self.system, measured.session.campaign))
-        marks = [each.marks for each in here.seen if each.good] if here else []
+        seen = [each for each in here.seen if each.good] if here else []
+        if seen and self._was_outdated(label, seen[-1].started):
+            return set()
+        marks = [each.marks for each in seen]
         return {found for each in marks for name in names if (found := each.get(name))} | (
             {had} if marks and (had := self.had.get(label)) else set()
         )
+
+    def _was_outdated(self, label: str, measured_at: float) -> bool:
+        """With no note, only time stamps tell of an edit. A copy's own are all later."""
+        stamps = {name: found[1] / 1e9 for name, found in self.before.items() if found}
+        edited = any(stamps.get(name, 0) > measured_at for name in self.sources)
+        return edited and label in stamps and stamps[label] <= measured_at
 
     def _is_explained(self, label: str, last: Record | None, *, idle: bool) -> bool:
         """Why else the same sources can give other bytes.
