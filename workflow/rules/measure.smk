@@ -11,13 +11,13 @@ rule measure:
     log:
         paths.logs / "{experiment}" / "measure-{round}-{batch}.log",
     priority: wiring.priority
-    threads: wiring.threads
     retries: 3 if IS_DRIVER else 0
     # No environment of ours: the benchmark gets the user's.
     conda:
         lambda wildcards: None
     container:
         None
+    threads: wiring.threads
     resources:
         measuring=1000,
         mpi=wiring.resource("mpi"),
