@@ -1,10 +1,11 @@
 """How the adapters talk to the programs in `probes/`: `name=value` in, JSON lines out."""
 
 import json
-import re
 from typing import Any
 
 from varimap.study.units import Value
+
+_DECODER = json.JSONDecoder()
 
 
 def arguments(**settings: Value) -> list[str]:
@@ -16,10 +17,10 @@ def arguments(**settings: Value) -> list[str]:
 
 def records(output: str, probe: str) -> list[dict[str, Any]]:
     """What the probe printed, whatever a launcher put around or in front of it."""
-    found = []
-    for match in re.finditer(rf'\{{"probe": "{probe}".*', output):
+    found, opening, end = [], f'{{"probe": "{probe}"', 0
+    while (start := output.find(opening, end)) >= 0:
         try:
-            record, _ = json.JSONDecoder().raw_decode(match[0])
+            record, end = _DECODER.raw_decode(output, start)
         except ValueError:
             raise ValueError(f"{probe}'s result is cut short") from None
         del record["probe"]

@@ -41,17 +41,17 @@ class Earlier:
         self._takes_hints = bool(workload.benchmark and issubclass(workload.benchmark, hints.Hints))
         self._set_by_image = cache(self._ask_image)
 
-    def grounds(self, header: Record, record: Record) -> tuple[object, ...]:
-        """All that `difference` reads of a run. Many runs share it."""
+    @staticmethod
+    def grounds_in_job(header: Record) -> str:
+        """All that `difference` reads of a header. Many jobs share it."""
         facts = header.get("provenance", {})
-        return (
-            record["configuration"],
-            record.get("command"),
-            header.get("placement"),
-            *(facts.get(name) for name in ("os", "partition", "cores")),
-            _reaches_other_nodes(facts),
-            self._takes_hints and hints.lustre_aggregation(record.get("stdout", "")),
-        )
+        named = [facts.get(name) for name in ("os", "partition", "cores")]
+        return repr([header.get("placement"), named, _reaches_other_nodes(facts)])
+
+    def grounds_in_run(self, record: Record) -> tuple[object, ...]:
+        """The same of a record."""
+        aggregation = self._takes_hints and hints.lustre_aggregation(record.get("stdout", ""))
+        return record["configuration"], record.get("command"), aggregation
 
     def difference(self, header: Record, record: Record) -> str:
         """How the run was not what it would be now, if in any way."""

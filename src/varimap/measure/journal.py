@@ -34,11 +34,11 @@ def sealed(record: Record) -> bytes:
     return body + _SEAL % zlib.crc32(body) + b"\n"
 
 
-def _unsealed(line: bytes) -> Record | None:
+def _unsealed(line: bytes, loads: Callable[[bytes], Any] = json.loads) -> Record | None:
     body = line[:-_SEAL_LENGTH]
     if line[-_SEAL_LENGTH:] != _SEAL % zlib.crc32(body):
         return None
-    record: Record = json.loads(line)
+    record: Record = loads(line)
     return record
 
 
@@ -138,7 +138,9 @@ class Bookmark:
         return (crc, left, last) == (self.crc, 0, b"\n")
 
 
-def read(path: Path, mark: Bookmark | None = None) -> Iterator[Record | Damage]:
+def read(
+    path: Path, mark: Bookmark | None = None, loads: Callable[[bytes], Any] = json.loads
+) -> Iterator[Record | Damage]:
     """The header, then each run. A torn last record is passed over.
 
     With a bookmark it starts there, and moves it on.
@@ -149,7 +151,7 @@ def read(path: Path, mark: Bookmark | None = None) -> Iterator[Record | Damage]:
         for line in stream:
             if mark.lines == 0:
                 _check_format(line, path)
-            record = _unsealed(line.rstrip())
+            record = _unsealed(line.rstrip(), loads)
             if record is None and not line.endswith(b"\n"):
                 return
             mark.size += len(line)

@@ -10,8 +10,9 @@ from varimap.errors import InputError, under
 from varimap.measure import containers, shell
 from varimap.measure.building import compiler
 from varimap.measure.environment import with_variables
+from varimap.measure.launchers import LAYOUT_NAMES
 from varimap.measure.programs import first_program
-from varimap.measure.workload import Factors, Workload
+from varimap.measure.workload import HOOKS, Factors, Workload
 from varimap.study.units import KINDS, quantity
 
 _MPI_HINT = "; load an MPI module, or install varimap's `mpi` extra"
@@ -59,8 +60,7 @@ def _check_units(workload: Workload) -> None:
 
 def check_machine(workload: Workload, configurations: Iterable[Factors]) -> None:
     """That the modules, programs and nodes for these configurations are to be had."""
-    # Only these names can change which programs are needed.
-    names = workload.used_names() | {"program", "test", "benchmark"}
+    names = _names_that_choose_programs(workload)
     relevant = [name for name in workload.factors if name in names]
     seen, looked_for = set(), set()
     for factors in configurations:
@@ -82,6 +82,20 @@ def check_machine(workload: Workload, configurations: Iterable[Factors]) -> None
         if (image := workload.image(values)) and not image.is_file():
             cause = f"there is no image file {image}; `apptainer pull` or `build` makes one"
             raise InputError(cause, key="container")
+
+
+def _names_that_choose_programs(workload: Workload) -> set[str]:
+    """Those that can change which programs and nodes are needed, as a mere argument cannot."""
+    names = {"program", "test", "benchmark", *LAYOUT_NAMES[: 4 if workload.mpi else 3]}
+    for key, template in workload.templates.items():
+        if key in ("command", "build", "launcher", *HOOKS):
+            program = first_program(template.text.replace("{launcher}", "")) or ""
+            names |= {name for name in template.names if f"{{{name}}}" in program}
+        elif key.startswith(("modules.", "env.PATH", "container.image", "options.")):
+            names |= template.names
+    for name, expression in reversed(workload.derived.items()):
+        names |= set(expression.names) if name in names else set()
+    return names
 
 
 def _check_allocation(workload: Workload, nodes: int) -> None:

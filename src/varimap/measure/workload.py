@@ -254,6 +254,16 @@ class Workload:
             line = " ".join([self.probe_program(probe, values), *line.split(maxsplit=1)[1:]])
         return line
 
+    def checked_names(self) -> set[str]:
+        """Those whose values an expression, an allocation or a benchmark may refuse."""
+        names = {*LAYOUT_NAMES, *self._setting_names}.union(
+            *(e.names for e in self.derived.values())
+        )
+        strict = (
+            t for key, t in self.templates.items() if "((" in t.text or key.startswith("options.")
+        )
+        return names.union(*(template.names for template in strict))
+
     def check_arithmetic(self, values: Mapping[str, Any]) -> None:
         for key, template in self.templates.items():
             if "((" in template.text:

@@ -156,7 +156,11 @@ def _checked(measured: Measured) -> Layout:
             f"that makes {layout.configurations * layout.runs:,} runs; the limit is {MOST_RUNS:,}"
         )
         raise InputError(cause, key="repeat")
-    for factors in measured.possible.values():
+    # Arguments that are only filled in cannot be wrong, and there may be a great many.
+    used = workload.checked_names()
+    relevant = [name for name in workload.factors if name in used]
+    possible = measured.possible.values()
+    for factors in {tuple(map(each.get, relevant)): each for each in possible}.values():
         values = workload.values(factors)
         workload.shape(values)
         workload.check_arithmetic(values)

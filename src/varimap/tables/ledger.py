@@ -1,12 +1,16 @@
 """Everything that the journal holds for one experiment, parsed once and then cached."""
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pydantic_core import from_json
 
+from varimap import memory
 from varimap.measure import identity, journal
 from varimap.measure.journal import Bookmark, Damage, Record
 from varimap.measure.workload import Workload
@@ -26,6 +30,8 @@ _TYPES = {
     **dict.fromkeys(("block", "replicate"), "int32"),
     **dict.fromkeys((".exited_well", ".fills_slot"), "bool"),
 }
+Row = tuple[Record, tuple[Any, ...]]
+"""A result, and its run's values in the order of `_TYPES`."""
 _CHUNK_ROWS = 100_000
 SLOT = [".configuration", "system", "campaign", "block", "replicate"]
 
@@ -67,7 +73,8 @@ def load_ledger(
         new = chain.from_iterable(
             _file_rows(folder, name, files[name], parser, marks) for name in unread
         )
-        rows = _joined([rows, *map(_frame, iter(lambda: list(islice(new, _CHUNK_ROWS)), []))])
+        with memory.without_collection():
+            rows = _joined([rows, *map(_frame, iter(lambda: list(islice(new, _CHUNK_ROWS)), []))])
         cache.save(rows, files)
     if rivals:
         rows = rows[~rows[".experiment"].isin(rivals)]
@@ -76,20 +83,26 @@ def load_ledger(
 
 def _file_rows(
     folder: Path, name: str, facts: Record, parser: Parser, marks: RunMarks
-) -> Iterator[Record]:
+) -> Iterator[Row]:
     recipe, factors = parser.workload.recipe, set(parser.workload.factors)
-    mark = Bookmark(**facts["read"])
-    for record in journal.read(folder / name, mark):
+    mark, marks_of = Bookmark(**facts["read"]), marks.in_job(facts["header"])
+    for record in journal.read(folder / name, mark, _loads):
         if isinstance(record, Damage):
             facts["damaged"].append(record.line)
         elif journal.is_header(record):
             if record["recipe"] == recipe:
                 facts["header"] = _kept_of_header(record, parser.workload)
+                marks_of = marks.in_job(facts["header"])
         elif record["factors"].keys() == factors and (
             _configuration(recipe, record, facts) == record["configuration"]
         ):
-            yield from _record_rows(record, name, parser, marks(record, facts["header"]))
+            yield from _record_rows(record, name, parser, marks_of(record))
     facts["read"] = asdict(mark)
+
+
+def _loads(line: bytes) -> Any:
+    # Pydantic's parser is twice as fast, but refuses the lone surrogates of output that is not UTF-8.
+    return json.loads(line) if b"\\ud" in line else from_json(line)
 
 
 def _kept_of_header(header: Record, workload: Workload) -> Record:
@@ -107,39 +120,36 @@ def _configuration(recipe: str, record: Record, facts: Record) -> str:
     return identity.configuration_id(recipe, record["factors"])
 
 
-def _record_rows(record: Record, file: str, parser: Parser, marks: str) -> list[Record]:
+def _record_rows(record: Record, file: str, parser: Parser, marks: str) -> list[Row]:
     status, reason, results = record["status"], record["reason"], [{}]  # type: str, str, list[Record]
-    if status == "ok":
+    if exited_well := status == "ok":
         try:
             results = parser(record)
         except ValueError as error:
             status, reason = "failed", str(error)
-    programs = record.get("programs", {})
-    row = {
-        **{name: record.get(name) for name in ("run", "system", "campaign", "block", "replicate")},
-        **{name: record.get(name) for name in ("started", "seconds", "host")},
-        **{f".{name}": record.get(name) for name in ("experiment", "configuration", "elapsed")},
-        "status": status,
-        "reason": _printable(reason) if reason else None,
-        ".file": file,
-        ".marks": marks,
-        ".node": record.get("node", ""),
-        ".modules": record.get("modules"),
-        ".programs": " ".join(f"{name}={checksum}" for name, checksum in programs.items()),
-        ".complaints": _printable(record["complaints"][0]) if "complaints" in record else None,
-        ".exited_well": record["status"] == "ok",
-        ".fills_slot": journal.fills_slot(record),
-    }
-    return [result | row for result in results]
+    get, programs = record.get, record.get("programs")
+    own = (
+        *(record["run"], status, _printable(reason) if reason else None),
+        *(record["system"], record["campaign"], get("host"), file, record["experiment"]),
+        *(record["configuration"], get("node", "")),
+        " ".join(map("=".join, programs.items())) if programs else "",
+        get("modules"),
+        _printable(record["complaints"][0]) if "complaints" in record else None,
+        *(marks, get("started"), get("seconds"), get("elapsed")),
+        *(record["block"], record["replicate"], exited_well, journal.fills_slot(record)),
+    )
+    return [(result, own) for result in results]
 
 
 def _printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text)
 
 
-def _frame(rows: list[Record]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(_TYPES))
-    return frame.astype(_TYPES).astype(dict.fromkeys(_REPEATED, "category"))
+def _frame(rows: list[Row]) -> pd.DataFrame:
+    results = pd.DataFrame([result for result, _ in rows], index=range(len(rows)))
+    own = pd.DataFrame([each for _, each in rows], columns=list(_TYPES), dtype=object)
+    own = own.astype(_TYPES).astype(dict.fromkeys(_REPEATED, "category"))
+    return pd.concat([results.drop(columns=list(_TYPES), errors="ignore"), own], axis=1)
 
 
 def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:

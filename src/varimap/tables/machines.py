@@ -15,8 +15,10 @@ class Machines:
     """Those that have measured under one system's name, the one that began last first."""
 
     def __init__(self, ledger: Ledger, system: str, notes: Notes) -> None:
-        headers = {name: file["header"] for name, file in ledger.files.items() if file["header"]}
-        ours = [name for name, header in headers.items() if header["system"] == system]
+        headers = {name: file["header"] or {} for name, file in ledger.files.items()}
+        ours = [
+            n for n, each in headers.items() if "placement" in each and each["system"] == system
+        ]
         ours.sort(key=lambda name: headers[name]["started"])
         self.hardware = {name: Hardware.of_job(headers[name]) for name in ours}
         self.campaign = {name: headers[name]["campaign"] for name in ours}

@@ -5,6 +5,8 @@ A mark's name is `KIND:NAME`, such as `file:mesh.in`.
 
 import json
 import re
+import sys
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from varimap.measure import conduct, signature
@@ -28,19 +30,26 @@ class RunMarks:
 
     def __init__(self, workload: Workload) -> None:
         self.workload, self._earlier = workload, conduct.Earlier(workload)
-        self._known: dict[tuple[object, ...], str] = {}
+        self._known: dict[int, str] = {}
 
-    def __call__(self, record: Record, header: Record | None) -> str:
+    def in_job(self, header: Record | None) -> Callable[[Record], str]:
         early = header if header and "conduct" not in header else None
-        key = (
-            *record.get("programs", {}).items(),
-            *record.get("inputs", {}).items(),
-            (record["configuration"], record.get("signature")) if "signature" in record else None,
-            early and self._earlier.grounds(early, record),
-        )
-        if key not in self._known:
-            self._known[key] = json.dumps(self._marks(record, early))
-        return self._known[key]
+        job = early and self._earlier.grounds_in_job(early)
+
+        def marks(record: Record) -> str:
+            key = hash(
+                (
+                    *record.get("programs", {}).items(),
+                    *record.get("inputs", {}).items(),
+                    "signature" in record and (record["configuration"], record["signature"]),
+                    job and (job, self._earlier.grounds_in_run(record)),
+                )
+            )
+            if key not in self._known:
+                self._known[key] = sys.intern(json.dumps(self._marks(record, early)))
+            return self._known[key]
+
+        return marks
 
     def _marks(self, record: Record, early: Record | None) -> Marks:
         workload, configuration = self.workload, record["configuration"]

@@ -46,6 +46,9 @@ class Parser:
         self._scales = {name: to_base(metric.unit)[1] for name, metric in declared.items()}
         self._settings = {*workload.factors, *workload.options, *workload.derived, *LAYOUT_NAMES}
         self._settings |= FIXED_COLUMNS.keys()
+        metrics = workload.experiment.metrics.items()
+        self._sources = [(name, each) for name, each in metrics if each.expression is None]
+        self._records_mpi = bool(workload.experiment.record_mpi)
         self._configurations: dict[str, tuple[dict[str, Any], Benchmark | None]] = {}
 
     def __call__(self, record: Record) -> list[dict[str, Any]]:
@@ -55,12 +58,10 @@ class Parser:
             adapter = self.workload.adapter(values) if self.benchmark else None
             self._configurations[record["configuration"]] = values, adapter
         values, adapter = self._configurations[record["configuration"]]
-        if self.workload.experiment.record_mpi:
+        if self._records_mpi:
             MpiRecord(mpi_recording.stored(record))
         found = {}
-        for name, source in self.workload.experiment.metrics.items():
-            if source.expression is not None:
-                continue
+        for name, source in self._sources:
             try:
                 file = self._stored_name(record, f"metrics.{name}.file", values)
                 found[name] = _measured(source, record, file)
@@ -68,8 +69,10 @@ class Parser:
                 raise ValueError(f"{name}: {error}") from None
         if adapter is None:
             return [found]
-        prepared, results = record.get("actual", {}), _results(adapter, record["stdout"])
-        return [self._row({**result, **prepared}) | found for result in results]
+        results = _results(adapter, record["stdout"])
+        if prepared := record.get("actual"):
+            results = [{**result, **prepared} for result in results]
+        return [self._row(result) | found for result in results]
 
     def _stored_name(self, record: Record, key: str, values: Mapping[str, Any]) -> str:
         """A kept file's name then. Its folder can have moved, or be written as a variable."""
@@ -93,18 +96,20 @@ class Parser:
     def _row(self, result: Mapping[str, Any]) -> dict[str, Any]:
         assert self.benchmark
         row: dict[str, Any] = {}
+        has_a_metric = not self._scales
         for name, value in result.items():
             if value is None:
                 continue
             if name in self._scales:
                 row[name] = float(value) * self._scales[name]
+                has_a_metric |= math.isfinite(row[name])
             elif name in self.benchmark.keys:
                 size = to_base(self.benchmark.keys[name] or "")[1]
                 row[name] = value if size == 1 else value * size
             else:
                 plain = value if isinstance(value, bool | int | float | str) else json.dumps(value)
                 row[ACTUAL + name if name in self._settings else name] = plain
-        if self._scales and not any(math.isfinite(row.get(n, math.nan)) for n in self._scales):
+        if not has_a_metric:
             raise ValueError(f"the output has no {next(iter(self._scales))}")
         return row
 
