@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hostile.base import Figure, case, fitted, table
+from hostile.base import Figure, analysed, case, table
 from varimap.benchmarks.recording import DETOURS
 from varimap.tables.runs import Runs
 
@@ -37,8 +37,7 @@ def unseen_detours(trials):
     for seed in range(trials):
         for lengths in LENGTHS:
             runs = _traced(lengths, np.random.default_rng(seed))
-            with fitted(runs, seed, method="interference", **settings) as folder:
-                found = folder.read("slowdown")
+            found = analysed(runs, seed, method="interference", **settings).tables["slowdown"]
             truth = found["ranks"].map(lambda ranks, own=lengths: _true_slowdown(own, ranks))
             held.append(truth.between(found["lower"], found["upper"]))
     for size, share in zip(_RANKS, np.mean(held, axis=0), strict=True):

@@ -2,14 +2,14 @@ import os
 
 import numpy as np
 import pytest
+from support.analyses import checked
 from support.benchmarks import PATH, mpi_program
 from support.sessions import measure, refusal
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.noise.job_kinds import Recorded
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import run_all
+from varimap.analyses.running import run_analysis
 from varimap.models.simulate.expansion import expanded
 from varimap.models.simulate.loggops import simulate
 from varimap.models.simulate.program import CALLS
@@ -82,10 +82,10 @@ def test_an_unmodified_program_is_recorded_and_replayed(tmp_path, monkeypatch):
     noise = {"duration": "1ms", "period": "10ms"}
     settings = {"profile": noise, "application": "e", "schedule": "recorded", "ranks": [2, 100]}
     analysis = find_analysis({"method": "interference", **settings})
-    results = run_all(Inputs(analysis, {"e": runs}, 1), folder := Folder(tmp_path / "cost"))
-    (row,) = folder.read("slowdown").itertuples()
+    result = checked(run_analysis(Inputs(analysis, {"e": runs}, 1)))
+    (row,) = result.tables["slowdown"].itertuples()
     assert (row.ranks, row.method) == (99, "loggops") and 1.1 < row.slowdown < 2
-    assert "below the 3 recorded ranks" in results.warnings[0]
+    assert "below the 3 recorded ranks" in result.warnings[0]
     assert not [name for _, _, names in os.walk(tmp_path) for name in names if ".mpi" in name]
 
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.wording import percent
+from varimap.models.distributions.gev import EMMA_LEVEL, fit_gev
+from varimap.models.noise.trace import Floats
 from varimap.papers.interference_plots import (
     ANALYTICS,
     curves,
@@ -14,9 +18,6 @@ from varimap.papers.interference_plots import (
     which_jobs,
 )
 from varimap.papers.page import Page
-from varimap.analyses.wording import percent
-from varimap.models.distributions.gev import EMMA_LEVEL, fit_gev
-from varimap.models.noise.trace import Floats
 from varimap.study.units import show
 
 BLOCK, BLOCKS = 512, 1000
@@ -30,7 +31,7 @@ class Work:
 
     parameter: str
     quantile: Callable[[Floats], Floats]
-    """At a parameter of 1."""
+    """The work's quantile function when the parameter is 1."""
     published: dict[float, tuple[float, float, float]]
     """By the parameter: the GEV's shape, location and scale."""
     error: str
@@ -65,7 +66,7 @@ class Work:
         caption = (
             f"The mean interval, for a {self.parameter.replace('_', ' ')} of {show(size, 's')}."
         )
-        page.figure(curves(table, "ranks", "length", "method"), caption)
+        page.figure(partial(curves, table, "ranks", "length", "method"), caption)
         for method in ("GEV, EMMA", "GEV, exact mean"):
             error = abs(lengths[method][-1] / lengths["true mean"][-1] - 1)
             published = self.error if method == "GEV, EMMA" else None
@@ -92,11 +93,13 @@ def against_simulation(page: Page, rows: pd.DataFrame, method: str, line: str, m
     rows = rows.assign(lost=(rows[method] - 1).where(rows[method] > 1), mark=rows["simulation"] - 1)
     name = "hybrid" if method == "hybrid" else "GEV"
     caption = f"Lines are the {name} model, where it has a finite mean; crosses are simulated."
-    page.figure(curves(rows, "ranks", "lost", line, "job", marks="mark"), f"{caption} {more}")
+    page.figure(
+        partial(curves, rows, "ranks", "lost", line, "job", marks="mark"), f"{caption} {more}"
+    )
 
 
 def worst_error(rows: pd.DataFrame, method: str) -> float | str:
-    """At the greatest size."""
+    """The method's greatest relative error against the simulation, at the most ranks."""
     rows = rows[rows["ranks"] == rows["ranks"].max()]
     errors = (rows[method] / rows["simulation"] - 1).abs()
     if errors.isna().any():
@@ -134,8 +137,8 @@ def figure_4_6(page: Page) -> None:
     table = rows.rename(columns=families).melt(
         "ranks", [*families.values(), "simulation"], "family"
     )
-    figure = curves(table.assign(lost=table["value"] - 1), "ranks", "lost", "family")
-    page.figure(figure, "Intervals of 100 ms, under the Gaussian profile.")
+    draw = partial(curves, table.assign(lost=table["value"] - 1), "ranks", "lost", "family")
+    page.figure(draw, "Intervals of 100 ms, under the Gaussian profile.")
     best = min(families, key=lambda name: (rows[name] - rows["simulation"]).abs().mean())
     page.compare("the family that comes closest", "rayleigh", families[best])
 
@@ -143,13 +146,13 @@ def figure_4_6(page: Page) -> None:
 def figure_4_7(page: Page) -> None:
     rows = jobs_table(page, "benchmark", "slowdown").query("ranks == ranks.max()")
     caption = f"The default answer at {rows['size'].iloc[0]}; Figure 4.5 has the GEV model's."
-    page.figure(curves(rows, "interval", "lost", "noise"), caption)
+    page.figure(partial(curves, rows, "interval", "lost", "noise"), caption)
 
 
 def figure_4_8(page: Page) -> None:
     work = jobs_table(page, "costs", "work")
-    figure = curves(work, "number", "length", "job", "job", log=False)
-    page.figure(figure, f"The work between collectives, in order. {which_jobs(work)}")
+    draw = partial(curves, work, "number", "length", "job", "job", log=False)
+    page.figure(draw, f"The work between collectives, in order. {which_jobs(work)}")
 
 
 def _on_applications(page: Page, noises: str, method: str, published: str) -> None:

@@ -5,10 +5,10 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.noise.job_wording import with_jobs
-from varimap.papers.page import Page
 from varimap.figures.axes import value_axis, wrapped
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, MARKERS
+from varimap.papers.page import Page
 
 ANALYTICS = ["predata", "bonds"]
 _AXES = {
@@ -22,7 +22,7 @@ _AXES = {
 
 
 def jobs_table(page: Page, role: str, name: str) -> pd.DataFrame:
-    table = with_jobs(page.folder(role).read(name))
+    table = with_jobs(page.result(role).table(name))
     return table.assign(lost=table["slowdown"] - 1) if "slowdown" in table else table
 
 

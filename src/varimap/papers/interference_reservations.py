@@ -1,15 +1,17 @@
 """The dissertation's section 5.3: how a deadline reservation reshapes the noise."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.noise.dissertation import dissertation_tables
+from varimap.analyses.noise.dissertation import Case, dissertation_tables
 from varimap.analyses.noise.job_kinds import BulkSynchronous, Conditions
 from varimap.analyses.noise.policies import Policy, Scheduled
 from varimap.analyses.noise.sources import Profile
+from varimap.analyses.wording import percent
+from varimap.models.noise.timeline import timeline
 from varimap.papers.interference_model import (
     BLOCK,
     GEV_UNITS,
@@ -18,8 +20,6 @@ from varimap.papers.interference_model import (
 )
 from varimap.papers.interference_plots import curves, jobs_table, some, which_jobs
 from varimap.papers.page import Page
-from varimap.analyses.wording import percent
-from varimap.models.noise.timeline import timeline
 from varimap.study.units import show
 
 _USUAL = Policy(period=0.01, utilisation=0.03)
@@ -94,8 +94,8 @@ def _distributions(
         curve = pd.DataFrame({"length": np.quantile(lengths, shares), "share": shares})
         parts.append(curve.assign(line=name, work=f"{show(interval, 's')} of work"))
     table = pd.concat(parts, ignore_index=True)
-    figure = curves(table, "length", "share", "line", "work", log=False)
-    page.figure(figure, f"The share of intervals that are no longer. {_FROM_BLOCKS}", part)
+    draw = partial(curves, table, "length", "share", "line", "work", log=False)
+    page.figure(draw, f"The share of intervals that are no longer. {_FROM_BLOCKS}", part)
 
 
 def figure_5_5(page: Page) -> None:
@@ -114,7 +114,7 @@ def _reservations(page: Page, query: str) -> pd.DataFrame:
 def _by_interval(page: Page, rows: pd.DataFrame, part: str = "") -> None:
     largest = rows.query("ranks == ranks.max()")
     caption = f"The time lost at {largest['size'].iloc[0]}, by the default method and not the GEV."
-    page.figure(curves(largest, "interval", "lost", "line"), caption, part)
+    page.figure(partial(curves, largest, "interval", "lost", "line"), caption, part)
 
 
 def figure_5_3(page: Page) -> None:
@@ -127,8 +127,8 @@ def figure_5_3(page: Page) -> None:
 def _effect(page: Page, query: str, policies: list[Policy]) -> None:
     rows = _reservations(page, query)
     _by_interval(page, rows, "a")
-    figure = curves(some(rows, "interval == 0.1"), "ranks", "lost", "line")
-    page.figure(figure, "The time lost with intervals of 100 ms.", "b")
+    draw = partial(curves, some(rows, "interval == 0.1"), "ranks", "lost", "line")
+    page.figure(draw, "The time lost with intervals of 100 ms.", "b")
     named = {
         f"{percent(p.utilisation or 0)} of every {show(p.period or 0, 's')}": p for p in policies
     }
@@ -148,7 +148,7 @@ def figure_5_8(page: Page) -> None:
     rows["line"] = [f"a period of {show(period, 's')}" for period in rows["period"]]
     rows["panel"] = [f"a utilisation of {percent(share)}" for share in rows["utilisation"]]
     caption = f"The time lost at {rows['size'].iloc[0]}, by the default method and not the GEV."
-    page.figure(curves(rows, "interval", "lost", "line", "panel"), caption)
+    page.figure(partial(curves, rows, "interval", "lost", "line", "panel"), caption)
 
 
 def figure_5_9(page: Page) -> None:
@@ -160,21 +160,23 @@ def figure_5_9(page: Page) -> None:
     table["line"] = [f"a utilisation of {percent(share)}" for share in table["utilisation"]]
     waits = table.melt(["period", "line"], ["delay", "latency"], "kind", "wait").query("wait > 0")
     caption = "How long a piece of Bonds waits to start (latency), and after that (delay)."
-    page.figure(curves(waits, "period", "wait", "line", "kind"), f"{caption} Zeros are left out.")
+    page.figure(
+        partial(curves, waits, "period", "wait", "line", "kind"), f"{caption} Zeros are left out."
+    )
 
 
 def figure_5_4(page: Page) -> None:
-    """The applications are each interval's longest work, on every rank."""
+    """Each application is simplified: every rank does the slowest rank's work in an interval."""
     work, parts = jobs_table(page, "costs", "work"), []
-    ranks = sorted(page.folder("costs").read("slowdown")["ranks"].unique().tolist())
+    ranks = sorted(page.result("costs").tables["slowdown"]["ranks"].unique().tolist())
     for name, policy in _POLICIES.items():
         trace, cases = _scheduled("predata", policy, page.seed).detours, []
         for label, own in work.groupby("job", sort=False):
             job = BulkSynchronous({"job": str(label)}, own[["length"]].to_numpy(), 0.0)
             rows = pd.DataFrame(job.slowdowns(Conditions(trace, page.seed), ranks, []))
-            cases.append((rows, job.columns | {"policy": name}, job.work))
+            cases.append(Case(rows, job.columns | {"policy": name}, job.work))
         tables = dissertation_tables(timeline(trace), cases, page.seed, BLOCK, 0.6, 0.0, 0.0)
-        parts += [table for kind, table in tables if kind == "methods"]
+        parts += [methods for methods, _ in tables]
     rows = pd.concat(parts, ignore_index=True)
     against_simulation(page, rows, "gev_emma", "policy", which_jobs(work))
     reserved = rows[rows["policy"] != "best effort"]

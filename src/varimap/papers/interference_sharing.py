@@ -1,6 +1,9 @@
 """The dissertation's exhibits on sharing a node: chapter 3, and Figures 5.1 and 5.2."""
 
+from functools import partial
+
 import pandas as pd
+from matplotlib.figure import Figure
 
 from varimap.papers.interference_plots import curves, jobs_table, some, which_jobs
 from varimap.papers.page import Page
@@ -25,7 +28,7 @@ _OTHER_JOBS = "its applications and bursts differ"
 
 
 def table_3_1(page: Page) -> None:
-    table = page.folder("sources").read("noise")[["noise", *_STATISTICS]]
+    table = page.result("sources").tables["noise"][["noise", *_STATISTICS]]
     page.table(table, "A source that the dissertation lacks was measured here.", _STATISTICS)
     for _, row in table[table["noise"].isin(list(_TABLE_3_1))].iterrows():
         for (name, unit), value in zip(_STATISTICS.items(), _TABLE_3_1[row["noise"]], strict=True):
@@ -45,7 +48,7 @@ def _by_policy(page: Page, policies: list[str]) -> pd.DataFrame:
         case=table["job"] + ", " + table["noise"],
     )
     caption = f"The time lost under each policy. {which_jobs(table)}"
-    page.figure(curves(table, "ranks", "lost", "line", "case"), caption)
+    page.figure(partial(curves, table, "ranks", "lost", "line", "case"), caption)
     return table.query("ranks == ranks.max()")
 
 
@@ -73,15 +76,22 @@ def _by_skew(page: Page, policy: str, alone: str) -> pd.DataFrame:
     rows = some(table, f"policy == '{policy}'")
     free = table[table["policy"] == alone].merge(rows[["noise", "job", "period"]].drop_duplicates())
     rows = pd.concat([rows, free], ignore_index=True)
-    # Zero and infinity have no place on a scale, so the skews stand evenly.
+    page.figure(
+        partial(_skew_curves, rows),
+        f"At {rows['size'].iloc[0]}, as the clocks part. {which_jobs(rows)}",
+    )
+    return rows
+
+
+def _skew_curves(rows: pd.DataFrame) -> Figure:
+    # The skews are spaced evenly, as a log scale could show neither zero nor no coordination.
     places = rows["skew"].rank(method="dense", na_option="bottom")
     figure = curves(rows.assign(skew=places), "skew", "lost", "job", "noise", log=False)
     skews = [show(skew, "s") for skew in sorted(rows["skew"].dropna().unique())]
     for plot in figure.axes:
         plot.set_xticks(range(1, len(skews) + 2), [*skews, "any"], rotation=60)
         plot.set_xlabel("skew")
-    page.figure(figure, f"At {rows['size'].iloc[0]}, as the clocks part. {which_jobs(rows)}")
-    return rows
+    return figure
 
 
 def figure_3_3(page: Page) -> None:
@@ -102,6 +112,10 @@ def figure_3_4(page: Page) -> None:
     table = work.agg(["count", "min", "mean", "max"]).reset_index()
     caption = f"The work between collectives. {which_jobs(jobs_table(page, 'costs', 'work'))}"
     page.table(table, caption, dict.fromkeys(("min", "mean", "max"), "s"))
+    page.figure(partial(_work_ranges, table), f"{caption} Figure 3.3 is its other half.")
+
+
+def _work_ranges(table: pd.DataFrame) -> Figure:
     ranges = table.melt("job", ["min", "mean", "max"], "which", "length")
     ranges["place"] = pd.factorize(ranges["job"])[0]
     figure = curves(ranges, "place", "length", "which", log=False)
@@ -110,4 +124,4 @@ def figure_3_4(page: Page) -> None:
         line.set(linestyle="", markersize=7)
     plot.set_xticks(range(len(table)), list(table["job"]))
     plot.set(xlabel="", xlim=(-0.5, len(table) - 0.5))
-    page.figure(figure, f"{caption} Figure 3.3 is its other half.")
+    return figure

@@ -23,22 +23,22 @@ def harmonic(count):
 
 
 @pytest.mark.parametrize(("probe", "shape"), [(True, (2, 1000, 512)), (False, (300, 3, 512))])
-def test_exponential_work_grows_as_the_harmonic_numbers(tmp_path, probe, shape):
+def test_exponential_work_grows_as_the_harmonic_numbers(probe, shape):
     work = np.random.default_rng(1).exponential(0.01, shape)
     work *= 1 if probe else np.array([[1], [10], [100]])
     settings = {"method": "interval_scaling", "ranks": [64, 16384]}
-    _, folder, results = analyse(recorded(work, probe=probe), tmp_path, **settings)
-    first, last = folder.read("scaling").itertuples()
+    result = analyse(recorded(work, probe=probe), **settings)
+    first, last = result.tables["scaling"].itertuples()
     assert (first.ranks, first.slowdown) == (512, 1) and first.interval == work.max(axis=2).mean()
     assert last.lower < harmonic(16384) / harmonic(512) < last.upper < 1.25 * last.lower
-    assert "16,384 ranks" in results.findings[0]
+    assert "16,384 ranks" in result.findings[0]
 
 
 @pytest.mark.parametrize(
     ("shape", "power", "cause"),
     [((1, 99, 2), 0.3, "16 or more"), ((1, 9, 64), 0.3, "needs 30"), ((1, 500, 64), 2, "finite")],
 )
-def test_what_cannot_be_extrapolated_says_why(tmp_path, shape, power, cause):
+def test_what_cannot_be_extrapolated_says_why(shape, power, cause):
     work = np.random.default_rng(1).random(shape) ** -power
-    *_, results = analyse(recorded(work, probe=True), tmp_path, method="interval_scaling")
-    assert results.status == "skipped" and cause in results.warnings[0]
+    result = analyse(recorded(work, probe=True), method="interval_scaling")
+    assert result.status == "skipped" and cause in result.warnings[0]

@@ -1,29 +1,27 @@
 import subprocess
 
-import pandas as pd
 import pytest
 from support import program, sessions
-from support.analyses import analyse
+from support.analyses import analyse, checked
 from support.noise import noisy, random_trace
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.noise.reservation import chrt_line
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import run_all
+from varimap.analyses.running import run_analysis
 
 
-def mitigated(path, **settings):
+def mitigated(**settings):
     usual = {"profile": "analytics", "intervals": "10ms", "ranks": 4096, "skews": [], "tick": 0}
     analysis = find_analysis({"method": "mitigation", **usual, **settings})
-    results = run_all(Inputs(analysis, {}, 1), Folder(path))
-    assert results.status == "ok", results.warnings
-    return pd.read_csv(path / "policies.csv"), pd.read_csv(path / "advice.csv").iloc[0], results
+    result = checked(run_analysis(Inputs(analysis, {}, 1)))
+    assert result.status == "ok", result.warnings
+    return result.tables["policies"], result.tables["advice"].iloc[0], result
 
 
-def test_each_policy_costs_what_arithmetic_says(tmp_path):
+def test_each_policy_costs_what_arithmetic_says():
     settings = {"periods": "10ms", "utilisations": ["1%", "5%"], "space_shared": 16}
-    table, advice, results = mitigated(tmp_path, **settings, skews=0, intervals="9ms")
+    table, advice, result = mitigated(**settings, skews=0, intervals="9ms")
     assert table.set_index("policy")["slowdown"].to_dict() == pytest.approx(
         {
             "best_effort": 109 / 9,
@@ -34,13 +32,11 @@ def test_each_policy_costs_what_arithmetic_says(tmp_path):
         },
         rel=0.005,
     )
-    assert pd.read_csv(tmp_path / "gev.csv")["location"].tolist() == pytest.approx(
-        [0.109, 0.0095], rel=0.06
-    )
+    assert result.tables["gev"]["location"].tolist() == pytest.approx([0.109, 0.0095], rel=0.06)
     assert advice["max_wait"] == pytest.approx(199 * 0.0095)
     assert "--sched-runtime 500000 --sched-deadline 10000000" in advice["command"]
-    assert advice["command"] in results.findings[1] and results.synthetic
-    assert any("1 of the 4 settings" in each for each in results.warnings)
+    assert advice["command"] in result.findings[1] and result.synthetic
+    assert any("1 of the 4 settings" in each for each in result.warnings)
 
 
 @pytest.mark.parametrize(
@@ -52,33 +48,38 @@ def test_each_policy_costs_what_arithmetic_says(tmp_path):
         ({"intervals": "100s", "periods": "1s"}, "none surely saves"),
     ],
 )
-def test_advice_is_withheld_with_the_cause(tmp_path, settings, cause):
-    _, advice, results = mitigated(tmp_path, ranks=64, **settings)
-    assert pd.isna(advice["command"]) and cause in results.findings[1]
+def test_advice_is_withheld_with_the_cause(settings, cause):
+    _, advice, result = mitigated(ranks=64, **settings)
+    assert advice["command"] == "" and cause in result.findings[1]
 
 
-def test_a_schedule_gains_from_a_reservation_too(tmp_path):
-    table, advice, _ = mitigated(tmp_path, schedule="allreduce", ranks=128, periods="1ms")
+def test_a_schedule_gains_from_a_reservation_too():
+    table, advice, _ = mitigated(schedule="allreduce", ranks=128, periods="1ms")
     assert advice["slowdown"] < 1.1 < 5 < advice["best_effort"]
     assert table.query("space_shared == 16")["slowdown"].item() == pytest.approx(16 / 15, rel=1e-3)
 
 
-def test_close_intervals_are_told_apart(tmp_path):
-    *_, results = mitigated(tmp_path, ranks=64, intervals=["10ms", "10.001ms"], periods="10ms")
-    assert "10.001 ms intervals" in " ".join(results.findings)
+def test_close_intervals_are_told_apart():
+    *_, result = mitigated(ranks=64, intervals=["10ms", "10.001ms"], periods="10ms")
+    assert "10.001 ms intervals" in " ".join(result.findings)
 
 
-def test_a_short_trace_is_said_to_be_extrapolated(tmp_path):
+def test_a_short_trace_is_said_to_be_extrapolated():
     settings = {"method": "mitigation", "periods": "1ms", "skews": [], "ranks": 1000}
-    _, folder, results = analyse(noisy(random_trace(1)), tmp_path, **settings)
-    assert folder.read("advice")["extrapolated"].item() and "`extrapolated`" in results.warnings[0]
+    result = analyse(noisy(random_trace(1)), **settings)
+    assert result.tables["advice"]["extrapolated"].item() and "`extrapolated`" in result.warnings[0]
 
 
 def test_chrt_takes_the_line():
     program("chrt")
-    line = f"{chrt_line(0.01, 0.003)} sh -c 'chrt --pid $$'"
+    # A budget that the kernel refuses is also "not permitted", so ask with a line of our own.
+    probe = "chrt --deadline --sched-runtime 3000000 --sched-period 10000000 0 true"
+    if subprocess.run(probe.split(), capture_output=True).returncode:
+        pytest.skip("this user may not make a deadline reservation")
+    # The pipe needs a fork, which a reserved task may make only with `--reset-on-fork`.
+    line = f"{chrt_line(0.01, 0.003)} sh -c 'chrt --pid $$ | cat'"
     done = subprocess.run(line, shell=True, capture_output=True, text=True)
-    assert "3000000/10000000/10000000" in done.stdout or "not permitted" in done.stderr
+    assert "3000000/10000000/10000000" in done.stdout, done.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,14 @@
 """What a noise trace holds: how much, how long, how regular, and whose."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.noise import trace_figures
-from varimap.analyses.noise.sources import Noise, NoiseAnalysis
+from varimap.analyses.noise.sources import Noise, NoiseAnalysis, new_result
+from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
 from varimap.benchmarks.recording import DETOURS
 from varimap.counting import counted
@@ -20,48 +18,42 @@ from varimap.tables.runs import Layout
 
 _DURATIONS = ["mean_duration", "sd_duration", "median_duration", "p99_duration", "max_duration"]
 _GAPS = ["mean_interarrival", "sd_interarrival"]
+_TIMES = ["observed", *_DURATIONS, *_GAPS, "period", "duration", "total", "longest"]
+_UNITS = dict.fromkeys(_TIMES, "s") | {"overhead": "%", "share": "%"}
 _MOST_SAID, _NEGLIGIBLE = 4, 0.01
 
 
 class NoiseDescription(NoiseAnalysis):
     """The overhead and statistics of noise, its periodic parts, and the tasks to blame."""
 
+    reads_traces: ClassVar[bool] = True
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         return {"noise": {}} if DETOURS in layout.traces else {}
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        noises = self.noises(inputs, folder)
-        folder.write("noise", pd.DataFrame(map(_statistics, noises)))
-        periods = [
-            {"noise": noise.label, **asdict(part)}
-            for noise in noises
-            for part in periodic_parts(noise.trace)
-            if part.share >= _NEGLIGIBLE
-        ]
-        columns = ["noise", "period", "duration", "count", "share"]
-        folder.write("periods", pd.DataFrame(periods, columns=columns))
-        if tasks := [_tasks(n.label, n.tasks) for n in noises if n.tasks is not None]:
-            folder.write("tasks", pd.concat(tasks, ignore_index=True))
-        noisiest = sorted(noises, key=lambda noise: -noise.trace.overhead)
-        trace_figures.keep_points(folder, [noise for noise in noisiest if len(noise.trace)])
+    def run(self, inputs: Inputs) -> Result:
+        # Matplotlib loads only now, not when a study is checked.
+        from varimap.analyses.noise.trace_figures import add_figures
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        self.state_sources(folder, findings)
-        table, periods = folder.read("noise"), folder.read("periods")
-        tasks = folder.read("tasks") if folder.has("tasks") else None
+        noises = self.noises(inputs)
+        table = pd.DataFrame(map(_statistics, noises))
+        periods, tasks = _periodic_parts(noises), _task_shares(noises)
+
+        result = new_result(noises)
         for _, row in table.nlargest(_MOST_SAID, "overhead").iterrows():
             sentences = [_overhead(row), _periods(periods[periods["noise"] == row["noise"]])]
             sentences += [] if tasks is None else [_blame(tasks[tasks["noise"] == row["noise"]])]
-            findings.say(" ".join(filter(None, sentences)))
-        trace_figures.draw(folder, findings, int((table["detours"] > 0).sum()))
-        times = ["observed", *_DURATIONS, *_GAPS, "period", "duration", "total", "longest"]
-        units = dict.fromkeys(times, "s") | {"overhead": "%", "share": "%"}
-        findings.table("noise", "The detours, and the times from one's start to the next.", units)
-        if len(periods):
-            findings.table("periods", "Periodic parts, and their share of the noise.", units)
-        if tasks is not None and len(tasks):
-            findings.table("tasks", "The tasks that took the core, the worst first.", units)
+            result.say(" ".join(filter(None, sentences)))
+        caption = "The detours, and the times from one's start to the next."
+        result.add_table("noise", table, caption, _UNITS)
+        caption = "Periodic parts, and their share of the noise."
+        result.add_table("periods", periods, caption if len(periods) else "", _UNITS)
+        if tasks is not None:
+            caption = "The tasks that took the core, the worst first."
+            result.add_table("tasks", tasks, caption if len(tasks) else "", _UNITS)
+        add_figures(result, noises, tasks)
+        return result
 
 
 def _statistics(noise: Noise) -> dict[str, object]:
@@ -75,15 +67,31 @@ def _statistics(noise: Noise) -> dict[str, object]:
         "detours": len(trace),
         "observed": trace.span,
         **dict(zip(_DURATIONS, spread, strict=True)),
-        # From the count, since the gaps that a run's ends cut off are the long ones.
+        # The mean of `gaps` would be too low: a run's start and end tend to cut off long gaps.
         "mean_interarrival": trace.span / len(trace) if len(trace) else np.nan,
         "sd_interarrival": gaps.std(),
     }
 
 
-def _tasks(label: str, tasks: pd.DataFrame) -> pd.DataFrame:
-    table = tasks.assign(noise=label, share=tasks["total"] / tasks["total"].sum())
-    return table[["noise", "task", "share", "total", "detours", "longest"]]
+def _periodic_parts(noises: list[Noise]) -> pd.DataFrame:
+    rows = [
+        {"noise": noise.label, **asdict(part)}
+        for noise in noises
+        for part in periodic_parts(noise.trace)
+        if part.share >= _NEGLIGIBLE
+    ]
+    return pd.DataFrame(rows, columns=["noise", "period", "duration", "count", "share"])
+
+
+def _task_shares(noises: list[Noise]) -> pd.DataFrame | None:
+    """Each task's share of its noise, or None if no trace names tasks."""
+    tables = [
+        noise.tasks.assign(noise=noise.label, share=lambda own: own["total"] / own["total"].sum())
+        for noise in noises
+        if noise.tasks is not None
+    ]
+    columns = ["noise", "task", "share", "total", "detours", "longest"]
+    return pd.concat(tables, ignore_index=True)[columns] if tables else None
 
 
 def _overhead(row: "pd.Series[Any]") -> str:

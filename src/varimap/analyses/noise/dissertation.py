@@ -1,6 +1,7 @@
 """The dissertation's estimates of a slowdown, as columns beside the others."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,15 @@ from varimap.models.noise.intervals import kinds_of
 from varimap.models.noise.timeline import Timeline
 from varimap.models.noise.trace import Floats
 
-Case = tuple[pd.DataFrame, dict[str, str], Floats]
-"""A job's rows, one for each count of ranks; the columns that name it; and its work."""
+
+class Case(NamedTuple):
+    """One job to estimate."""
+
+    rows: pd.DataFrame
+    """A row for each count of ranks."""
+    names: dict[str, str]
+    """The columns that name the job."""
+    work: Floats
 
 
 def dissertation_tables(
@@ -23,12 +31,15 @@ def dissertation_tables(
     smooth_below: float | None,
     hybrid_below: float,
     barrier: float,
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Rows of the `methods` and `gev` tables. All jobs share a block size and a threshold."""
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """For each job, its rows of the `methods` table and of the `gev` table.
+
+    All the jobs share one block size, and one length below which intervals are smoothed.
+    """
     rng = np.random.default_rng(seed)
-    most = max(int(rows["ranks"].max()) for rows, _, _ in cases)
+    most = max(int(case.rows["ranks"].max()) for case in cases)
     sizes = [block_size] if block_size else [n for n in BLOCK_SIZES if 2 * n <= most]
-    kinds = [kinds_of(work) for _, _, work in cases]
+    kinds = [kinds_of(case.work) for case in cases]
     every = [kind for each in kinds for kind in each]
     sizes = sizes or [min(most, BLOCK_SIZES[0])]
     fitted = iter(extreme_values.fit_intervals(line, every, most, rng, sizes, smooth_below))
@@ -39,8 +50,8 @@ def dissertation_tables(
         # The expected lengths are summed over the intervals (section 4.2.4).
         total = sum(m.kind.count * _lengths(m, ranks, profile, hybrid_below, rng) for m in own)
         slowdowns = (total + barrier * len(work)) / (work.max(axis=1) + barrier).sum()
-        yield "methods", rows.join(slowdowns).assign(**names)
-        yield "gev", pd.DataFrame(map(_parameters, own)).assign(**names)
+        parameters = pd.DataFrame(map(_parameters, own))
+        yield rows.join(slowdowns).assign(**names), parameters.assign(**names)
 
 
 def _lengths(

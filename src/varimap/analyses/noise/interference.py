@@ -1,15 +1,12 @@
 """What noise on one core costs a bulk-synchronous job of many ranks."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import pandas as pd
 from pydantic import Field, model_validator
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.noise import interference_report
 from varimap.analyses.noise.jobs import (
     MOST_SKEWED,
     JobAnalysis,
@@ -17,7 +14,8 @@ from varimap.analyses.noise.jobs import (
     outruns,
     unseen_slowdown,
 )
-from varimap.analyses.noise.sources import Noise
+from varimap.analyses.noise.sources import Noise, labelled, new_result
+from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
 from varimap.benchmarks.recording import DETOURS
 from varimap.errors import InputError
@@ -34,6 +32,15 @@ _ANSWER = ["interval", "ranks", "slowdown", "lower", "upper", "method", "extrapo
 _OWN_ANSWERS = ["order_statistic", "simulation", "loggops"]
 
 
+@dataclass
+class _Pieces:
+    """The three tables, in a piece for each noise and job."""
+
+    slowdown: list[pd.DataFrame] = field(default_factory=list)
+    methods: list[pd.DataFrame] = field(default_factory=list)
+    gev: list[pd.DataFrame] = field(default_factory=list)
+
+
 class Interference(JobAnalysis):
     """The slowdown that noise causes, by the length of the intervals and the number of ranks."""
 
@@ -47,6 +54,8 @@ class Interference(JobAnalysis):
     hybrid_below: Duration = 0.1
     """The hybrid model takes shorter intervals from the noise profile."""
 
+    reads_traces: ClassVar[bool] = True
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.skew and max(self.ranks) > MOST_SKEWED:
@@ -58,36 +67,37 @@ class Interference(JobAnalysis):
         suits = DETOURS in layout.traces and layout.configurations <= _MOST_BY_DEFAULT
         return {"interference": {}} if suits else {}
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        cautions, warnings = list[str](), list[str]()
-        tables: dict[str, list[pd.DataFrame]] = {"slowdown": [], "methods": [], "gev": []}
-        jobs, noises = self.jobs(inputs, cautions), self.noises(inputs, folder)
+    def run(self, inputs: Inputs) -> Result:
+        # Matplotlib loads only now, not when a study is checked.
+        from varimap.analyses.noise.interference_report import report
+
+        cautions, warnings, pieces = list[str](), list[str](), _Pieces()
+        jobs, noises = self.jobs(inputs, cautions), self.noises(inputs)
         for noise in noises:
-            said: list[str] = []
-            for name, table in self._tables(noise, jobs, inputs.seed, said):
-                tables[name].append(table.assign(noise=noise.label))
-            warnings += [f"{noise.label}: {each}" if len(noises) > 1 else each for each in said]
-        if not tables["slowdown"]:
+            warnings += labelled(self._estimate(noise, jobs, inputs.seed, pieces), noise, noises)
+        if not pieces.slowdown:
             raise NotEnoughData(" ".join(list(dict.fromkeys(warnings))[:3]))
-        for name, parts in tables.items():
-            if parts:
-                folder.write(name, pd.concat(parts, ignore_index=True))
+
+        result = new_result(noises)
+        report(
+            result,
+            pd.concat(pieces.slowdown, ignore_index=True),
+            pd.concat(pieces.methods, ignore_index=True),
+            pd.concat(pieces.gev, ignore_index=True) if pieces.gev else None,
+            list(dict.fromkeys(cautions + warnings)),
+        )
         if works := [_work(job) for job in jobs if job.work.size]:
-            folder.keep("work", pd.concat(works, ignore_index=True))
-        folder.keep_facts("warnings", list(dict.fromkeys(cautions + warnings)))
+            result.details["work"] = pd.concat(works, ignore_index=True)
+        return result
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        self.state_sources(folder, findings)
-        interference_report.report(folder, findings)
-
-    def _tables(
-        self, noise: Noise, jobs: list["Job"], seed: int, said: list[str]
-    ) -> Iterator[tuple[str, pd.DataFrame]]:
+    def _estimate(self, noise: Noise, jobs: list["Job"], seed: int, pieces: _Pieces) -> list[str]:
+        """Add the jobs' slowdowns under this noise to `pieces`, and return the warnings."""
         # Numba loads only now, not when a study is checked.
-        from varimap.analyses.noise.dissertation import dissertation_tables
+        from varimap.analyses.noise.dissertation import Case, dissertation_tables
         from varimap.analyses.noise.job_kinds import BulkSynchronous, Conditions
         from varimap.models.noise.timeline import timeline
 
+        said: list[str] = []
         trace, jobs, compared = noise.trace, answerable(noise, jobs, said), []
         under = Conditions(trace, seed, self.skew, noise.stretch)
         said += _harmonics(noise, [job.length for job in jobs if job.work.size == 1])
@@ -100,8 +110,8 @@ class Interference(JobAnalysis):
             rows["extrapolated"] = beyond
             if self.skew is None:
                 rows["upper"] += [unseen_slowdown(noise, job.length, n) for n in rows["ranks"]]
-            yield "slowdown", rows[_ANSWER].assign(**job.columns)
-            # The formulas need intervals, and ranks that meet noise independently.
+            pieces.slowdown.append(rows[_ANSWER].assign(**job.columns, noise=noise.label))
+            # The formulas apply only to a job with intervals, whose ranks are not coordinated.
             has_formulas = job.work.any() and self.skew is None
             if has_formulas and self.schedule:
                 plain = BulkSynchronous(job.columns, job.work, 0.0)
@@ -109,12 +119,15 @@ class Interference(JobAnalysis):
                 rows["order_statistic"] = [each["order_statistic"] for each in answers]
             case = rows[["interval", "ranks", *(name for name in _OWN_ANSWERS if name in rows)]]
             if has_formulas and len(trace):
-                compared.append((case, job.columns, job.work))
+                compared.append(Case(case, job.columns | {"noise": noise.label}, job.work))
             else:
-                yield "methods", case.assign(**job.columns)
+                pieces.methods.append(case.assign(**job.columns, noise=noise.label))
         if compared:
             settings = self.block_size, self.smooth_below, self.hybrid_below, self.barrier
-            yield from dissertation_tables(timeline(trace), compared, seed, *settings)
+            for methods, gev in dissertation_tables(timeline(trace), compared, seed, *settings):
+                pieces.methods.append(methods)
+                pieces.gev.append(gev)
+        return said
 
 
 def _work(job: "Job") -> pd.DataFrame:

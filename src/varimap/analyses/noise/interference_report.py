@@ -1,15 +1,15 @@
-"""The findings and figures of `interference`."""
+"""The findings, tables and figures of `interference`."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.noise.job_wording import beyond_the_trace, cost, pass_on, with_jobs
+from varimap.analyses.noise.job_wording import beyond_the_trace, cost, first_warnings, with_jobs
+from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
 from varimap.figures.axes import shortened, value_axis, wrapped
 from varimap.figures.grids import panels
@@ -27,37 +27,50 @@ _METHODS = {
 }
 
 
-def report(folder: Folder, findings: Findings) -> None:
-    table, methods = with_jobs(folder.read("slowdown")), with_jobs(folder.read("methods"))
-    worst_first = table.groupby("noise")["slowdown"].max().sort_values(ascending=False).index
+def report(
+    result: Result,
+    slowdown: pd.DataFrame,
+    methods: pd.DataFrame,
+    gev: pd.DataFrame | None,
+    warnings: list[str],
+) -> None:
+    units = dict.fromkeys(("interval", "location", "scale"), "s")
+    caption = "The slowdown, as a ratio of times, and the method used."
+    result.add_table("slowdown", slowdown, caption, units)
+    result.add_table("methods", methods, "The slowdown by every method.", units)
+    table, methods = with_jobs(slowdown), with_jobs(methods)
+    worst_first = list(table.groupby("noise")["slowdown"].max().sort_values(ascending=False).index)
     for noise in worst_first[:_MOST_SAID]:
-        findings.say(_headline(table[table["noise"] == noise]))
-    findings.say(_method_used(table, methods))
-    pass_on(folder.facts("warnings"), findings)
-    for sentence in _doubts(table, folder):
-        findings.warn(sentence)
+        result.say(_headline(table[table["noise"] == noise]))
+    result.say(_method_used(table, methods))
+    result.warnings += [*first_warnings(warnings), *beyond_the_trace(table)]
+    if gev is not None:
+        caption = "The GEV of each interval's length, and its bootstrap test."
+        result.add_table("gev", gev, caption, units)
+        result.warnings += _gev_doubts(gev)
+    _add_figures(result, table, methods, worst_first)
+
+
+def _add_figures(
+    result: Result, table: pd.DataFrame, methods: pd.DataFrame, worst_first: list[str]
+) -> None:
     drawn = table[table["noise"].isin(worst_first[:_MOST_PANELS])]
     some = f" These are the {_MOST_PANELS} worst." if len(worst_first) > _MOST_PANELS else ""
     key = f"Bands are 95% bounds; hollow marks need more noise than was measured.{some}"
     by_interval = table["interval"].nunique() > 1 and "application" not in table
     if table["ranks"].nunique() > 1 or not by_interval:
         caption = f"The time lost to noise (slowdown - 1) as the job grows. {key}"
-        findings.figure("slowdown", _curves(drawn, "ranks", "job"), caption, "lines")
+        result.add_figure("slowdown", partial(_curves, drawn, "ranks", "job"), caption, "lines")
     if by_interval:
         caption = f"The noise profile: the time lost, by the length of the intervals. {key}"
-        findings.figure("profile", _curves(drawn, "interval", "size"), caption, "lines")
-    findings.figure(
+        result.add_figure("profile", partial(_curves, drawn, "interval", "size"), caption, "lines")
+    result.add_figure(
         "methods",
-        _side_by_side(methods[methods["noise"] == worst_first[0]]),
+        partial(_side_by_side, methods[methods["noise"] == worst_first[0]]),
         f"The methods side by side, for {worst_first[0]}. A missing point has "
         "no finite mean, lies below the GEV's block size, or is off the scale.",
         "prediction",
     )
-    units = dict.fromkeys(("interval", "location", "scale"), "s")
-    findings.table("slowdown", "The slowdown, as a ratio of times, and the method used.", units)
-    findings.table("methods", "The slowdown by every method.", units)
-    if folder.has("gev"):
-        findings.table("gev", "The GEV of each interval's length, and its bootstrap test.", units)
 
 
 def _headline(rows: pd.DataFrame) -> str:
@@ -91,11 +104,7 @@ def _method_used(table: pd.DataFrame, methods: pd.DataFrame) -> str:
     return f"{sentence} The GEV model with EMMA is typically {percent(errors.median())} from them."
 
 
-def _doubts(table: pd.DataFrame, folder: Folder) -> Iterator[str]:
-    yield from beyond_the_trace(table)
-    if not folder.has("gev"):
-        return
-    fits = folder.read("gev")
+def _gev_doubts(fits: pd.DataFrame) -> Iterator[str]:
     faults = {
         "has a shape of 1 or more, and so no finite mean; it gives no estimate": fits["shape"] >= 1,
         "has no regular fit, as the maxima are tied or sharply bounded": ~fits["converged"]

@@ -1,24 +1,19 @@
 """A GEV fitted to a real job's intervals, extrapolated to more ranks (Mondragon, 2016, 4.2)."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.noise.job_wording import cost, pass_on
+from varimap.analyses.noise.job_wording import cost, first_warnings
 from varimap.analyses.noise.jobs import Ranks
 from varimap.analyses.noise.sources import traces_by_configuration
+from varimap.analyses.result import Result
 from varimap.benchmarks.recording import BARRIERS, INTERVALS
 from varimap.errors import InputError
-from varimap.figures.axes import shortened, value_axis
-from varimap.figures.grids import panels
-from varimap.figures.style import COLOURS, MARKERS
-from varimap.models.distributions.gev import fit_gev
 from varimap.models.noise.trace import Floats
 from varimap.tables.runs import Layout
 
@@ -38,7 +33,10 @@ class IntervalScaling(Analysis):
             cause = f"'{self.experiment}' records no intervals; use `bsp`, or `record_mpi: true`"
             raise InputError(cause, key="experiment")
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
+    def run(self, inputs: Inputs) -> Result:
+        # Matplotlib loads only now, not when a study is checked.
+        from varimap.analyses.noise.scaling_figure import scaling_curves
+
         rng, said, tables = np.random.default_rng(inputs.seed), [], []
         for label, measured, lengths in _samples(inputs):
             try:
@@ -49,22 +47,19 @@ class IntervalScaling(Analysis):
                 said += [f"{label}: {doubt}" for doubt in _doubts(tables[-1])]
         if not tables:
             raise NotEnoughData(" ".join(said[:3]))
-        folder.write("scaling", pd.concat(tables, ignore_index=True))
-        folder.keep_facts("warnings", said)
+        table = pd.concat(tables, ignore_index=True)
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        table = folder.read("scaling")
+        result = Result(warnings=list(first_warnings(said)))
         for _, row in table.groupby("job", sort=False).tail(1).head(_MOST_SAID).iterrows():
-            findings.say(
+            result.say(
                 f"{row['job']}: on {row['ranks']:,} ranks, with the same work on each, it takes "
                 f"{cost(row)} against the {row['measured_ranks']:,} that were measured."
             )
-        pass_on(folder.facts("warnings"), findings)
+        caption = "The mean interval, and its ratio to the measured one."
+        result.add_table("scaling", table, caption, {"interval": "s"})
         caption = "The mean interval by the GEV, with 95% bounds. Each line starts as measured."
-        findings.figure("scaling", _curves(table), caption, "prediction")
-        findings.table(
-            "scaling", "The mean interval, and its ratio to the measured one.", {"interval": "s"}
-        )
+        result.add_figure("scaling", partial(scaling_curves, table), caption, "prediction")
+        return result
 
     def _extrapolated(
         self, measured: int, lengths: Floats, rng: np.random.Generator
@@ -102,7 +97,7 @@ def _samples(inputs: Inputs) -> Iterator[tuple[str, int, Floats]]:
         if is_probe:
             yield label, ranks, pd.concat(barriers[label])[["duration"]].to_numpy()
             continue
-        # A program's intervals differ, so each is a sample over the runs.
+        # A real program's intervals are not alike, so each gets its own GEV, fitted over the runs.
         longest = [run.groupby("interval")["duration"].max().to_numpy() for run in runs]
         if len(set(map(len, longest))) > 1 or not len(longest[0]):
             raise NotEnoughData(f"The runs of {label} have no intervals, or differ in how many.")
@@ -110,7 +105,13 @@ def _samples(inputs: Inputs) -> Iterator[tuple[str, int, Floats]]:
 
 
 def _ratios(lengths: Floats, blocks: Floats) -> tuple[Floats, Floats, float]:
-    """The total length over the measured one, by the exact mean and by EMMA; and the top shape."""
+    """The slowdown on `blocks` times as many ranks, by the GEV's exact mean and by EMMA.
+
+    The third value is the greatest shape among the fitted GEVs.
+    """
+    # Numba loads only now, not when a study is checked.
+    from varimap.models.distributions.gev import fit_gev
+
     totals, shapes = np.zeros((2, len(blocks))), [-1.0]
     for values in lengths.T:
         if np.ptp(values) <= 1e-9 * values.max():
@@ -133,17 +134,3 @@ def _doubts(table: pd.DataFrame) -> Iterator[str]:
         )
     if row["shape"] < -0.5:
         yield "the shape is below -0.5, where the fit and its bounds are not regular."
-
-
-def _curves(table: pd.DataFrame) -> Figure:
-    figure, (plot,) = panels(1)
-    jobs = table.groupby("job", sort=False)
-    for (job, rows), colour, marker in zip(jobs, COLOURS, MARKERS, strict=False):
-        plot.plot(rows["ranks"], rows["interval"], color=colour, marker=marker)
-        plot.lines[-1].set_label(shortened(str(job), 40))
-        low, high = (rows[n] * rows["interval"] / rows["slowdown"] for n in ("lower", "upper"))
-        plot.fill_between(rows["ranks"], low, high, color=colour, alpha=0.15, lw=0)
-    value_axis(plot.xaxis, "ranks", "", table["ranks"], log=True)
-    value_axis(plot.yaxis, "mean interval", "s", table["interval"])
-    figure.legend(loc="outside lower center", ncols=2)
-    return figure

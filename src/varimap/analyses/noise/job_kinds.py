@@ -41,7 +41,7 @@ class Job:
     def __init__(self, columns: dict[str, str], work: Floats) -> None:
         self.columns = columns
         self.work = work
-        """Between collectives, as intervals x recorded ranks. It is empty if there are none."""
+        """Seconds of work between collectives: a row an interval, a column a recorded rank."""
         self.length = float(work.max(axis=1).mean()) if work.size else 0.0
         self.longest = float(work.max(initial=0))
 
@@ -156,7 +156,7 @@ class Recorded(_Simulated):
         self, columns: dict[str, str], work: Floats, network: Network, runs: list[pd.DataFrame]
     ) -> None:
         super().__init__(columns, work, network)
-        # The noise that a run met counts as its work, so the fastest is the cleanest.
+        # A recording cannot tell noise from work, so take the fastest run, which met the least.
         frame = min(runs, key=lambda run: run["start"].max())
         if frame.empty:
             raise NotEnoughData(f"{columns['application']} has no recorded MPI calls.")
@@ -218,7 +218,7 @@ def schedule_of(written: pd.DataFrame, links: pd.DataFrame) -> schedule.Schedule
 
 
 def work_of(runs: Sequence[pd.DataFrame]) -> Floats:
-    """Their `intervals` traces end to end, as intervals x ranks."""
+    """The runs' `intervals` traces end to end: a row an interval, a column a rank."""
     tables = [
         run.pivot_table("duration", "interval", "rank").dropna().to_numpy(dtype=float)
         for run in runs

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from varimap.analyses.findings import Findings
 from varimap.analyses.wording import percent
 from varimap.study.units import show
 
@@ -13,7 +12,7 @@ _MOST_WARNINGS = 8
 
 
 def with_jobs(table: pd.DataFrame) -> pd.DataFrame:
-    """With `job` and `size` in words."""
+    """The table with two columns for sentences and legends: `job` and `size`."""
     for digits in range(3, 18):
         lengths = table["interval"].map(
             {n: f"{show(n, 's', digits)} intervals" for n in set(table["interval"])}
@@ -34,11 +33,11 @@ def cost(row: "pd.Series[Any]") -> str:
     return words + (f" ({low} to {high})" if low != high else "")
 
 
-def pass_on(warnings: Sequence[str], findings: Findings) -> None:
-    for sentence in warnings[:_MOST_WARNINGS]:
-        findings.warn(sentence)
+def first_warnings(warnings: Sequence[str]) -> Iterator[str]:
+    """The first few, and then a count of the others."""
+    yield from warnings[:_MOST_WARNINGS]
     if (more := len(warnings) - _MOST_WARNINGS) > 0:
-        findings.warn(f"There are {more} more such warnings.")
+        yield f"There are {more} more such warnings."
 
 
 def beyond_the_trace(table: pd.DataFrame) -> Iterator[str]:

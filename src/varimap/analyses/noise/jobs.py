@@ -27,7 +27,7 @@ Lengths = Annotated[list[Length], Field(min_length=1), ONE_OR_MORE]
 
 
 def _whole(written: object) -> object:
-    """YAML reads 1e6 as text."""
+    """A count may be written as 1e6, which YAML gives us as text."""
     if isinstance(written, bool):
         raise InputError(f"expected a count, not {written}")
     return float(written) if isinstance(written, str) and "e" in written[1:2] else written
@@ -88,7 +88,7 @@ class JobAnalysis(NoiseAnalysis):
             raise InputError("only a `schedule` sends messages", key="network")
 
     def jobs(self, inputs: Inputs, said: list[str]) -> list["Job"]:
-        """For `fit`. What is doubtful in a recording is added to `said`."""
+        """The jobs that the settings describe. Warnings about a recording are added to `said`."""
         # Numba loads only now, not when a study is checked.
         from varimap.analyses.noise import job_kinds as kinds
         from varimap.models.simulate.schedule import Network
@@ -139,7 +139,10 @@ class JobAnalysis(NoiseAnalysis):
 
 
 def answerable(noise: Noise, jobs: list["Job"], said: list[str]) -> list["Job"]:
-    """A trace cannot say what an interval meets unless it holds several. A profile repeats."""
+    """The jobs whose intervals fit into the trace several times. A warning names the others.
+
+    A synthetic profile repeats without end, so it suits every job.
+    """
     spans = [part.span for part in noise.parts]
     longest = np.inf if noise.synthetic else 1.001 * min(max(spans), sum(spans) / _FEWEST_INTERVALS)
     if refused := [job.longest for job in jobs if job.longest > longest]:

@@ -1,16 +1,12 @@
 """Which way of scheduling co-located work would cut its cost to a parallel job."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import pandas as pd
 from pydantic import BeforeValidator, Field, model_validator
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.noise import mitigation_report
 from varimap.analyses.noise.jobs import (
     MOST_SKEWED,
     JobAnalysis,
@@ -21,7 +17,8 @@ from varimap.analyses.noise.jobs import (
     unseen_slowdown,
 )
 from varimap.analyses.noise.reservation import MOST_UTILISATION, choose, chrt_line
-from varimap.analyses.noise.sources import Noise
+from varimap.analyses.noise.sources import Noise, labelled, new_result
+from varimap.analyses.result import Result
 from varimap.errors import InputError
 from varimap.study.fields import ONE_OR_MORE, Duration, from_percent
 
@@ -31,7 +28,17 @@ if TYPE_CHECKING:
 
 _Share = Annotated[float, Field(gt=0, le=1), BeforeValidator(from_percent)]
 _Cores = Annotated[int, Field(ge=2, strict=True)]
-_Rows = Iterator[tuple[str, dict[str, Any]]]
+_Row = dict[str, Any]
+
+
+@dataclass
+class _Rows:
+    """The rows of the four tables, as they are gathered."""
+
+    advice: list[_Row] = field(default_factory=list)
+    policies: list[_Row] = field(default_factory=list)
+    waits: list[_Row] = field(default_factory=list)
+    gev: list[_Row] = field(default_factory=list)
 
 
 class Mitigation(JobAnalysis):
@@ -65,81 +72,90 @@ class Mitigation(JobAnalysis):
             raise InputError("give `space_shared` to the analysis, not the profile", key="profile")
         return self
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        cautions, warnings = list[str](), list[str]()
-        tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        jobs, noises = self.jobs(inputs, cautions), self.noises(inputs, folder)
+    def run(self, inputs: Inputs) -> Result:
+        # Matplotlib loads only now, not when a study is checked.
+        from varimap.analyses.noise.mitigation_report import report
+
+        cautions, warnings, rows = list[str](), list[str](), _Rows()
+        jobs, noises = self.jobs(inputs, cautions), self.noises(inputs)
         for noise in noises:
-            said: list[str] = []
-            for name, row in self._rows(noise, jobs, inputs.seed, said):
-                tables[name].append(row | {"noise": noise.label})
-            warnings += [f"{noise.label}: {each}" if len(noises) > 1 else each for each in said]
-        if not tables["policies"]:
+            warnings += labelled(self._compare(noise, jobs, inputs.seed, rows), noise, noises)
+        if not rows.policies:
             raise NotEnoughData(" ".join(list(dict.fromkeys(warnings))[:3]))
-        for name, rows in tables.items():
-            folder.write(name, pd.DataFrame(rows))
-        folder.keep_facts("warnings", list(dict.fromkeys(cautions + warnings)))
-        folder.keep_facts("tick", self.tick)
+        result = new_result(noises)
+        tables = map(pd.DataFrame, (rows.advice, rows.policies, rows.waits, rows.gev))
+        advice, policies, waits, gev = tables
+        warnings = list(dict.fromkeys(cautions + warnings))
+        report(result, advice, policies, waits, gev, warnings, self.tick)
+        return result
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        self.state_sources(folder, findings)
-        mitigation_report.report(folder, findings)
+    def _compare(self, noise: Noise, jobs: list["Job"], seed: int, rows: _Rows) -> list[str]:
+        """Add what each policy costs under this noise to `rows`, and return the warnings."""
+        if not len(noise.trace):
+            return ["The trace has no detours, so there is no work to schedule."]
+        said: list[str] = []
+        options = self._options(noise)
+        best_effort = options[0]
+        rows.waits += [each.summary() | {"noise": noise.label} for each in options]
+        for job in answerable(noise, jobs, said):
+            if not (sizes := self.sizes(job, said)):
+                continue
+            found = {each: each.slowdowns(job, sizes, seed, said) for each in options}
+            if not found[best_effort]:
+                continue
+            advice, reservation = self._advice(found, best_effort)
+            slowdowns = [row for own in found.values() for row in own]
+            for each in filter(None, (best_effort, reservation)):
+                for skew in sorted(set(self.skews)):
+                    slowdowns += each.slowdowns(job, sizes, seed, said, skew)
+            names = job.columns | {"noise": noise.label}
+            rows.policies += [_allowing_for_unseen(row, noise, job) | names for row in slowdowns]
+            rows.advice.append(_allowing_for_unseen(advice, noise, job) | names)
+            rows.gev += [
+                {"interval": job.length} | each.policy.columns | each.gev(job.length, seed) | names
+                for each in options
+                if job.work.size == 1 and found[each] and not each.policy.space_shared
+            ]
+        return said
 
-    def _rows(self, noise: Noise, jobs: list["Job"], seed: int, said: list[str]) -> _Rows:
+    def _options(self, noise: Noise) -> list["Scheduled"]:
+        """The noise under each policy to try, starting with best effort."""
         # Numba loads only now, not when a study is checked.
         from varimap.analyses.noise.policies import Policy, Scheduled, utilisations_for
 
-        if not len(trace := noise.trace):
-            said.append("The trace has no detours, so there is no work to schedule.")
-            return
+        trace = noise.trace
         shares = sorted(set(self.utilisations)) or utilisations_for(trace, MOST_UTILISATION)
         policies = [Policy(), *(Policy(cores) for cores in sorted(set(self.space_shared)))]
         policies += [Policy(None, n, share) for n in sorted(set(self.periods)) for share in shares]
-        options = [Scheduled(trace, policy, self.tick) for policy in policies]
-        yield from (("waits", each.summary()) for each in options)
-        for job in answerable(noise, jobs, said):
-            if sizes := self.sizes(job, said):
-                for name, row in self._compared(job, sizes, options, seed, said):
-                    if name != "gev":
-                        beyond = row.get("skew") is None and outruns(
-                            noise, job.length, row["ranks"]
-                        )
-                        row["extrapolated"] = beyond and not row.get("space_shared")
-                        # The other policies put a limit on a detour, however long the work is.
-                        if row.get("policy") == "best_effort":
-                            more = unseen_slowdown(noise, job.length, row["ranks"])
-                            row = row | {"upper": row["upper"] + more}
-                    yield name, row | job.columns
+        return [Scheduled(trace, policy, self.tick) for policy in policies]
 
-    def _compared(
-        self, job: "Job", sizes: list[int], options: list["Scheduled"], seed: int, said: list[str]
-    ) -> _Rows:
-        """The first option is best effort."""
-        found = {each: each.slowdowns(job, sizes, seed, said) for each in options}
-        if not found[options[0]]:
-            return
-        yield from (("policies", row) for rows in found.values() for row in rows)
-        for each in options if job.work.size == 1 else ():
-            if found[each] and not each.policy.space_shared:
-                yield (
-                    "gev",
-                    {"interval": job.length} | each.policy.columns | each.gev(job.length, seed),
-                )
-        before, overhead = found[options[0]][-1], options[0].detours.overhead
-        largest = {
-            each: row for each in options for row in found[each] if row["ranks"] == before["ranks"]
+    def _advice(
+        self, slowdowns: dict["Scheduled", list[_Row]], best_effort: "Scheduled"
+    ) -> tuple[_Row, "Scheduled | None"]:
+        """The advice for the job's largest size, and the best reservation, advised or not."""
+        before = slowdowns[best_effort][-1]
+        reservations = {
+            each: row
+            for each, rows in slowdowns.items()
+            for row in rows
+            if each.policy.period and row["ranks"] == before["ranks"]
         }
-        reserved = [each for each in largest if each.policy.period]
-        both_sides = pd.DataFrame([each.summary() | largest[each] for each in reserved])
-        best, why_not = choose(both_sides, before["lower"], overhead, self.max_wait)
-        for each in [options[0], *([] if best is None else [reserved[best]])]:
-            for skew in sorted(set(self.skews)):
-                yield from (("policies", r) for r in each.slowdowns(job, sizes, seed, said, skew))
+        settings = pd.DataFrame([each.summary() | row for each, row in reservations.items()])
+        overhead = best_effort.detours.overhead
+        best, why_not = choose(settings, before["lower"], overhead, self.max_wait)
         names = ["period", "utilisation", "budget", "slowdown", "lower", "upper", "max_wait"]
         row = {name: before[name] for name in ("interval", "ranks")}
-        row |= {name: None if best is None else both_sides[name].iloc[best] for name in names}
+        row |= {name: None if best is None else settings[name].iloc[best] for name in names}
         command = "" if why_not else chrt_line(row["period"], row["budget"])
-        yield (
-            "advice",
-            row | {"best_effort": before["slowdown"], "command": command, "reason": why_not},
-        )
+        row |= {"best_effort": before["slowdown"], "command": command, "reason": why_not}
+        return row, None if best is None else list(reservations)[best]
+
+
+def _allowing_for_unseen(row: _Row, noise: Noise, job: "Job") -> _Row:
+    """The row, marked `extrapolated` if the job would meet more noise than was measured."""
+    independent = row.get("skew") is None and not row.get("space_shared")
+    row = row | {"extrapolated": independent and outruns(noise, job.length, row["ranks"])}
+    # Only best effort can suffer a longer detour than any in the trace: the others cap its length.
+    if row.get("policy") == "best_effort":
+        row["upper"] += unseen_slowdown(noise, job.length, row["ranks"])
+    return row

@@ -1,15 +1,15 @@
-"""The findings and figures of `mitigation`."""
+"""The findings, tables and figures of `mitigation`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.noise.job_wording import beyond_the_trace, cost, pass_on, with_jobs
+from varimap.analyses.noise.job_wording import beyond_the_trace, cost, first_warnings, with_jobs
+from varimap.analyses.result import Result
 from varimap.analyses.wording import percent
 from varimap.figures.axes import value_axis, wrapped
 from varimap.figures.grids import panels
@@ -22,43 +22,58 @@ _TIMES = ["interval", "period", "budget", "skew", "max_wait", "location", "scale
 _TIMES += [f"{which}_{wait}" for which in ("mean", "max") for wait in ("latency", "delay")]
 
 
-def report(folder: Folder, findings: Findings) -> None:
-    table, waits = with_jobs(folder.read("policies")), folder.read("waits")
+def report(
+    result: Result,
+    advice: pd.DataFrame,
+    policies: pd.DataFrame,
+    waits: pd.DataFrame,
+    gev: pd.DataFrame,
+    warnings: list[str],
+    tick: float,
+) -> None:
+    units = dict.fromkeys(_TIMES, "s")
+    caption = "The best reservation for each job, or why there is none."
+    result.add_table("advice", advice, caption, units)
+    result.add_table(
+        "policies", policies, "The application's slowdown, as a ratio of times.", units
+    )
+    result.add_table(
+        "waits", waits, "The latency and delay of the co-located work's pieces.", units
+    )
+    if len(gev):
+        result.add_table("gev", gev, "The GEV of an interval's length on 512 ranks.", units)
+
+    table = with_jobs(policies)
     table = table[table["ranks"] == table.groupby(["noise", "job"])["ranks"].transform("max")]
     numbers = dict.fromkeys(_SETTING[1:], float)
     table = table.astype(numbers).merge(waits.astype(numbers)[[*_SETTING, "max_wait"]], on=_SETTING)
-    advice = with_jobs(folder.read("advice")).sort_values("best_effort", ascending=False)
+    advice = with_jobs(advice).sort_values("best_effort", ascending=False)
     cases = {}
     for _, row in advice.head(_MOST_CASES).iterrows():
         own = table[(table["noise"] == row["noise"]) & (table["job"] == row["job"])]
         cases[f"{row['noise']}, {row['job']}"] = own
-        findings.say(" ".join(_compared(own, row)))
-        findings.say(_advised(row))
-    pass_on([*beyond_the_trace(folder.read("policies")), *folder.facts("warnings")], findings)
+        result.say(" ".join(_compared(own, row)))
+        result.say(_advised(row))
+    result.warnings += first_warnings([*beyond_the_trace(policies), *warnings])
     if behind := int((~waits["keeps_up"]).sum()):
-        findings.warn(
+        result.warn(
             f"With {behind} of the {len(waits)} settings the co-located work falls ever further "
             "behind, so they are left out; `waits.csv` lists them."
         )
-    findings.warn(_assumed(folder.facts("tick")))
+    result.warn(_assumed(tick))
+
     some = f" These are the {_MOST_CASES} worst cases." * (len(advice) > _MOST_CASES)
     caption = "Both sides of each policy, at the greatest size. Each line joins a "
     caption += f"period's utilisations. Under best effort, the work does not wait.{some}"
     periods = list(dict.fromkeys([*advice["period"].dropna(), *table["period"].dropna()]))
     caption += f" Of the periods, {len(COLOURS)} are drawn." * (len(periods) > len(COLOURS))
-    findings.figure(
-        "trade_off", _trade_off(cases, sorted(periods[: len(COLOURS)])), caption, "lines"
+    result.add_figure(
+        "trade_off", partial(_trade_off, cases, sorted(periods[: len(COLOURS)])), caption, "lines"
     )
     if table["skew"].notna().any():
         caption = "Gang scheduling as the clocks drift apart. Dashed lines are without it. "
         caption += "The reservation is shown even where it is not advised."
-        findings.figure("skew", _by_skew(cases), caption + some, "lines")
-    units = dict.fromkeys(_TIMES, "s")
-    findings.table("advice", "The best reservation for each job, or why there is none.", units)
-    findings.table("policies", "The application's slowdown, as a ratio of times.", units)
-    findings.table("waits", "The latency and delay of the co-located work's pieces.", units)
-    if folder.has("gev"):
-        findings.table("gev", "The GEV of an interval's length on 512 ranks.", units)
+        result.add_figure("skew", partial(_by_skew, cases), caption + some, "lines")
 
 
 def _compared(rows: pd.DataFrame, advice: "pd.Series[Any]") -> Iterator[str]:

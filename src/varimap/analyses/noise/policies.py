@@ -60,7 +60,7 @@ class Scheduled:
             self.detours, self.waits = earliest_deadline(trace, policy.period, policy.budget, tick)
 
     def summary(self) -> Row:
-        """The work's side."""
+        """How long the co-located work waits under this policy."""
         row = self.policy.columns | {"keeps_up": self.waits is not None}
         if self.waits:
             for name, times in (("latency", self.waits.latency), ("delay", self.waits.delay)):
@@ -69,7 +69,7 @@ class Scheduled:
         return row
 
     def lengths(self, interval: float, seed: int) -> Floats:
-        """Of successive intervals in a block of ranks (section 5.3)."""
+        """How long successive intervals take on one block of ranks (section 5.3)."""
         line, rng = timeline(self.detours), np.random.default_rng(seed)
         return block_maxima(line, np.array([interval]), BLOCK_SIZES[0], rng)
 
@@ -86,7 +86,7 @@ class Scheduled:
     def slowdowns(
         self, job: Job, ranks: Sequence[int], seed: int, said: list[str], skew: float | None = None
     ) -> list[Row]:
-        """The application's side, with the ranks' copies of the work `skew` apart, if given."""
+        """The application's slowdown. With `skew`, the work is gang scheduled across the ranks."""
         if self.waits is None:
             return []
         under = Conditions(self.detours, seed, skew)

@@ -23,7 +23,8 @@ def choose(
 ) -> tuple[int | None, str]:
     """The position of the setting to use; or of the nearest miss, if any, and why not to use it.
 
-    `settings` has a row for each that keeps up, with both sides' columns.
+    `settings` has a row for each reservation under which the co-located work keeps up, with the
+    application's slowdown and the work's waits.
     """
     if settings.empty:
         return None, f"none keeps up; raise `utilisations` above the work's {percent(overhead)}"
@@ -47,5 +48,5 @@ def choose(
             rows.sort_values("slowdown").index[0]
         ), "none surely saves 1% of best effort's run time"
     alike = helping[helping["slowdown"] <= helping["slowdown"].min() * _ALIKE]
-    # Each period costs two context switches, which the model leaves out.
+    # Prefer a long period: each one costs two context switches, which the model leaves out.
     return int(alike.sort_values(["period", "max_wait"], ascending=[False, True]).index[0]), ""

@@ -11,8 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Result
 from varimap.benchmarks.recording import DETOURS
 from varimap.counting import counted
 from varimap.errors import InputError, unknown
@@ -35,7 +34,7 @@ class Noise:
     """A trace for each run and CPU."""
     synthetic: bool = False
     stretch: float = 1.0
-    """How much longer all work takes, for cores given away. Only space sharing sets it."""
+    """How many times as long all work takes when space sharing gives some of the cores away."""
     tasks: pd.DataFrame | None = None
     """`task`, `detours`, `total` and `longest`, where the traces name tasks."""
     cautions: list[str] = field(default_factory=list)
@@ -132,27 +131,26 @@ class NoiseAnalysis(Analysis):
                 key="experiment",
             )
 
-    def noises(self, inputs: Inputs, folder: Folder) -> list[Noise]:
-        """For `fit`. Its `plot` must then start with `state_sources`."""
+    def noises(self, inputs: Inputs) -> list[Noise]:
         found = list(_measured(inputs, self.experiment)) if self.experiment else []
         found += {each.label: each.noise(inputs.seed) for each in self.profile}.values()
-        cautions = [
-            f"{noise.label}: {sentence}" if len(found) > 1 else sentence
-            for noise in found
-            for sentence in noise.cautions
-        ]
-        synthetic = any(noise.synthetic for noise in found)
-        folder.keep_facts("sources", {"synthetic": synthetic, "cautions": cautions})
         return found
 
-    def state_sources(self, folder: Folder, findings: Findings) -> None:
-        """Mark what is synthetic, and pass on what was mended or assumed in the traces."""
-        facts = folder.facts("sources")
-        findings.results.synthetic |= facts["synthetic"]
-        for sentence in facts["cautions"][:_MOST_CAUTIONS]:
-            findings.warn(sentence)
-        if (more := len(facts["cautions"]) - _MOST_CAUTIONS) > 0:
-            findings.warn(f"The traces have {more:,} more cautions of this kind.")
+
+def labelled(sentences: list[str], noise: Noise, among: list[Noise]) -> list[str]:
+    """Sentences about one noise, which start with its label if there are several."""
+    return [f"{noise.label}: {each}" if len(among) > 1 else each for each in sentences]
+
+
+def new_result(noises: list[Noise]) -> Result:
+    """A result that warns of what was mended or assumed in the traces, and has nothing else yet."""
+    cautions = [each for noise in noises for each in labelled(noise.cautions, noise, noises)]
+    # None lets the runs decide, as a measured noise may be paired with a simulated application.
+    synthetic = True if any(noise.synthetic for noise in noises) else None
+    result = Result(synthetic=synthetic, warnings=cautions[:_MOST_CAUTIONS])
+    if (more := len(cautions) - _MOST_CAUTIONS) > 0:
+        result.warn(f"The traces have {more:,} more cautions of this kind.")
+    return result
 
 
 def traces_by_configuration(
@@ -162,7 +160,7 @@ def traces_by_configuration(
     runs, name = inputs.runs(role), inputs.analysis.experiments()[role]
     stored, factors = inputs.tables[name].traces, runs.layout.factors
     if kind == DETOURS and runs.layout.measured:
-        # A job spans nodes, so its ranks meet the noise of them all.
+        # A parallel job runs on many nodes at once, so the nodes' traces are pooled.
         factors = {name: factor for name, factor in factors.items() if name != "node"}
     rows = runs.frame[[(kind, run) in stored for run in runs.frame["run"]]]
     if rows.empty:

@@ -1,57 +1,62 @@
 """Figures of noise traces: over time, by length, and by task."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
 from varimap.analyses.noise.sources import Noise
+from varimap.analyses.result import Result
 from varimap.figures.axes import shortened, value_axis
 from varimap.figures.style import COLOURS
 
 _MOST_DRAWN, _LONGEST, _SAMPLED, _TASKS = 6, 3000, 12_000, 10
 
 
-def keep_points(folder: Folder, noises: list[Noise]) -> None:
-    """Enough of each trace to draw it: the longest detours, and a sample of the rest."""
-    points, tails = [], []
-    for noise in noises[:_MOST_DRAWN]:
-        trace = noise.trace
-        order = np.argsort(-trace.durations, kind="stable")
-        rest = np.random.default_rng(0).permutation(order[_LONGEST:])[:_SAMPLED]
-        rows = np.r_[order[:_LONGEST], rest]
-        drawn = {"start": trace.starts[rows], "duration": trace.durations[rows]}
-        points.append(pd.DataFrame({"noise": noise.label, **drawn, "span": trace.span}))
-        counts = np.unique(np.geomspace(1, len(trace), 400).round().astype(int))
-        tail = {"duration": trace.durations[order[counts - 1]], "rate": counts / trace.span}
-        tails.append(pd.DataFrame({"noise": noise.label, **tail}))
-    if noises:
-        folder.keep("points", pd.concat(points).query("duration > 0"))
-        folder.keep("tails", pd.concat(tails).query("duration > 0"))
-
-
-def draw(folder: Folder, findings: Findings, count: int) -> None:
-    if not folder.has("points"):
+def add_figures(result: Result, noises: list[Noise], tasks: pd.DataFrame | None) -> None:
+    noisy = [noise for noise in noises if len(noise.trace)]
+    if not noisy:
         return
-    some = f" These are the {_MOST_DRAWN} noisiest of {count:,}." if count > _MOST_DRAWN else ""
-    findings.figure(
+    drawn = sorted(noisy, key=lambda noise: -noise.trace.overhead)[:_MOST_DRAWN]
+    some = f" These are the {_MOST_DRAWN} noisiest of {len(noisy):,}." * (len(noisy) > _MOST_DRAWN)
+    result.add_figure(
         "detours",
-        _over_time(folder.read("points")),
+        partial(_over_time, drawn),
         f"Detours over time, with runs and CPUs end to end. Past the {_LONGEST:,} longest, only a "
         f"sample is drawn.{some}",
     )
-    findings.figure(
+    result.add_figure(
         "durations",
-        _tails(folder.read("tails")),
+        partial(_tails, drawn),
         f"How often a detour is at least so long. At scale, the right end decides.{some}",
         "distribution",
     )
-    if folder.has("tasks") and len(tasks := folder.read("tasks")):
-        findings.figure("tasks", _tasks(tasks), "The time that the worst tasks took from the core.")
+    if tasks is not None and len(tasks):
+        caption = "The time that the worst tasks took from the core."
+        result.add_figure("tasks", partial(_tasks, tasks), caption)
 
 
-def _over_time(points: pd.DataFrame) -> Figure:
+def _sample(noise: Noise) -> pd.DataFrame:
+    """Enough of a trace to draw it: the longest detours, and a sample of the rest."""
+    trace = noise.trace
+    order = np.argsort(-trace.durations, kind="stable")
+    rest = np.random.default_rng(0).permutation(order[_LONGEST:])[:_SAMPLED]
+    rows = np.r_[order[:_LONGEST], rest]
+    drawn = {"start": trace.starts[rows], "duration": trace.durations[rows]}
+    return pd.DataFrame({"noise": noise.label, **drawn, "span": trace.span})
+
+
+def _tail(noise: Noise) -> pd.DataFrame:
+    """For up to 400 durations, how many detours a second are at least that long."""
+    trace = noise.trace
+    counts = np.unique(np.geomspace(1, len(trace), 400).round().astype(int))
+    durations = np.sort(trace.durations)[-counts]
+    return pd.DataFrame({"noise": noise.label, "duration": durations, "rate": counts / trace.span})
+
+
+def _over_time(noises: list[Noise]) -> Figure:
+    points = pd.concat(map(_sample, noises), ignore_index=True).query("duration > 0")
     groups = list(points.groupby("noise", sort=False))
     figure = Figure(figsize=(7.5, 1.2 + 1.6 * len(groups)), layout="constrained")
     plots = figure.subplots(len(groups), sharey=True, squeeze=False)[:, 0]
@@ -66,7 +71,8 @@ def _over_time(points: pd.DataFrame) -> Figure:
     return figure
 
 
-def _tails(tails: pd.DataFrame) -> Figure:
+def _tails(noises: list[Noise]) -> Figure:
+    tails = pd.concat(map(_tail, noises), ignore_index=True).query("duration > 0")
     figure = Figure(figsize=(7.5, 4), layout="constrained")
     plot = figure.subplots()
     for label, rows in tails.groupby("noise", sort=False):
