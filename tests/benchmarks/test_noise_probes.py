@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import sessions
-from support.benchmarks import measure, shell, shell_line
+from support.benchmarks import measure, mpi_program, preloadable, shell, shell_line
 
 from varimap.benchmarks.bsp import BSP
 from varimap.benchmarks.detour import Detour, Ftrace
@@ -88,9 +88,29 @@ def test_bsp_draws_its_work(tmp_path, distribution, mean):
     assert np.all(traces["intervals"].columns["duration"] >= ideal - 2e-9)
 
 
-def test_bsp_feels_injected_noise_and_compares_clocks(tmp_path):
+def test_bsp_feels_injected_noise(tmp_path):
     adapter = BSP(work=0.01, iterations=5, noise_duration=0.001, noise_period=0.002)
-    # MPICH then takes each rank for a node of its own.
-    result = measure(adapter, tmp_path, MPIR_CVAR_NOLOCAL="1")
-    assert result["slowdown"] > 1.8
-    assert result["hosts"] == 1 or result["clock_offset"] <= result["clock_error"] + 1e-6
+    assert measure(adapter, tmp_path)["slowdown"] > 1.8
+
+
+# Puts the wall clock of rank 1 five seconds ahead.
+FAST_CLOCK = r"""
+#include <stdlib.h>
+#include <time.h>
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    int (*real)(clockid_t, struct timespec *) = dlsym(RTLD_NEXT, "clock_gettime");
+    int status = real(clock, now);
+    const char *rank = getenv("PMI_RANK");
+    if (clock == CLOCK_REALTIME && rank && atoi(rank) == 1) now->tv_sec += 5;
+    return status;
+}
+"""
+
+
+def test_bsp_finds_how_far_a_nodes_clock_is_ahead(tmp_path):
+    if "HYDRA" not in shell(f"{mpi_program('mpiexec')} --version", tmp_path).stdout:
+        pytest.skip("only MPICH can be told to take each rank for a node of its own")
+    variables = {"MPIR_CVAR_NOLOCAL": "1", "LD_PRELOAD": preloadable(FAST_CLOCK, tmp_path)}
+    result = measure(BSP(work=0.001, iterations=5), tmp_path, **variables)
+    assert result["hosts"] == 2 and result["clock_error"] < 1
+    assert result["clock_offset"] == pytest.approx(5, abs=result["clock_error"] + 1e-6)

@@ -93,6 +93,7 @@ def test_the_factors_took_effect(measured):
 
 
 def test_a_run_has_the_users_variables_and_the_schedulers(measured):
+    assert measured.records()
     for record in measured.records():
         env = dict(re.findall(r"^(\w+)=(.*)$", record["stdout"], re.MULTILINE))
         assert env["SLURM_JOB_NUM_NODES"] == str(record["factors"]["nodes"])
@@ -115,6 +116,7 @@ def test_options_for_measuring_reach_no_analysis(measured):
     everywhere = {"account": "physics", "partition": "debug"}
     only = {"constraint": "fast", "qos": "benchmarking", "gres": "gpu:1", "exclusive": True}
     only |= {"reservation": "acceptance"}
+    assert measured.measuring
     for options in measured.measuring.values():
         assert options.items() >= (everywhere | only | {"time": "60"}).items()
     assert measured.analysing

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import yaml
 from support import ROOT, absent
 from support.sessions import measure, session_for
 
@@ -15,13 +16,22 @@ SITE_TOOLS = ("ior", "osu", "imb")
 EXAMPLES = [path for path in sorted(ROOT.glob("config/examples/*.yaml")) if path.stem != "mpi"]
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def measures(path):
+    """The other examples are tested beside the method or the format that they show."""
+    experiments = yaml.safe_load(path.read_text()).get("experiments", {})
+    return any("data" not in each for each in experiments.values())
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in EXAMPLES if measures(path)], ids=lambda path: path.stem
+)
 def test_example(tmp_path, path):
     shutil.copytree(path.parent, tmp_path, dirs_exist_ok=True)
     checker = Checker(session_for(tmp_path, path.read_text()))
-    for name, outline in checker.session.outline.experiments.items():
-        if outline.recipe is None:
-            continue
+    outlines = checker.session.outline.experiments
+    measured = [name for name, outline in outlines.items() if outline.recipe is not None]
+    assert measured
+    for name in measured:
         try:
             checker.check_machine(name, checker.pending(name))
         except InputError as error:

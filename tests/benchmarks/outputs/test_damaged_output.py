@@ -39,9 +39,12 @@ def test_only_its_own_format_recognises_it(name, text):
 @each_sample
 def test_a_cut_at_any_byte_keeps_only_what_is_true(name, text):
     truth = rows(name, text)
-    for end in range(len(text)):
+    kept = 0
+    for end in range(len(text) + 1):
         for row in rows(name, text[:end]):
+            kept += 1
             assert is_among(row, truth), text[:end][-80:]
+    assert kept >= len(truth) > 0
 
 
 @each_sample
@@ -92,15 +95,17 @@ def test_ranks_that_print_at_once_are_told_apart():
 def test_shuffled_or_lost_lines_invent_no_measurement(name, text):
     metrics = FORMATS[name].metrics
     true_values = {row.get(metric) for row in rows(name, text) for metric in metrics}
-    shuffler = random.Random(3)
+    shuffler, kept = random.Random(3), 0
     for _ in range(150):
         lines = text.splitlines(keepends=True)
         start = shuffler.randrange(len(lines))
         window = slice(start, start + shuffler.choice([2, 5, len(lines)]))
         lines[window] = shuffler.sample(lines[window], max(1, len(lines[window]) - 1))
         for row in rows(name, "".join(lines)):
+            kept += 1
             if row.get("job") != "pair":  # sums over its clones
                 assert {row[metric] for metric in metrics if metric in row} <= true_values
+    assert kept
 
 
 @each_sample

@@ -19,7 +19,9 @@ def rows(text):
 def test_a_real_export_has_the_means_that_it_states():
     text = shared_data("outputs/hyperfine/1brc.json").read_text()
     found, _ = rows(text)
-    for result in json.loads(text)["results"]:
+    results = json.loads(text)["results"]
+    assert results
+    for result in results:
         times = [row["seconds"] for row in found if row["command"] == result["command"]]
         assert sum(times) / len(times) == pytest.approx(result["mean"])
 

@@ -86,7 +86,9 @@ def test_samples(name, count, last):
 
 
 def test_imb_on_archer2():
-    for path in shared_data("imb").iterdir():
+    paths = list(shared_data("imb").iterdir())
+    assert paths
+    for path in paths:
         output, text = read(path), path.read_text()
         test, nodes = re.match(r"IMB_(\w+?)_(\d+)nodes", path.name).groups()
         assert {(row["test"], row["ranks"]) for row in rows_of(output)} == {

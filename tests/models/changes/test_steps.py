@@ -75,7 +75,9 @@ def test_many_steady_series_give_no_change_and_do_not_hide_one():
 
 def test_the_steps_on_cori_are_found():
     table = pd.read_csv(shared_data("tokio/daily_bandwidth.csv.gz")).sort_values("time")
-    for _, rows in table.query("system == 'cori' and app == 'hacc_io_write'").groupby("ranks"):
+    writes = table.query("system == 'cori' and app == 'hacc_io_write'")
+    assert len(writes)
+    for _, rows in writes.groupby("ranks"):
         fell, rose = rows["time"].iloc[find_changes(rows["bandwidth"])].str[:10]
         assert "2017-03-21" <= fell <= "2017-03-25"
         assert "2017-08-08" <= rose <= "2017-08-11"

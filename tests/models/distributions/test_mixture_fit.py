@@ -71,8 +71,8 @@ def test_units_and_order_change_only_the_jacobian(factor):
 
 
 def test_no_component_sits_on_a_timer_tick():
-    for fit in fit_all(np.round(2 * BULK), ["normal"]):
-        assert fit.scales.min() >= 0.5 - 1e-9
+    fits = fit_all(np.round(2 * BULK), ["normal"])
+    assert min(fit.scales.min() for fit in fits) >= 0.5 - 1e-9
     assert len(fit_mixture(np.round(2 * BULK)).weights) == 1
 
 
