@@ -3,13 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hostile.base import fitted, table
+from hostile.base import analysed, table
+from support.analyses import reloaded
 
 from varimap.analyses.convergence.bands import rare_run_effects
-from varimap.analyses.findings import Findings
-from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import blank
-from varimap.analyses.unfinished import state_bad_runs, with_risk
 from varimap.analyses.variability_map.model import NAMES, MapModel
 from varimap.models.stats.design_effect import design_effect
 from varimap.models.stats.groups import Groups
@@ -26,32 +23,30 @@ def hanging():
     return table(frame.assign(time=time.mask(late)), ["x"], {"time": {"better": "lower"}})
 
 
-def test_a_map_counts_a_timeout_at_its_limit_and_predicts_the_risk(hanging):
-    with fitted(hanging, method="variability_map", statistic="mean") as folder:
-        assert folder.read("map")["measured"].tolist() == pytest.approx([1] * 5 + [3], rel=0.02)
-        points = pd.DataFrame({"x": [3, 30]})
-        assert with_risk(points, folder, points)["failure_risk"].tolist() == [0, 0.25]
-        results = blank(find_analysis({"method": "variability_map"}))
-        state_bad_runs(folder, Findings(folder, results), "time")
-        assert "at x = 32, it timed out in 10 of 40" in results.findings[0]
+def test_a_map_counts_a_timeout_at_its_limit_and_predicts_the_risk(hanging, tmp_path):
+    result = analysed(hanging, method="variability_map", statistic="mean")
+    assert result.tables["map"]["measured"].tolist() == pytest.approx([1] * 5 + [3], rel=0.02)
+    for each in (result, reloaded(result, tmp_path)):
+        assert each.predict({"x": [3, 30]})["failure_risk"].tolist() == [0, 0.25]
+    assert "at x = 32, it timed out in 10 of 40" in result.findings[0]
 
 
 def test_a_run_that_never_finishes_is_slower_than_any_limit(hanging):
-    with fitted(hanging, method="distribution_map", slower_than=100) as folder:
-        chances = folder.read("map")["chance_slower"]
+    result = analysed(hanging, method="distribution_map", slower_than=100)
+    chances = result.tables["map"]["chance_slower"]
     assert chances.tolist() == pytest.approx([0] * 5 + [0.25], abs=0.02)
 
 
 def test_a_quantile_that_lies_among_the_timeouts_gets_no_count(hanging):
-    with fitted(hanging, method="sample_size", where="x >= 16") as folder:
-        found = folder.read("sample_size")
+    result = analysed(hanging, method="sample_size", where="x >= 16")
+    found = result.tables["sample_size"]
     assert found["runs_needed"].isna().tolist() == [False, True]
     assert found["verdict"].iloc[-1] == "bad runs"
 
 
 def test_the_time_to_a_precision_includes_the_timeouts(hanging):
-    with fitted(hanging, method="convergence", where="x >= 16") as folder:
-        marks = folder.read("marks").query("kind == 'precision' and statistic == 'mean'")
+    result = analysed(hanging, method="convergence", where="x >= 16")
+    marks = result.tables["marks"].query("kind == 'precision' and statistic == 'mean'")
     assert list(marks["seconds"] / marks["runs"]) == pytest.approx([1, 4], rel=0.02)
 
 

@@ -5,15 +5,14 @@ import pandas as pd
 import pytest
 import yaml
 from support import ROOT, shared_data
-from support.analyses import runs_table
+from support.analyses import checked, runs_table
 from support.studies import Workspace
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
+from varimap.analyses.registry import find_analysis
 from varimap.papers.base import Item
 from varimap.papers.moana_grid import changes, per_thread
 from varimap.papers.page import Page
-from varimap.analyses.registry import find_analysis
 from varimap.study.fields import Metric
 
 PAPERS = ROOT / "config" / "papers"
@@ -55,7 +54,7 @@ def test_the_full_design_is_counted(tmp_path):
     assert "94,770 configurations x 40 runs" in output
 
 
-def test_a_sites_own_grid_needs_no_stand_in(tmp_path):
+def test_a_sites_own_grid_needs_no_stand_in():
     levels = {
         "frequency": [1.2e9, 3e9],
         "threads": [64, 256],
@@ -72,9 +71,11 @@ def test_a_sites_own_grid_needs_no_stand_in(tmp_path):
     table.layout.measured = True
     analysis = find_analysis({"method": "paper", "paper": "moana", "uses": ["grid"]})
     item = Item("Figure 4", "", "public data", ["grid"], changes)
-    page = Page(item, Inputs(analysis, {"grid": table}, 1), Folder(tmp_path), analysis.uses)
-    changes(page)
-    per_thread(page)
-    first, second = (figure.caption for figure in page.made.figures)
+    page = Page(item, Inputs(analysis, {"grid": table}, 1), analysis.uses)
+    captions = []
+    for make in (changes, per_thread):
+        make(page)
+        captions.append(checked(page.made).figures.drawings["figure-4"].caption)
+    first, second = captions
     assert "(this machine)" in first and "fwrite" in first and "VM scheduler is noop" in first
     assert "lack" not in second

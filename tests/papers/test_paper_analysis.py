@@ -1,25 +1,30 @@
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.image import imread
-from support.analyses import analyse, runs_table
+from support.analyses import analyse, reloaded, runs_table
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.folder import Folder
+from varimap.analyses.registry import find_analysis
+from varimap.analyses.running import run_analysis
+from varimap.errors import InputError
 from varimap.papers.base import Item, Paper
 from varimap.papers.registry import PAPERS
-from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import run_all
-from varimap.errors import InputError
 from varimap.study.fields import Metric
 
 
 def drawn_from(role):
-    def make(page):
+    def draw(values):
         figure = Figure(figsize=(2, 1))
-        figure.subplots().plot(page.runs(role).frame["y"], color="black")
-        page.figure(figure, "A line.")
+        figure.subplots().plot(values, color="black")
+        return figure
+
+    def make(page):
+        page.figure(partial(draw, page.runs(role).frame["y"]), "A line.")
         page.compare("mean", 0.25, page.runs(role).frame["y"].mean() / 100, "%")
         page.say("It rises.")
 
@@ -27,9 +32,9 @@ def drawn_from(role):
 
 
 def taken(page):
-    results = page.results("overview")
-    page.take_figure("overview", results.figures[0].name)
-    page.take_table("overview", results.tables[0].name, part="rows")
+    result = page.result("overview")
+    page.take_figure("overview", next(iter(result.figures)))
+    page.take_table("overview", result.shown[0].name, part="rows")
 
 
 def too_little(page):
@@ -56,23 +61,20 @@ def table(synthetic):
 
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
-    monkeypatch.setitem(PAPERS.homes, "example", f"{__name__}:Example")
+    monkeypatch.setitem(PAPERS.built_in, "example", f"{__name__}:Example")
 
 
 @pytest.fixture(scope="module")
 def overview(tmp_path_factory):
-    return analyse(table(False), tmp_path_factory.mktemp("overview"), method="summary")[1:]
+    return reloaded(analyse(table(False), method="summary"), tmp_path_factory.mktemp("overview"))
 
 
 def run(path, overview, uses=("real", "simulated", "overview"), real=None, **changes):
-    upstream, results = overview
-    (upstream.path / "findings.json").write_text(
-        results.model_copy(update=changes).model_dump_json()
-    )
     analysis = find_analysis({"method": "paper", "paper": "example", "uses": list(uses)})
     tables = {"real": real or table(False), "simulated": table(True)}
-    results = run_all(Inputs(analysis, tables, 1, {"overview": upstream}), Folder(path))
-    return results, pd.read_csv(path / "contents.csv").set_index("item")
+    result = run_analysis(Inputs(analysis, tables, 1, {"overview": replace(overview, **changes)}))
+    result.save(path)
+    return result, pd.read_csv(path / "contents.csv").set_index("item")
 
 
 def is_marked(png):
@@ -81,25 +83,25 @@ def is_marked(png):
 
 
 def test_exhibits_take_the_papers_numbers_and_state_their_source(tmp_path, overview):
-    results, contents = run(tmp_path, overview)
-    assert results.status == "ok"
+    result, contents = run(tmp_path, overview)
+    assert result.status == "ok"
     sources = ["public data", "simulation", "public data", "not made", "out of reach"]
     assert list(contents["source"]) == sources
     assert contents["files"]["Figure 5.1"] == "figure-5.1.png figure-5.1-rows.csv"
-    original = overview[0].path / f"{overview[1].figures[0].name}.pdf"
+    original = next(iter(overview.figures.drawings.values())).source.with_suffix(".pdf")
     assert (tmp_path / "figure-5.1.pdf").read_bytes() == original.read_bytes()
-    assert results.warnings == ["Table 1 was not made. There are too few runs."]
+    assert result.warnings == ["Table 1 was not made. There are too few runs."]
     first = pd.read_csv(tmp_path / "comparison.csv").iloc[0]
     assert list(first[:6]) == ["Figure 1", "mean", 0.25, 0.095, "%", "public data"]
-    assert list(Folder(tmp_path).read("comparison").iloc[0][2:4]) == ["25%", "9.5%"]
+    assert list(result.details["comparison_in_units"].iloc[0][2:4]) == ["25%", "9.5%"]
 
 
 def test_only_what_is_drawn_from_synthetic_data_is_marked(tmp_path, overview):
-    results, _ = run(tmp_path, overview)
-    assert not results.synthetic
+    result, _ = run(tmp_path, overview)
+    assert not result.synthetic
     assert not is_marked(tmp_path / "figure-1.png")
     assert is_marked(tmp_path / "figure-2.png")
-    assert results.findings[1:] == ["Figure 1: It rises.", "Figure 2 (synthetic data): It rises."]
+    assert result.findings[1:] == ["Figure 1: It rises.", "Figure 2 (synthetic data): It rises."]
     assert run(tmp_path, overview, uses=["simulated"])[0].synthetic
 
 
@@ -111,16 +113,16 @@ def test_a_sites_own_runs_are_not_called_public(tmp_path, overview):
 
 @pytest.mark.parametrize("status", ["failed", "skipped"])
 def test_an_unfinished_analysis_costs_only_its_own_exhibits(tmp_path, overview, status):
-    results, contents = run(tmp_path, overview, status=status)
-    assert results.status == "ok"
-    assert [figure.name for figure in results.figures] == ["figure-1", "figure-2"]
+    result, contents = run(tmp_path, overview, status=status)
+    assert result.status == "ok"
+    assert list(result.figures) == ["figure-1", "figure-2"]
     assert status in contents["note"]["Figure 5.1"]
 
 
 def test_a_failed_item_fails_the_analysis_but_spares_the_others(tmp_path, overview):
-    results, _ = run(tmp_path, overview, method="effects")
-    assert results.status == "failed"
-    assert "takes a summary analysis" in results.warnings[-1]
+    result, _ = run(tmp_path, overview, method="effects")
+    assert result.status == "failed"
+    assert "takes a summary analysis" in result.warnings[-1]
     assert (tmp_path / "figure-1.png").exists()
 
 

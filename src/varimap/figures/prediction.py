@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,9 +21,9 @@ from varimap.figures.axes import (
     wants_log,
     wrapped,
 )
-from varimap.figures.grids import Drawing, colour_bar, colour_scale, limit_to, panels
+from varimap.figures.grids import colour_bar, colour_scale, limit_to, panels
 from varimap.figures.style import COLOURS, GREY, MARKERS
-from varimap.figures.views import Surface, View
+from varimap.figures.views import Chart, Surface, View
 
 _MOST_DOTS = 3000
 
@@ -37,13 +38,21 @@ class Slice(NamedTuple):
     view: View
 
 
-def curves(cut: Slice, level: float) -> Drawing:
+def curves(cut: Slice, level: float) -> Chart:
     """The model along `x` with its intervals, a line for each level of `y`."""
+    view = cut.view
+    caption = f"The predicted {cut.predicted.name} along {view.x}, with {level:.0%} intervals."
+    caption += " Marks are measurements." * _shows_measurements(cut, [view.y, view.panel])
+    caption += " Dotted lines are extrapolations." if cut.outside.any() else ""
+    return Chart(partial(_curves, cut), caption + _caveat(cut, [view.y, view.panel]))
+
+
+def _curves(cut: Slice) -> Figure:
     predicted, measured, view = cut.predicted, cut.measured, cut.view
     assert predicted.lower is not None and predicted.upper is not None
     figure, plots = panels(len(_levels(predicted, view.panel)))
     lines = _levels(predicted, view.y)
-    drawn, dots = [predicted.values], 0
+    drawn = [predicted.values]
     for plot, in_panel in _each_panel(cut, plots):
         for index, line in enumerate(lines):
             here = replace(in_panel, held={**in_panel.held, **({view.y: line} if view.y else {})})
@@ -57,7 +66,6 @@ def curves(cut: Slice, level: float) -> Drawing:
                 measured.points[view.x][seen], measured.values[seen], MARKERS[index], c=colour
             )
             drawn.append(measured.values[seen])
-            dots += int(seen.sum())
     values = np.concatenate(drawn)
     for plot in plots:
         _factor_axis(plot.xaxis, view.x, measured)
@@ -68,14 +76,19 @@ def curves(cut: Slice, level: float) -> Drawing:
         keys = [Line2D([], [], color=COLOURS[i], marker=MARKERS[i]) for i in range(len(lines))]
         labels = level_labels(lines, measured.factors[view.y].unit)
         figure.legend(keys, labels, title=wrapped(view.y, 20), loc="outside right center")
-    caption = f"The predicted {predicted.name} along {view.x}, with {level:.0%} intervals."
-    caption += " Marks are measurements." if dots else ""
-    caption += " Dotted lines are extrapolations." if cut.outside.any() else ""
-    return Drawing(figure, caption + _caveat(cut, [view.y, view.panel]))
+    return figure
 
 
-def sheet(cut: Slice) -> Drawing:
+def sheet(cut: Slice) -> Chart:
     """The model over `x` and `y`, blank where it would extrapolate."""
+    view = cut.view
+    caption = f"The predicted {cut.predicted.name} over {view.x} and {view.y}."
+    caption += " Dots mark what was measured." * _shows_measurements(cut, [view.panel])
+    caption += " Hatched areas lie outside the measurements." if cut.outside.any() else ""
+    return Chart(partial(_sheet, cut), caption + _caveat(cut, [view.panel]))
+
+
+def _sheet(cut: Slice) -> Figure:
     predicted, measured, view = cut.predicted, cut.measured, cut.view
     assert view.y
     figure, plots = panels(len(_levels(predicted, view.panel)))
@@ -83,7 +96,6 @@ def sheet(cut: Slice) -> Drawing:
     values = np.where(cut.outside, np.nan, predicted.values)
     colours = colour_scale(values)
     xs, ys = _levels(predicted, view.x), _levels(predicted, view.y)
-    dots = 0
     for plot, in_panel in _each_panel(cut, plots):
         rows, seen = in_panel.rows(predicted), measured.points[in_panel.rows(measured)]
         grid = np.full((len(ys), len(xs)), np.nan)
@@ -94,22 +106,26 @@ def sheet(cut: Slice) -> Drawing:
         plot.pcolormesh(_edges(xs), _edges(ys), grid, **style)
         if len(seen):  # an empty line that is not clipped would wreck the layout
             plot.plot(seen[view.x], seen[view.y], "o", ms=3, mfc="w", mec="k", clip_on=False)
-        dots += len(seen)
         _factor_axis(plot.xaxis, view.x, measured)
         _factor_axis(plot.yaxis, view.y, measured)
         plot.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
         plot.label_outer()
     colour_bar(figure, plots, colours, predicted.name, predicted.unit, values)
-    caption = f"The predicted {predicted.name} over {view.x} and {view.y}."
-    caption += " Dots mark what was measured." if dots else ""
-    caption += " Hatched areas lie outside the measurements." if cut.outside.any() else ""
-    return Drawing(figure, caption + _caveat(cut, [view.panel]))
+    return figure
 
 
 def predicted_against_measured(
     predicted: Surface, measured: NDArray[np.float64], level: float
-) -> Drawing:
+) -> Chart:
     """Held-out predictions, marked where the interval missed the measurement."""
+    caption = "Each configuration as predicted by a model that was trained without it."
+    if len(measured) > _MOST_DOTS:
+        caption += f" Of {len(measured):,} held out, {_MOST_DOTS:,} are shown."
+    caption += " On the grey line, prediction and measurement agree."
+    return Chart(partial(_against_measured, predicted, measured, level), caption)
+
+
+def _against_measured(predicted: Surface, measured: NDArray[np.float64], level: float) -> Figure:
     assert predicted.lower is not None and predicted.upper is not None
     rows = np.linspace(0, len(measured) - 1, min(len(measured), _MOST_DOTS)).astype(int)
     x, y = measured[rows], predicted.values[rows]
@@ -132,14 +148,16 @@ def predicted_against_measured(
     plot.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
     plot.set(xlim=limits, ylim=limits)
     plot.legend(loc="upper left")
-    caption = "Each configuration as predicted by a model that was trained without it."
-    if len(rows) < len(measured):
-        caption += f" Of {len(measured):,} held out, {len(rows):,} are shown."
-    return Drawing(figure, caption + " On the grey line, prediction and measurement agree.")
+    return figure
 
 
-def errors_against_share(errors: pd.DataFrame, name: str, unit: str) -> Drawing:
+def errors_against_share(errors: pd.DataFrame, name: str, unit: str) -> Chart:
     """A line for each column of `errors`, whose index is the training share."""
+    caption = f"The {name} on held-out configurations, as the training share grows."
+    return Chart(partial(_against_share, errors, name, unit), caption)
+
+
+def _against_share(errors: pd.DataFrame, name: str, unit: str) -> Figure:
     figure, (plot,) = panels(1)
     for index, model in enumerate(errors.columns[::-1]):
         plot.plot(errors.index, errors[model], marker=MARKERS[index], lw=1.2, label=model)
@@ -150,11 +168,19 @@ def errors_against_share(errors: pd.DataFrame, name: str, unit: str) -> Drawing:
         plot.set_ylim(bottom=0)
     plot.grid(axis="y", color="#E8E8E8", lw=0.6)
     figure.legend(loc="outside right center")
-    return Drawing(figure, f"The {name} on held-out configurations, as the training share grows.")
+    return figure
 
 
 def _levels(surface: Surface, name: str | None) -> list[Any]:
     return levels_of(surface.points[name]) if name else [None]
+
+
+def _shows_measurements(cut: Slice, names: list[str | None]) -> bool:
+    """Whether anything was measured at the levels of these factors that the slice shows."""
+    rows = cut.view.rows(cut.measured)
+    for name in filter(None, names):
+        rows &= cut.measured.points[name].isin(_levels(cut.predicted, name)).to_numpy()
+    return bool(rows.any())
 
 
 def _each_panel(cut: Slice, plots: list[Axes]) -> Iterator[tuple[Axes, View]]:

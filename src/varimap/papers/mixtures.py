@@ -1,23 +1,26 @@
 """Xu et al., JPDC 2020: mixture distributions of I/O throughput."""
 
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.configurations import Configurations
+from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.mixtures.each import observed
 from varimap.analyses.mixtures.figures import Example, histograms
-from varimap.papers.base import Item, Paper
-from varimap.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.figures.axes import level_axis, level_text, levels_of, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.distributions.families import FAMILIES
 from varimap.models.distributions.mixture import Mixture, find_modes
+from varimap.models.stats.groups import Floats, Ints
+from varimap.papers.base import Item, Paper
+from varimap.papers.page import Page
+from varimap.tables.runs import Factor
 
 _CONFIGURATIONS = 22734
 _LEVELS = {"frequency": 7, "threads": 9, "file_size": 10, "record_size": 13, "mode": 6}
@@ -52,15 +55,20 @@ def _pairs(page: Page) -> None:
     factors = {name: each for name, each in runs.layout.factors.items() if not each.categorical}
     if len(factors) < 2:
         raise NotEnoughData("The design has fewer than two numeric factors.")
+    caption = "The pairs of levels that were measured. Levels are evenly spaced."
+    page.figure(partial(_draw_pairs, runs.frame, factors), caption)
+
+
+def _draw_pairs(frame: pd.DataFrame, factors: dict[str, Factor]) -> Figure:
     figure = Figure(figsize=(10, 9), layout="constrained")
     grid = figure.subplots(len(factors), len(factors), sharex="col", sharey="row")
     for row, y in enumerate(factors):
         for column, x in enumerate(factors):
             plot = grid[row, column]
-            pairs = runs.frame[list({x, y})].drop_duplicates()
+            pairs = frame[list({x, y})].drop_duplicates()
             places = []
             for axis, name in ((plot.xaxis, x), (plot.yaxis, y)):
-                levels = levels_of(runs.frame[name])
+                levels = levels_of(frame[name])
                 level_axis(axis, name, factors[name], levels, evenly=True)
                 places.append(np.searchsorted(levels, pairs[name]))
             if x == y:
@@ -68,7 +76,7 @@ def _pairs(page: Page) -> None:
             else:
                 plot.plot(*places, "o", color=COLOURS[0], ms=3)
             plot.label_outer()
-    page.figure(figure, "The pairs of levels that were measured. Levels are evenly spaced.")
+    return figure
 
 
 def _simulated(page: Page) -> None:
@@ -81,7 +89,7 @@ def _simulated(page: Page) -> None:
         values = mixture.quantile(random.uniform(size=1000))
         examples.append(Example("", values, [mixture], len(find_modes(mixture))))
     caption = "1,000 draws from normal mixtures of 2 to 5 components. The line is the true mixture."
-    page.figure(histograms(examples, "value", "").figure, caption)
+    page.figure(partial(histograms, examples, "value", ""), caption)
 
 
 def _timings(page: Page) -> None:
@@ -114,9 +122,12 @@ def _timings(page: Page) -> None:
 
 
 def _families(page: Page) -> None:
-    folder = page.folder("stand_in")
-    lowest = folder.read("candidate-numbers").groupby(["number", "family"])["bic"].min().unstack()
-    counts = folder.read("numbers")["family"].value_counts().reindex(FAMILIES, fill_value=0)
+    tables = page.result("stand_in").tables
+    candidates = tables["candidates"]
+    factors = list(candidates.columns.drop(["family", "components", "bic"]))
+    configuration = pd.Series(group_numbers(candidates, factors))
+    lowest = candidates["bic"].groupby([configuration, candidates["family"]]).min().unstack()
+    counts = tables["mixtures"]["family"].value_counts().reindex(FAMILIES, fill_value=0)
     table = pd.DataFrame(
         {
             "sum_of_best_bic": lowest.dropna().sum().reindex(FAMILIES),
@@ -131,7 +142,7 @@ def _families(page: Page) -> None:
 
 
 def _components(page: Page) -> None:
-    fitted = page.folder("stand_in").read("numbers").dropna(subset="family")
+    fitted = page.result("stand_in").tables["mixtures"].dropna(subset="family")
     counts = fitted["components"].value_counts().reindex(range(1, 6), fill_value=0)
     shares = (counts / len(fitted)).to_numpy(dtype=float)
     table = pd.DataFrame({"components": range(1, 6), "count": list(counts), "share": shares})
@@ -158,7 +169,7 @@ def _configuration(page: Page) -> None:
 
 def _example(page: Page) -> Mixture:
     """The paper numbers the lighter component first."""
-    parts = page.folder("example").read("components").sort_values("weight")
+    parts = page.result("example").tables["components"].sort_values("weight")
     if list(parts["family"]) != ["normal", "normal"]:
         raise NotEnoughData("The example is not one configuration with two normal components.")
     return Mixture("normal", parts["weight"], parts["location"], parts["scale"])
@@ -175,28 +186,33 @@ def _parameters(page: Page) -> None:
         page.compare(name, _TABLE_7[name], value)
     runs = page.runs("example_runs")
     free = fit_mixture(runs.frame[runs.layout.metric(None)])
-    gain = page.folder("example").read("numbers")["bic"].iloc[0] - free.bic
+    gain = page.result("example").tables["mixtures"]["bic"].iloc[0] - free.bic
     note = f"Left free, our fit lowers BIC by {gain:.0f}."
     page.compare("components that BIC chooses", 2, len(free.weights), note=note)
 
 
 def _errors(page: Page) -> None:
     mixture, n = _example(page), np.arange(1, 901)
-    figure, (plot,) = panels(1)
     errors = mixture.scaled_error([[0.1], [0.9]], n)
     for level, row in zip((0.1, 0.9), errors, strict=True):
-        plot.plot(n, row, label=f"{level} quantile")
         page.compare(f"scaled error of the {level} quantile, n = 1", None, float(row[0]))
-    plot.axhline(0, color=GREY, lw=0.8)
-    value_axis(plot.xaxis, "runs", "", n, log=False)
-    value_axis(plot.yaxis, "standard error over the quantile", "", errors, log=False)
-    plot.legend()
     caption = "The scaled error against the runs. The lower quantile of z-scores is negative."
-    page.figure(figure, caption)
+    page.figure(partial(_draw_errors, n, errors), caption)
     total = np.abs(errors).sum(axis=0)
     note = "It is 1/sqrt(n) for any data, so it cannot choose a sample size."
     for runs, paper in ((40, 0.158), (250, 0.0632)):
         page.compare(f"error left at n = {runs}", paper, total[runs - 1] / total[0], "%", note)
+
+
+def _draw_errors(runs: Ints, errors: Floats) -> Figure:
+    figure, (plot,) = panels(1)
+    for level, row in zip((0.1, 0.9), errors, strict=True):
+        plot.plot(runs, row, label=f"{level} quantile")
+    plot.axhline(0, color=GREY, lw=0.8)
+    value_axis(plot.xaxis, "runs", "", runs, log=False)
+    value_axis(plot.yaxis, "standard error over the quantile", "", errors, log=False)
+    plot.legend()
+    return figure
 
 
 def _histograms(page: Page) -> None:

@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.convergence.report import Outcome
+from varimap.analyses.convergence.analysis import Convergence
+from varimap.analyses.convergence.figures import typical_bands
+from varimap.analyses.variability_map.model import NAMES
+from varimap.analyses.wording import spoken
+from varimap.figures.axes import level_text, levels_of
 from varimap.papers import moana_grid as grid
 from varimap.papers import moana_unseen as unseen
 from varimap.papers.base import Item, Paper, Source
 from varimap.papers.page import Page
-from varimap.analyses.variability_map.model import NAMES
-from varimap.figures.axes import level_text, levels_of
 
 # Table 2: the average relative error in per cent, by the share trained on.
 _ERRORS = pd.DataFrame(
@@ -47,7 +49,7 @@ def _parameters(page: Page) -> None:
 
 
 def _anova(page: Page, role: str) -> None:
-    effects = page.folder(role).read("effects")
+    effects = page.result(role).tables["effects"]
     terms = effects[(effects["response"] == "std") & (effects["order"] > 0) & effects["p"].notna()]
     if terms.empty:
         raise NotEnoughData("There is no ANOVA of the standard deviation.")
@@ -63,10 +65,10 @@ def _anova(page: Page, role: str) -> None:
 
 
 def _errors(page: Page) -> None:
-    folder = page.folder("maps")
-    if not folder.has("relative_errors"):
+    tables = page.result("maps").tables
+    if "relative_errors" not in tables:
         raise NotEnoughData("Some configurations do not vary, so there are no relative errors.")
-    ours, published = folder.read("relative_errors").set_index("training_share"), _ERRORS / 100
+    ours, published = tables["relative_errors"].set_index("training_share"), _ERRORS / 100
     table = ours.join(published.round(4).add_suffix("_paper"))
     table = table[[name for kind in NAMES for name in (f"{kind}_paper", kind) if name in table]]
     page.table(
@@ -85,21 +87,25 @@ def _errors(page: Page) -> None:
 def _convergence(
     page: Page, role: str, measured: tuple[int, int], predicted: int, error: float | str
 ) -> None:
-    folder = page.folder(role)
-    outcome = Outcome(folder, folder.layout.metric(folder.facts("analysis").get("metric")))
-    page.figure(*outcome.drawing(_MARKS, statistics=[1]))
+    result = page.result(role)
+    assert result.model and result.layout
+    analysis = Convergence.model_validate(result.settings)
+    model = analysis.restore(result.model.state(), result.layout)
+    metric = result.layout.metric(analysis.metric)
+    unit = result.layout.metrics[metric].unit
+    page.figure(*typical_bands(model, _MARKS, spoken(metric), unit, statistics=[1]))
     note = "The paper shows one configuration; ours is the median."
     for mark, runs in zip(_MARKS, measured, strict=True):
-        ours = np.nanmedian(outcome.measured.runs_to_converge(1, mark))
+        ours = np.nanmedian(model.measured.runs_to_converge(1, mark))
         page.compare(f"runs to {mark:.0%} convergence", runs, ours, note=note)
-    if outcome.predicted:
-        ours = np.nanmedian(outcome.predicted.runs_to_converge(1, _MARKS[0]))
+    if model.held_out:
+        ours = np.nanmedian(model.held_out.bands.runs_to_converge(1, _MARKS[0]))
         page.compare("runs to 75% convergence, predicted", predicted, ours, note=note)
-        note = f"Ours is the mean over {len(outcome.rows):,} held-out configurations."
+        note = f"Ours is the mean over {len(model.held_out.rows):,} held-out configurations."
         if role == "large_convergence":
             note = f"The paper's is for one configuration and run count. {note}"
         page.compare(
-            "error of the predicted band", error, float(np.nanmean(outcome.errors(1))), "%", note
+            "error of the predicted band", error, float(np.nanmean(model.errors(1))), "%", note
         )
 
 

@@ -1,6 +1,7 @@
 """MOANA's Figures 1 to 5: slices through the measured grid."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.papers.page import Page
 from varimap.analyses.wording import listed
 from varimap.figures.axes import level_axis, level_text, levels_of, setting_text, value_axis
 from varimap.figures.grids import colour_bar, colour_scale
 from varimap.figures.style import COLOURS, DIVERGING, MARKERS
+from varimap.papers.page import Page
 
 _KIB, _GHZ = 2**10, 10**9
 # The paper's three modes, by their names in the public files and in our benchmarks.
@@ -97,11 +98,16 @@ def by_record_size(page: Page) -> None:
 
 def _effect(page: Page, x: str, held: Mapping[str, float]) -> None:
     grid = _Grid(page)
+    cells = [[grid.cells(mode, x, held, each) for each in ("mean", "std")] for mode in grid.modes]
+    caption = f"Throughput and its {_SPREAD} over {x} and frequency, at {grid.text(held)}."
+    page.figure(partial(_draw_effect, grid, x, cells), caption + grid.caveat + grid.absent())
+
+
+def _draw_effect(grid: _Grid, x: str, cells: list[list[pd.DataFrame]]) -> Figure:
     figure = Figure(figsize=(9.6, 3.5 * len(grid.modes)), layout="constrained")
     figure.set_layout_engine("constrained", wspace=0.05)
     rows = figure.subplots(len(grid.modes), 2, squeeze=False)
-    for (lines, heat), mode in zip(rows, grid.modes, strict=True):
-        means, spreads = (grid.cells(mode, x, held, statistic) for statistic in ("mean", "std"))
+    for (lines, heat), mode, (means, spreads) in zip(rows, grid.modes, cells, strict=True):
         shown = means.loc[[level for level in means.index if level in _LINES] or means.index[:4]]
         places = level_axis(lines.xaxis, x, grid.factors[x], list(means.columns))
         for (level, row), marker in zip(shown.iterrows(), MARKERS, strict=False):
@@ -114,8 +120,7 @@ def _effect(page: Page, x: str, held: Mapping[str, float]) -> None:
         colour_bar(figure, [heat], colours, _SPREAD, grid.unit, spreads.to_numpy())
         for plot in (lines, heat):
             plot.set_title(mode)
-    caption = f"Throughput and its {_SPREAD} over {x} and frequency, at {grid.text(held)}."
-    page.figure(figure, caption + grid.caveat + grid.absent())
+    return figure
 
 
 def changes(page: Page) -> None:
@@ -128,20 +133,27 @@ def changes(page: Page) -> None:
         ("record_size", _RECORD_SIZE, "threads", 64),
         ("threads", _THREADS, "file_size", 64 * _KIB),
     ]
-    figure = Figure(figsize=(12.6, 3.8), layout="constrained")
-    figure.set_layout_engine("constrained", wspace=0.06)
-    for plot, (x, held, moved, level) in zip(figure.subplots(1, 3), moves, strict=True):
+    panels = {}
+    for x, held, moved, level in moves:
         before, after = (grid.cells(mode, x, at, "std") for at in (held, {**held, moved: level}))
-        change = (after - before).to_numpy()
-        reach = float(np.nanmax(np.abs(change)))
-        colours = ScalarMappable(Normalize(-reach, reach), DIVERGING)
-        grid.paint(plot, after - before, colours)
-        colour_bar(figure, [plot], colours, f"change in {_SPREAD}", grid.unit, change)
         start, end = (level_text(each, grid.factors[moved].unit) for each in (held[moved], level))
         fixed = grid.text({name: value for name, value in held.items() if name != moved})
-        plot.set_title(f"{moved}: {start} → {end}\n{fixed}")
+        panels[f"{moved}: {start} → {end}\n{fixed}"] = after - before
     caption = f"How the {_SPREAD} of {mode} throughput changes: red is a rise and blue a fall."
-    page.figure(figure, caption + grid.caveat)
+    page.figure(partial(_draw_changes, grid, panels), caption + grid.caveat)
+
+
+def _draw_changes(grid: _Grid, panels: dict[str, pd.DataFrame]) -> Figure:
+    figure = Figure(figsize=(12.6, 3.8), layout="constrained")
+    figure.set_layout_engine("constrained", wspace=0.06)
+    for plot, (title, cells) in zip(figure.subplots(1, 3), panels.items(), strict=True):
+        change = cells.to_numpy()
+        reach = float(np.nanmax(np.abs(change)))
+        colours = ScalarMappable(Normalize(-reach, reach), DIVERGING)
+        grid.paint(plot, cells, colours)
+        colour_bar(figure, [plot], colours, f"change in {_SPREAD}", grid.unit, change)
+        plot.set_title(title)
+    return figure
 
 
 def per_thread(page: Page) -> None:
@@ -150,17 +162,24 @@ def per_thread(page: Page) -> None:
         {"frequency": 1.2 * _GHZ, "file_size": 64 * _KIB},
         {"frequency": 3 * _GHZ, "file_size": 1024 * _KIB},
     ]
-    figure = Figure(figsize=(9.6, 3.2 * len(grid.modes)), layout="constrained")
-    rows = figure.subplots(len(grid.modes), 2, squeeze=False)
-    for plots, mode in zip(rows, grid.modes, strict=True):
-        for plot, side in zip(plots, sides, strict=True):
-            runs = grid.at(mode, {**side, "record_size": 32 * _KIB})
-            each, levels = runs["throughput"] / runs["threads"], levels_of(runs["threads"])
-            style: dict[str, Any] = {"medianprops": {"color": COLOURS[1]}, "sym": "."}
-            boxes = [each[runs["threads"] == level] for level in levels]
-            plot.boxplot(boxes, positions=range(len(levels)), **style)
-            level_axis(plot.xaxis, "threads", grid.factors["threads"], levels, evenly=True)
-            value_axis(plot.yaxis, "throughput per thread", grid.unit, each, log=False)
-            plot.set_title(f"{mode}, {grid.text(side)}")
+    panels = {
+        f"{mode}, {grid.text(side)}": grid.at(mode, {**side, "record_size": 32 * _KIB})
+        for mode in grid.modes
+        for side in sides
+    }
     caption = "The runs' throughput per thread, with 32 KiB records. Boxes span the quartiles."
-    page.figure(figure, caption + grid.caveat + grid.absent())
+    page.figure(partial(_draw_per_thread, grid, panels), caption + grid.caveat + grid.absent())
+
+
+def _draw_per_thread(grid: _Grid, panels: dict[str, pd.DataFrame]) -> Figure:
+    figure = Figure(figsize=(9.6, 3.2 * len(grid.modes)), layout="constrained")
+    plots = figure.subplots(len(grid.modes), 2, squeeze=False).flat
+    for plot, (title, runs) in zip(plots, panels.items(), strict=True):
+        each, levels = runs["throughput"] / runs["threads"], levels_of(runs["threads"])
+        style: dict[str, Any] = {"medianprops": {"color": COLOURS[1]}, "sym": "."}
+        boxes = [each[runs["threads"] == level] for level in levels]
+        plot.boxplot(boxes, positions=range(len(levels)), **style)
+        level_axis(plot.xaxis, "threads", grid.factors["threads"], levels, evenly=True)
+        value_axis(plot.yaxis, "throughput per thread", grid.unit, each, log=False)
+        plot.set_title(title)
+    return figure

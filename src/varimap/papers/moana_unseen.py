@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.papers.page import Page
+from varimap.analyses.variability_map.analysis import VariabilityMap
 from varimap.analyses.variability_map.model import NAMES
 from varimap.figures.axes import level_axis, level_text, levels_of, shown, value_axis
 from varimap.figures.style import COLOURS, GREY
+from varimap.papers.page import Page
+from varimap.tables.runs import Layout
 
 _SIZES = ["file_size", "record_size"]
 _LSP, _MARS = "authors' linear Shepard", "authors' MARS"
@@ -24,19 +27,26 @@ _UNLIKE = (
 
 
 def _tested(page: Page) -> pd.DataFrame:
-    folder = page.folder("unseen")
-    if not folder.has("test"):
+    tables = page.result("unseen").tables
+    if "test" not in tables:
         raise NotEnoughData("The map has no `test` configurations.")
-    return folder.read("test")
+    return tables["test"]
+
+
+def _layout(page: Page) -> Layout:
+    layout = page.result("unseen").layout
+    assert layout
+    return layout
 
 
 class _Predictions:
     """The authors' two sets of predictions and ours, a row each, with their relative errors."""
 
     def __init__(self, page: Page) -> None:
-        folder, authors = page.folder("unseen"), page.runs("authors").frame
-        self.ours = f"our {NAMES[folder.facts('model')['kind']]}"
-        self.unit = folder.layout.metrics[folder.layout.metric(None)].unit
+        layout, authors = _layout(page), page.runs("authors").frame
+        analysis = VariabilityMap.model_validate(page.result("unseen").settings)
+        self.ours = f"our {NAMES[analysis.model]}"
+        self.unit = layout.metrics[layout.metric(None)].unit
         parts = {
             _LSP: authors.assign(prediction=authors["shepard"]),
             _MARS: authors.assign(prediction=authors["mars"]),
@@ -84,17 +94,21 @@ _SCATTER = "The standard deviation of throughput, with each model's average rela
 
 
 def sizes(page: Page) -> None:
-    folder = page.folder("unseen")
-    sets = {"training": folder.read("map")[_SIZES], "test": _tested(page)[_SIZES]}
+    sets = {"training": page.result("unseen").tables["map"][_SIZES], "test": _tested(page)[_SIZES]}
+    caption = "The pairs of sizes that are trained on, and those that are predicted."
+    page.figure(partial(_draw_sizes, sets, _layout(page)), caption)
+
+
+def _draw_sizes(sets: dict[str, pd.DataFrame], layout: Layout) -> Figure:
     figure = Figure(figsize=(5.6, 3.8), layout="constrained")
     plot = figure.subplots()
     for (label, pairs), marker in zip(sets.items(), "oD", strict=True):
         plot.plot(*pairs.drop_duplicates().to_numpy().T, marker, ms=7, label=label)
     for axis, name in zip((plot.xaxis, plot.yaxis), _SIZES, strict=True):
         levels = levels_of(pd.concat(sets.values())[name])
-        level_axis(axis, name, folder.layout.factors[name], levels)
+        level_axis(axis, name, layout.factors[name], levels)
     figure.legend(loc="outside right center")
-    page.figure(figure, "The pairs of sizes that are trained on, and those that are predicted.")
+    return figure
 
 
 def configurations(page: Page) -> None:
@@ -107,7 +121,7 @@ def configurations(page: Page) -> None:
 
 def overall(page: Page) -> None:
     found = _Predictions(page)
-    page.figure(found.panels({"": found.table}, 1, 5.2), f"{_SCATTER} {_UNLIKE}")
+    page.figure(partial(found.panels, {"": found.table}, 1, 5.2), f"{_SCATTER} {_UNLIKE}")
     errors = found.table.groupby("by")["error"].mean()
     note = "Ours is recomputed from the authors' file of predictions."
     page.compare("error of linear Shepard", 0.4007, errors[_LSP], "%", note)
@@ -124,7 +138,7 @@ def overall(page: Page) -> None:
 def by_mode(page: Page) -> None:
     found = _Predictions(page)
     groups = {str(mode): table for mode, table in found.table.groupby("mode")}
-    page.figure(found.panels(groups, min(len(groups), 4), 2.8), _SCATTER)
+    page.figure(partial(found.panels, groups, min(len(groups), 4), 2.8), _SCATTER)
     errors = found.errors("mode")
     worse = errors.index[(errors[_LSP] > 0.4007) & (errors[_MARS] > 0.2975)]
     page.compare(
@@ -138,7 +152,7 @@ def by_mode(page: Page) -> None:
 def by_sizes(page: Page) -> None:
     found = _Predictions(page)
     groups = {_pair_text(pair): table for pair, table in found.table.groupby(_SIZES)}
-    page.figure(found.panels(groups, min(len(groups), 3), 3.3), _SCATTER)
+    page.figure(partial(found.panels, groups, min(len(groups), 3), 3.3), _SCATTER)
     errors = found.errors("file_size")
     for size, published in ((512 * 2**10, 0.294), (768 * 2**10, 0.3023)):
         if size in errors.index:

@@ -9,9 +9,12 @@ from scipy import stats
 from support.analyses import analyse, runs_table
 
 from varimap import Mixture
-from varimap.analyses.findings import Findings
+from varimap.analyses.base import Inputs
 from varimap.analyses.mixtures import each
 from varimap.analyses.mixtures.shapes import Family, Mixtures
+from varimap.analyses.registry import find_analysis
+from varimap.analyses.running import run_analysis, run_part
+from varimap.analyses.storage import StoredState, save_state
 from varimap.errors import InputError
 from varimap.models.distributions.families import FAMILIES
 
@@ -32,17 +35,11 @@ def normal(size, mean=100, deviation=5):
     return np.random.default_rng(11).permutation(values)
 
 
-def said(results):
-    return " ".join(results.findings + results.warnings)
+def said(result):
+    return " ".join(result.findings + result.warnings)
 
 
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Figures are built but not saved, which is most of an analysis's time."""
-    monkeypatch.setattr(Findings, "figure", lambda *arguments: None)
-
-
-def test_modes_and_the_factor_behind_them(tmp_path):
+def test_modes_and_the_factor_behind_them():
     random = np.random.default_rng(1)
     frame = pd.DataFrame(
         {"cache": cache, "threads": threads, "seconds": value}
@@ -51,27 +48,22 @@ def test_modes_and_the_factor_behind_them(tmp_path):
         for value in normal(100) + 40 * (cache == "on") * (random.random(100) < 0.3)
     )
     table = runs_table(frame, ["cache", "threads"], SECONDS)
-    _, _, results = analyse(table, tmp_path, method="mixtures")
-    best = pd.read_csv(tmp_path / "mixtures.csv")
+    result = analyse(table, method="mixtures")
+    best = result.tables["mixtures"]
     assert list(best["modes"]) == [1] * 6 + [2] * 6
-    assert "6 of 12 configurations" in results.findings[0]
-    assert "cache: from 0% at off to 100% at on" in results.findings[1]
-    assert list(pd.read_csv(tmp_path / "multimodal.csv")["share"]) == [0, 1] + [0.5] * 6
-    candidates = pd.read_csv(tmp_path / "candidates.csv").groupby(["cache", "threads"])["bic"]
+    assert "6 of 12 configurations" in result.findings[0]
+    assert "cache: from 0% at off to 100% at on" in result.findings[1]
+    assert list(result.tables["multimodal"]["share"]) == [0, 1] + [0.5] * 6
+    candidates = result.tables["candidates"].groupby(["cache", "threads"])["bic"]
     assert set(candidates.size()) == {30}
     assert list(candidates.min()) == pytest.approx(list(best["bic"]))
-    parts = pd.read_csv(tmp_path / "components.csv").query("cache == 'on' and threads == 6")
+    parts = result.tables["components"].query("cache == 'on' and threads == 6")
     mixture = Mixture(parts["family"].iloc[0], parts["weight"], parts["location"], parts["scale"])
     assert mixture.cdf(120) == pytest.approx((frame["seconds"][-100:] < 120).mean(), abs=0.01)
-    assert {path.stem for path in tmp_path.glob("*.png")} == {
-        "fits",
-        "cdfs",
-        "choices",
-        "multimodal",
-    }
+    assert list(result.figures) == ["fits", "cdfs", "choices", "multimodal"]
 
 
-def test_what_cannot_be_fitted_gets_a_sentence(tmp_path, undrawn):
+def test_what_cannot_be_fitted_gets_a_sentence():
     samples = {
         "constant": [2.0] * 40,
         "lost": [np.nan] * 40,
@@ -79,11 +71,11 @@ def test_what_cannot_be_fitted_gets_a_sentence(tmp_path, undrawn):
         "short": normal(5),
         "signed": normal(40, 0),
     }
-    _, folder, results = analyse(table_of(samples, "family"), tmp_path, method="mixtures")
-    best = folder.read("mixtures").set_index("family_factor")
+    result = analyse(table_of(samples, "family"), method="mixtures")
+    best = result.tables["mixtures"].set_index("family_factor")
     assert list(best["modes"].fillna(0)) == [0, 0, 1, 0, 1]
     for cause in ("4 distinct values", "fewer than 20 runs", "Only the normal family"):
-        assert cause in said(results)
+        assert cause in said(result)
 
 
 @pytest.mark.parametrize(
@@ -95,25 +87,29 @@ def test_what_cannot_be_fitted_gets_a_sentence(tmp_path, undrawn):
         (normal(40, 0), {"method": "sample_size"}, "cross zero"),
     ],
 )
-def test_with_nothing_to_fit_the_analysis_is_skipped(tmp_path, values, settings, cause):
-    _, _, results = analyse(table_of({"a": values}), tmp_path, **settings)
-    assert results.status == "skipped"
-    assert cause in said(results)
-    assert not list(tmp_path.glob("*.csv"))
+def test_with_nothing_to_fit_the_analysis_is_skipped(values, settings, cause):
+    result = analyse(table_of({"a": values}), **settings)
+    assert result.status == "skipped"
+    assert cause in said(result)
+    assert not result.tables
 
 
 @pytest.mark.parametrize("method", ["mixtures", "sample_size"])
-def test_tables_do_not_depend_on_the_number_of_jobs(tmp_path, monkeypatch, undrawn, method):
+def test_tables_do_not_depend_on_the_number_of_jobs(tmp_path, monkeypatch, method):
     random = np.random.default_rng(2)
     table = table_of({size: random.gamma(9, 1, size) for size in (3, 30, 35, 40)})
-    analyse(table, tmp_path / "one", method=method)
+    one = analyse(table, method=method)
     monkeypatch.setattr(each, "SECONDS_A_JOB", 1e-3)
-    analysis, _, _ = analyse(table, tmp_path / "many", method=method)
+    analysis, many = find_analysis(one.settings), analyse(table, method=method)
     assert analysis.parts({"runs": table.layout}) == 4
-    files = list((tmp_path / "one").glob("*.csv"))
-    assert files
-    for path in files:
-        assert path.read_bytes() == (tmp_path / "many" / path.name).read_bytes()
+    inputs = Inputs(analysis, {"runs": table}, 1)
+    for part in range(4):
+        save_state(run_part(inputs, part, 4), tmp_path / str(part))
+    stored = run_analysis(inputs, lambda: [StoredState.of(path) for path in tmp_path.iterdir()])
+    assert one.tables
+    for name, expected in one.tables.items():
+        for other in (many, stored):
+            pd.testing.assert_frame_equal(other.tables[name], expected, check_exact=True)
 
 
 def test_mixtures_is_a_default_only_where_it_is_sound_and_cheap():
@@ -133,28 +129,28 @@ def test_mixtures_is_a_default_only_where_it_is_sound_and_cheap():
         {"method": "sample_size", "threshold": 0},
     ],
 )
-def test_a_bad_setting_is_named(tmp_path, settings):
+def test_a_bad_setting_is_named(settings):
     with pytest.raises(InputError, match=list(settings)[1]):
-        analyse(table_of({"a": normal(30)}), tmp_path, **settings)
+        analyse(table_of({"a": normal(30)}), **settings)
 
 
-def test_sample_size_and_its_cost(tmp_path):
+def test_sample_size_and_its_cost():
     table = runs_table(pd.DataFrame({"seconds": normal(40)}), [], SECONDS)
-    _, folder, results = analyse(table, tmp_path, method="sample_size", threshold="0.5%")
-    (row,) = folder.read("sample_size").itertuples()
+    result = analyse(table, method="sample_size", threshold="0.5%")
+    (row,) = result.tables["sample_size"].itertuples()
     z = stats.norm.ppf(0.9)
     exact = (1 + z * z / 2) * (normal(40).std() / (100 - 5 * z) / 0.005) ** 2
     assert row.runs_needed == pytest.approx(exact, rel=0.01)
     assert row.runs_lower < row.runs_needed < row.runs_upper
     assert row.more_seconds == pytest.approx(100 * (row.runs_needed - 40))
-    errors = folder.read("errors")
+    errors = result.tables["errors"]
     assert list(errors["error"]) == pytest.approx(list(errors["error_of_one_run"] / 40**0.5))
-    assert f"about {row.runs_needed} runs" in results.findings[0]
-    assert "machine time" in results.findings[1]
-    assert (tmp_path / "errors.png").exists()
+    assert f"about {row.runs_needed} runs" in result.findings[0]
+    assert "machine time" in result.findings[1]
+    assert "errors" in result.figures
 
 
-def test_sample_size_says_when_not_to_trust_the_pilot(tmp_path, undrawn):
+def test_sample_size_says_when_not_to_trust_the_pilot():
     samples = {
         "a": normal(24),
         "b": normal(8),
@@ -162,23 +158,23 @@ def test_sample_size_says_when_not_to_trust_the_pilot(tmp_path, undrawn):
         "d": [*normal(36, 100, 1), *normal(4, 900, 1)],
         "e": [*normal(36, 100, 1), *normal(4, 112, 1)],
     }
-    _, folder, results = analyse(table_of(samples), tmp_path, method="sample_size")
-    table = folder.read("sample_size")
+    result = analyse(table_of(samples), method="sample_size")
+    table = result.tables["sample_size"]
     assert list(table["verdict"][:3]) == ["small pilot", "too few runs", "unstable"]
     assert set(table["verdict"][3:]) == {"between modes"}
     assert list(table["runs_needed"].isna()) == [False, True, False, True, True]
-    assert said(results).count("too small to trust") == 2
+    assert said(result).count("too small to trust") == 2
 
 
-def test_a_far_quantile_calls_for_a_larger_pilot(tmp_path, undrawn):
+def test_a_far_quantile_calls_for_a_larger_pilot():
     table = table_of({"a": normal(40)})
-    _, _, results = analyse(table, tmp_path, method="sample_size", quantiles=[0.99])
-    assert "call for 300 runs" in said(results)
+    result = analyse(table, method="sample_size", quantiles=[0.99])
+    assert "call for 300 runs" in said(result)
 
 
 @pytest.mark.parametrize("shift", [0, 10])
-def test_blocks_that_differ_are_reported(tmp_path, undrawn, shift):
+def test_blocks_that_differ_are_reported(shift):
     block = np.repeat([1, 2, 3], 12)
     table = table_of({"a": normal(36) + shift * block}, block=block)
-    _, _, results = analyse(table, tmp_path, method="sample_size")
-    assert ("The counts allow for that" in said(results)) == bool(shift)
+    result = analyse(table, method="sample_size")
+    assert ("The counts allow for that" in said(result)) == bool(shift)

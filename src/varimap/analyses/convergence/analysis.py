@@ -1,7 +1,8 @@
 """How the estimates of a mean and of variability settle as runs are added."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,16 +10,15 @@ from pydantic import Field
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
-from varimap.analyses.convergence import bands
+from varimap.analyses.convergence import bands, findings
 from varimap.analyses.convergence.bands import LEAST_RUNS, STATISTICS, Bands
-from varimap.analyses.convergence.report import Report
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.unfinished import keep_bad_runs, seconds_a_finished_run, state_bad_runs
+from varimap.analyses.convergence.model import ConvergenceModel, cross_validate
+from varimap.analyses.result import Result, State
+from varimap.analyses.unfinished import BadRuns, seconds_a_finished_run
 from varimap.analyses.variability_map.model import Kind
-from varimap.errors import InputError
+from varimap.analyses.wording import spoken
 from varimap.models.stats import convergence
-from varimap.models.stats.groups import Floats
+from varimap.models.stats.groups import Floats, Groups, Ints
 from varimap.study.repeat import Share
 from varimap.tables.runs import Layout
 
@@ -35,93 +35,65 @@ class Convergence(Analysis):
     model: Kind = "auto"
     """The variability map that predicts the bands. The MOANA paper used `delaunay`."""
 
-    cross_validates = True
-
     def check(self, layouts: Mapping[str, Layout]) -> None:
         super().check(layouts)
         layouts[self.experiment].metric(self.metric)
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.runs()
-        metric, configurations = runs.layout.metric(self.metric), Configurations(runs)
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.convergence import figures
+
+        runs, tries = inputs.runs(), inputs.tries()
+        layout, metric = runs.layout, runs.layout.metric(self.metric)
+        result = Result(findings=BadRuns.of(tries).findings())
+        configurations = Configurations(runs)
         groups = configurations.groups(metric)
-        rows = np.flatnonzero(groups.count >= LEAST_RUNS)
-        if not len(rows):
-            raise NotEnoughData(
-                f"To see {metric} converge takes {LEAST_RUNS} runs or more of a configuration, "
-                f"and the most is {groups.count.max()}."
-            )
-        if not groups.std[rows].any():
-            raise NotEnoughData(f"The runs of a configuration all gave the same {metric}.")
-        if len(rows) < groups.size:
-            inputs.warnings.append(
-                f"The convergence of {metric} leaves out {groups.size - len(rows):,} of "
-                f"{groups.size:,} configurations, which have fewer than {LEAST_RUNS} runs."
-            )
-        effects = bands.design_effects(groups)[rows]
-        inputs.warnings += bands.cautions(groups.count[rows], effects[:, 0], metric)
-        effects = effects * bands.rare_run_effects(groups, runs.layout.metrics[metric].better)[rows]
+        rows = _with_enough_runs(result, groups, metric)
+        points = configurations.points.iloc[rows].reset_index(drop=True)
         by_group = groups.values[np.argsort(groups.group, kind="stable")]
         in_order = np.split(by_group, groups.count.cumsum()[:-1])
         samples = [in_order[row] for row in rows]
-        points = configurations.points.iloc[rows].reset_index(drop=True)
+
+        effects = bands.design_effects(groups)[rows]
+        result.warnings += bands.cautions(groups.count[rows], effects[:, 0], metric)
+        effects = effects * bands.rare_run_effects(groups, layout.metrics[metric].better)[rows]
         measured = Bands.measure(samples, inputs.seed).widened(effects)
-        tries = Configurations(inputs.tries())
-        seconds = seconds_a_finished_run(tries)[tries.tally.bad < tries.tally.tried][rows]
-        keep_bad_runs(inputs.tries(), folder)
-        folder.keep("points", points)
-        folder.keep_facts("seconds", seconds)
-        folder.keep_facts("seed", inputs.seed)
-        measured.save(folder, "measured")
-        folder.write("bands", measured.table(points))
-        folder.write("marks", self._marks(points, measured, seconds))
+        tried = Configurations(tries)
+        seconds = seconds_a_finished_run(tried)[tried.tally.bad < tried.tally.tried][rows]
         running = [convergence.running(sample) for sample in samples]
+        result.add_table("bands", measured.table(points))
+        result.add_table("marks", self._marks(points, measured, seconds))
+        result.add_table("settled", beside(points, self._settled(running)))
+
+        model = ConvergenceModel(
+            points, layout.factors, measured, seconds, self.model, self.precision, inputs.seed
+        )
+        result.model = model = replace(model, held_out=cross_validate(model))
+        if model.held_out:
+            rows, predicted = model.held_out
+            result.add_table("predicted_bands", predicted.table(points.iloc[rows]))
+            marks = self._marks(points.iloc[rows], predicted, seconds[rows])
+            result.add_table("predicted_marks", marks)
+
+        name, unit = spoken(metric), layout.metrics[metric].unit
+        findings.state_runs_needed(result, model, name, sorted(self.marks))
+        findings.state_accuracy(result, model, name)
+        chart = figures.running_estimates(running, self.precision, name)
+        result.add_figure("running", *chart, kind="lines")
+        chart = figures.typical_bands(model, sorted(self.marks), name, unit)
+        result.add_figure("convergence", *chart, kind="prediction")
+        return result
+
+    def restore(self, state: State, layout: Layout) -> ConvergenceModel:
+        return ConvergenceModel.restore(state, layout.factors, self.model, self.precision)
+
+    def _settled(self, running: list[Floats]) -> pd.DataFrame:
         settled = {
             f"{name}_settles_at": [
                 convergence.settles_at(r[index], self.precision) for r in running
             ]
             for index, name in enumerate(STATISTICS)
         }
-        folder.write(
-            "settled", beside(points, pd.DataFrame({"runs": groups.count[rows], **settled}))
-        )
-        bands.keep_running(folder, running)
-
-    def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
-        measured = Bands.load(folder, "measured")
-        if found := bands.held_out(measured, folder, self.model):
-            rows, predicted = found
-            predicted.save(folder, "predicted")
-            folder.keep_facts("held_out", rows)
-            points, seconds = folder.read("points").iloc[rows], np.array(folder.facts("seconds"))
-            folder.write("predicted_bands", predicted.table(points))
-            folder.write("predicted_marks", self._marks(points, predicted, seconds[rows]))
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        report = Report(folder, findings, folder.layout.metric(self.metric))
-        state_bad_runs(folder, findings)
-        report.state(sorted(self.marks), self.precision)
-        report.draw(sorted(self.marks), self.precision)
-
-    def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-        """The runs that reach `precision`: for the mean, then for the standard deviation."""
-        if not folder.has("predicted"):
-            raise InputError("there were too few configurations for a model; the report says so")
-        measured = Bands.load(folder, "measured")
-        rows = bands.mappable(measured, folder)
-        columns: dict[str, Any] = {}
-        for prefix, half_widths in zip(("", "std_"), measured.half_widths[rows].T, strict=True):
-            answers = bands.map_of(folder, rows, half_widths, self.model).predict(points)
-            for name in ("prediction", "lower", "upper"):
-                widths = answers[name].to_numpy().clip(0)
-                runs = convergence.runs_for_precision(widths, measured.sizes, self.precision)
-                columns[prefix + name] = runs
-        table = pd.DataFrame(columns, index=points.index).clip(upper=2**53).astype("int64")
-        seconds = np.array(folder.facts("seconds"))[rows]
-        if np.isfinite(seconds).all():
-            times = bands.map_of(folder, rows, seconds, "auto")
-            table["seconds_per_run"] = times.predict(points)["prediction"]
-        return table.assign(extrapolated=answers["extrapolated"])
+        return pd.DataFrame({"runs": [each.shape[1] for each in running], **settled})
 
     def _marks(self, points: pd.DataFrame, found: Bands, seconds: Floats) -> pd.DataFrame:
         parts = []
@@ -136,3 +108,21 @@ class Convergence(Analysis):
                 table = pd.DataFrame(columns | {"seconds": runs * seconds})
                 parts.append(beside(points, table.assign(extrapolated=runs > found.sizes[-1])))
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+
+
+def _with_enough_runs(result: Result, groups: Groups, metric: str) -> Ints:
+    """The configurations to follow. It warns of the others."""
+    rows = np.flatnonzero(groups.count >= LEAST_RUNS)
+    if not len(rows):
+        raise NotEnoughData(
+            f"To see {metric} converge takes {LEAST_RUNS} runs or more of a configuration, "
+            f"and the most is {groups.count.max()}."
+        )
+    if not groups.std[rows].any():
+        raise NotEnoughData(f"The runs of a configuration all gave the same {metric}.")
+    if len(rows) < groups.size:
+        result.warn(
+            f"The convergence of {metric} leaves out {groups.size - len(rows):,} of "
+            f"{groups.size:,} configurations, which have fewer than {LEAST_RUNS} runs."
+        )
+    return rows

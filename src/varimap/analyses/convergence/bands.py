@@ -1,17 +1,12 @@
-"""The bands within which estimates fall after n runs: measured, and predicted by maps."""
+"""The bands within which estimates fall after n runs."""
 
 from dataclasses import dataclass
-from math import ceil
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import beside
-from varimap.analyses.folder import Folder
-from varimap.analyses.variability_map.model import Kind, MapModel, has_place
-from varimap.figures.views import spread_out
-from varimap.models.maps.splits import FOLDS, folds
 from varimap.models.stats import convergence
 from varimap.models.stats.design_effect import design_effect
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
@@ -21,8 +16,6 @@ STATISTICS = ("mean", "std")
 LEAST_RUNS = 8
 _FEW_RUNS = 30
 _MOST_RUNS = 2000
-_ENOUGH_HELD_OUT = 300
-_MOST_LINES = 150
 
 
 @dataclass(frozen=True)
@@ -43,20 +36,20 @@ class Bands:
         return cls(sizes, estimates, ends)
 
     def widened(self, effects: Floats) -> "Bands":
-        """For so many times the variance. An end that was above zero does not go below it."""
+        """The bands if the variance is `effects` times as large. A positive end stops at zero."""
         centres = self.estimates[..., None, None]
         ends = self.ends + (np.sqrt(effects)[..., None, None] - 1) * (self.ends - centres)
         return Bands(self.sizes, self.estimates, np.where(self.ends >= 0, ends.clip(0), ends))
 
-    def save(self, folder: Folder, name: str) -> None:
-        folder.keep_facts(name, {"sizes": self.sizes, "estimates": self.estimates})
-        folder.keep(name, pd.DataFrame({"end": self.ends.ravel()}))
-
     @classmethod
-    def load(cls, folder: Folder, name: str) -> Self:
-        sizes, estimates = (np.array(folder.facts(name)[key]) for key in ("sizes", "estimates"))
-        ends = folder.read(name)["end"].to_numpy().reshape(*estimates.shape, 2, len(sizes))
-        return cls(sizes, estimates, ends)
+    def from_table(cls, table: pd.DataFrame) -> Self:
+        """The inverse of `table`."""
+        sizes = table["runs"].unique()
+        estimates, lower, upper = (
+            table[column].to_numpy().reshape(-1, len(STATISTICS), len(sizes))
+            for column in ("estimate", "lower", "upper")
+        )
+        return cls(np.asarray(sizes), estimates[..., 0], np.stack([lower, upper], axis=2))
 
     def of(self, rows: Ints) -> "Bands":
         return Bands(self.sizes, self.estimates[rows], self.ends[rows])
@@ -92,63 +85,11 @@ class Bands:
         return beside(points.iloc[row], pd.DataFrame(columns))
 
 
-def mappable(measured: Bands, folder: Folder) -> Ints:
-    """The configurations that vary and have a value for every numeric factor."""
-    placed = has_place(folder.read("points"), folder.layout.factors)
-    return np.flatnonzero(placed & (measured.half_widths > 0).all(axis=1))
-
-
-def map_of(folder: Folder, rows: Ints, values: Floats, kind: Kind) -> MapModel:
-    points = folder.read("points").iloc[rows].reset_index(drop=True)
-    return MapModel(points, folder.layout.factors, values, kind, folder.facts("seed"))
-
-
-def held_out(everything: Bands, folder: Folder, kind: Kind) -> tuple[Ints, Bands] | None:
-    """Some configurations, and their bands as predicted from nine tenths of the others.
-
-    Maps give each estimate and its band's relative width at the last size. The band's course over
-    n, in such widths from the estimate, is the median among the configurations trained on.
-    """
-    rows = mappable(everything, folder)
-    measured = everything.of(rows)
-    goals = np.hstack([measured.estimates, measured.half_widths]).T
-    maps = [map_of(folder, rows, goal, kind) for goal in goals]
-    model = maps[0]
-    if not model.numeric or len(rows) < max(len(model.numeric) + 3, 5):
-        return None
-    last = measured.widths[..., -1] / 2
-    courses = (measured.ends - measured.estimates[..., None, None]) / last[..., None, None]
-    random = np.random.default_rng([model.seed, 1])
-    estimates = np.full(measured.estimates.shape, np.nan)
-    ends = np.full(measured.ends.shape, np.nan)
-    for pool in [model.pools[i] for i in random.permutation(len(model.pools))[:4]]:
-        wanted = ceil(FOLDS * _ENOUGH_HELD_OUT / len(rows)) if len(pool.rows) >= 3 else 0
-        for fold in folds(model.groups[pool.rows], random)[:wanted]:
-            train, test = np.delete(pool.rows, fold), pool.rows[fold]
-            guesses = np.array([each.fitted(kind, train).predict(model.X[test]) for each in maps])
-            estimates[test], relative = np.hsplit(guesses.T, 2)
-            half = np.abs(estimates[test]) * relative.clip(0)
-            course = np.median(courses[train], axis=0)
-            ends[test] = estimates[test][..., None, None] + half[..., None, None] * course
-    ends[:, 1] = ends[:, 1].clip(0)
-    done = np.flatnonzero(np.isfinite(estimates[:, 0]))
-    return (rows[done], Bands(measured.sizes, estimates, ends).of(done)) if len(done) else None
-
-
-def keep_running(folder: Folder, running: list[Floats]) -> None:
-    """The running estimates of some configurations, as shares of their last value."""
-    parts = []
-    for row in spread_out(range(len(running)), _MOST_LINES):
-        count = running[row].shape[1]
-        runs = np.unique(np.geomspace(1, count, 300).round().astype(np.intp))
-        shares = 1 + ratio(running[row] - running[row][:, -1:], np.abs(running[row][:, -1:]))
-        columns = dict(zip(STATISTICS, shares[:, runs - 1], strict=True))
-        parts.append(pd.DataFrame({"row": row, "runs": runs, **columns}))
-    folder.keep("running", pd.concat(parts))
-
-
 def design_effects(groups: Groups) -> Floats:
-    """Configurations x statistics. Resampling alone takes the runs to be independent."""
+    """How many times larger the variance is because runs are not independent.
+
+    Resampling assumes that they are. The array is configurations x statistics.
+    """
     return np.column_stack([design_effect(groups), design_effect(groups, groups.residuals**2)])
 
 
@@ -180,3 +121,8 @@ def cautions(counts: Ints, effects: Floats, metric: str) -> list[str]:
             "new runs go into new blocks of the same size."
         )
     return found
+
+
+def median_position(values: Floats) -> int:
+    """The position of the median of the values that are known."""
+    return int(np.argsort(values, kind="stable")[np.isfinite(values).sum() // 2])

@@ -1,6 +1,5 @@
 """The whole distribution of a metric, predicted at settings that were never measured."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated
 
@@ -10,25 +9,16 @@ from pydantic import Field
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
-from varimap.analyses.distribution_map.model import DistributionModel, Slower
-from varimap.analyses.distribution_map.report import Report
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.unfinished import (
-    RISK,
-    keep_bad_runs,
-    state_bad_runs,
-    with_bad_runs_charged,
-    with_risk,
-)
+from varimap.analyses.distribution_map.model import DistributionModel, DistributionPredictor, Slower
+from varimap.analyses.result import Model, Result, State
+from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
 from varimap.analyses.variability_map.model import has_place, require_numeric_factor
-from varimap.analyses.variability_map.views import keep_curves
-from varimap.errors import InputError, under
+from varimap.analyses.wording import spoken
+from varimap.errors import under
 from varimap.models.stats.groups import Groups
 from varimap.study.factors import Single
 from varimap.study.statistic import Quantiles
-from varimap.study.units import KINDS, NUMBER, amount
-from varimap.tables.runs import Layout
+from varimap.tables.runs import Layout, Runs
 
 _MOST_CONFIGURATIONS = 20_000
 
@@ -44,8 +34,6 @@ class DistributionMapAnalysis(Analysis):
     """Give the chance of a run that is slower than this, such as `90s` or `200MiB/s`: above it
     where lower is better, and below it where higher is."""
 
-    cross_validates = True
-
     def check(self, layouts: Mapping[str, Layout]) -> None:
         super().check(layouts)
         layout = layouts[self.experiment]
@@ -57,79 +45,70 @@ class DistributionMapAnalysis(Analysis):
     def slower(self, layout: Layout) -> Slower | None:
         if self.slower_than is None:
             return None
-        name = layout.metric(self.metric)
-        metric = layout.metrics[name]
-        if metric.better is None:
-            raise InputError(f"which way is slower? Give the metric '{name}' a `better`")
-        if metric.unit in KINDS:
-            return Slower(amount(self.slower_than, metric.unit), metric.better)
-        text = str(self.slower_than).strip().removesuffix(metric.unit).strip()
-        if not re.fullmatch(NUMBER, text):
-            raise InputError(f"expected a plain number for '{name}', not '{self.slower_than}'")
-        return Slower(float(text), metric.better)
+        return Slower.than(self.slower_than, layout, layout.metric(self.metric))
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.distribution_map import checks, figures, findings
+
         tries = inputs.tries()
-        metric, factors = tries.layout.metric(self.metric), tries.layout.factors
-        runs = with_bad_runs_charged(tries, metric)
-        keep_bad_runs(tries, folder)
-        configurations = Configurations(runs)
-        points, groups = configurations.points, configurations.groups(metric)
-        kept = np.flatnonzero(has_place(points, factors) & (groups.count > 0))
-        if len(kept) < len(points):
-            inputs.warnings.append(
-                f"The map of the distribution of {metric} leaves out {len(points) - len(kept):,} "
-                f"of {len(points):,} configurations, where it or a numeric factor has no value."
-            )
-        if len(kept) > _MOST_CONFIGURATIONS:
-            inputs.warnings.append(
-                f"The map of the distribution of {metric} takes a random "
-                f"{_MOST_CONFIGURATIONS:,} of the {len(kept):,} configurations."
-            )
-            kept = np.sort(np.random.default_rng(inputs.seed).permuted(kept)[:_MOST_CONFIGURATIONS])
-        used = np.isin(groups.group, kept)
-        groups = Groups(groups.values[used], np.searchsorted(kept, groups.group[used]), len(kept))
-        points = points.iloc[kept].reset_index(drop=True)
-        model = DistributionModel(points, factors, groups, inputs.seed)
+        layout, metric = tries.layout, tries.layout.metric(self.metric)
+        name, unit = spoken(metric), layout.metrics[metric].unit
+        bad_runs, slower = BadRuns.of(tries), self.slower(layout)
+        result = Result(findings=bad_runs.findings(metric))
+
+        model = _map_of(result, with_bad_runs_charged(tries, metric), metric, inputs.seed)
         _require_enough(model, metric)
-        model.save(folder)
-        answers = model.describe(model.regressor, model.X, self.quantiles, self.slower(runs.layout))
-        measured = pd.DataFrame({"runs": groups.count, "measured": model.values})
-        folder.write("map", beside(points, measured.join(_with_risk(answers, folder, points))))
-        keep_curves(model, folder)
+        result.model = predictor = self._predictor(model, bad_runs, layout)
+        answers = predictor.at_measured_points()
+        measured = pd.DataFrame({"runs": model.runs.count, "measured": model.values})
+        result.add_table("map", beside(model.points, measured.join(answers)))
 
-    def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
-        from varimap.analyses.distribution_map import checks  # loads SciPy
+        held_out = checks.held_out(model, slower)
+        calibration = checks.calibration(model, held_out)
+        result.add_table("held_out", beside(model.points.iloc[held_out.rows], held_out.scores))
+        result.add_table("calibration", calibration)
 
-        model = DistributionModel.load(folder)
-        checked, quantiles = checks.held_out(model, self.slower(folder.layout))
-        folder.keep("checked", checked)
-        folder.keep("quantiles", quantiles)
-        folder.write(
-            "held_out", beside(model.points.iloc[checked["row"]], checked.drop(columns="row"))
+        findings.state_accuracy(result, held_out.scores, name)
+        if slower:
+            chances = answers["chance_slower"].to_numpy()
+            result.say(findings.slow_runs(model, slower, chances, held_out.scores, name, unit))
+        result.findings += findings.hardest_level(
+            model, checks.unseen_levels(model), held_out.scores, name
         )
-        folder.write("calibration", checks.calibration(model, checked["row"], quantiles))
-        folder.keep("unseen_levels", checks.unseen_levels(model))
+        figures.add_figures(result, model, held_out, calibration, name, unit)
+        return result
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        layout = folder.layout
-        report = Report(folder, findings, layout.metric(self.metric), self.slower(layout))
-        state_bad_runs(folder, findings, layout.metric(self.metric))
-        report.state()
-        report.draw()
+    def restore(self, state: State, layout: Layout) -> Model:
+        model = DistributionModel.restore(state, layout.factors)
+        return self._predictor(model, BadRuns.restore(state, layout), layout)
 
-    def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-        model = DistributionModel.load(folder)
-        answers = model.predict(points, quantiles=self.quantiles, slower=self.slower(folder.layout))
-        return _with_risk(answers, folder, points)
+    def _predictor(
+        self, model: DistributionModel, bad_runs: BadRuns, layout: Layout
+    ) -> DistributionPredictor:
+        metric, slower = layout.metric(self.metric), self.slower(layout)
+        return DistributionPredictor(model, bad_runs, layout, metric, self.quantiles, slower)
 
 
-def _with_risk(answers: pd.DataFrame, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-    """A run that never finishes is slower than any limit."""
-    answers = with_risk(answers, folder, points)
-    if {RISK, "chance_slower"} <= set(answers):
-        answers["chance_slower"] = answers[[RISK, "chance_slower"]].max(axis=1)
-    return answers
+def _map_of(result: Result, runs: Runs, metric: str, seed: int) -> DistributionModel:
+    """It warns of the configurations that it leaves out."""
+    configurations, factors = Configurations(runs), runs.layout.factors
+    points, groups = configurations.points, configurations.groups(metric)
+    kept = np.flatnonzero(has_place(points, factors) & (groups.count > 0))
+    if len(kept) < len(points):
+        result.warn(
+            f"The map of the distribution of {metric} leaves out {len(points) - len(kept):,} "
+            f"of {len(points):,} configurations, where it or a numeric factor has no value."
+        )
+    if len(kept) > _MOST_CONFIGURATIONS:
+        result.warn(
+            f"The map of the distribution of {metric} takes a random "
+            f"{_MOST_CONFIGURATIONS:,} of the {len(kept):,} configurations."
+        )
+        kept = np.sort(np.random.default_rng(seed).permuted(kept)[:_MOST_CONFIGURATIONS])
+    used = np.isin(groups.group, kept)
+    groups = Groups(groups.values[used], np.searchsorted(kept, groups.group[used]), len(kept))
+    points = points.iloc[kept].reset_index(drop=True)
+    return DistributionModel(points, factors, groups, seed)
 
 
 def _require_enough(model: DistributionModel, metric: str) -> None:

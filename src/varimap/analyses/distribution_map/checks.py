@@ -1,6 +1,7 @@
 """A distribution map's predictions of configurations that it has not seen, against their runs."""
 
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,15 @@ _ENOUGH_HELD_OUT = 600
 _MOST_AT_LEVEL = 2000
 
 
+class HeldOut(NamedTuple):
+    """The configurations that cross-validation held out, in order, and how they were predicted."""
+
+    rows: Indices
+    scores: pd.DataFrame
+    quantiles: Floats
+    """For each of them, the predicted quantiles at `LEVELS`."""
+
+
 def ks_distance(first: Floats, second: Floats) -> float:
     """The largest gap between the distribution functions of two sorted samples."""
     both = np.append(first, second)
@@ -23,11 +33,8 @@ def ks_distance(first: Floats, second: Floats) -> float:
     return float(np.abs(shares[0] - shares[1]).max())
 
 
-def held_out(model: DistributionModel, slower: Slower | None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Tenfold cross-validation, cut short once some hundreds of configurations were held out.
-
-    The second table has the same rows, and the predicted quantiles at `LEVELS`.
-    """
+def held_out(model: DistributionModel, slower: Slower | None) -> HeldOut:
+    """Tenfold cross-validation, cut short once some hundreds of configurations were held out."""
     everything = np.arange(len(model.values))
     wanted = ceil(FOLDS * _ENOUGH_HELD_OUT / len(everything))
     parts, curves = [], []
@@ -40,20 +47,18 @@ def held_out(model: DistributionModel, slower: Slower | None) -> tuple[pd.DataFr
         part["ks_nearest"] = [ks_distance(model.samples[a], model.samples[b]) for a, b in pairs]
         parts.append(part)
         curves.append(quantiles)
-    checked = pd.concat(parts, ignore_index=True).sort_values("row")
-    ordered = pd.DataFrame(np.vstack(curves)[checked.index], columns=list(map(str, LEVELS)))
-    return checked.reset_index(drop=True), ordered
+    scores = pd.concat(parts, ignore_index=True).sort_values("row")
+    rows, quantiles = scores.pop("row").to_numpy(), np.vstack(curves)[scores.index]
+    return HeldOut(rows, scores.reset_index(drop=True), quantiles)
 
 
-def calibration(
-    model: DistributionModel, rows: "pd.Series[int]", quantiles: pd.DataFrame
-) -> pd.DataFrame:
+def calibration(model: DistributionModel, checked: HeldOut) -> pd.DataFrame:
     """The share of held-out runs under each predicted quantile. Configurations count alike."""
     levels = np.array([1, *range(5, 100, 5), 99]) / 100
     shares = [
         np.searchsorted(model.samples[row], np.interp(levels, LEVELS, curve), side="right")
         / len(model.samples[row])
-        for row, curve in zip(rows, quantiles.to_numpy(), strict=True)
+        for row, curve in zip(checked.rows, checked.quantiles, strict=True)
     ]
     return pd.DataFrame({"quantile": levels, "share_below": np.mean(shares, axis=0)})
 

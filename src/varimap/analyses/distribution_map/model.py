@@ -1,18 +1,25 @@
 """A distribution map over a table of configurations: how it is saved and asked."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Model, State
+from varimap.analyses.unfinished import RISK, BadRuns
 from varimap.analyses.variability_map.model import LEVEL, MapModel
+from varimap.errors import InputError
+from varimap.figures.axes import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.stats.groups import Groups
+from varimap.study.factors import Single
 from varimap.study.fields import Better
-from varimap.tables.runs import Factor
+from varimap.study.units import KINDS, NUMBER, amount
+from varimap.tables.runs import Factor, Layout
 
 if TYPE_CHECKING:
     from varimap.models.distribution_map.model import DistributionMap
@@ -23,6 +30,19 @@ class Slower(NamedTuple):
 
     limit: float
     better: Better
+
+    @classmethod
+    def than(cls, limit: Single, layout: Layout, name: str) -> Self:
+        """From a limit on the metric `name` as a user writes it, such as `90s`."""
+        metric = layout.metrics[name]
+        if metric.better is None:
+            raise InputError(f"which way is slower? Give the metric '{name}' a `better`")
+        if metric.unit in KINDS:
+            return cls(amount(limit, metric.unit), metric.better)
+        text = str(limit).strip().removesuffix(metric.unit).strip()
+        if not re.fullmatch(NUMBER, text):
+            raise InputError(f"expected a plain number for '{name}', not '{limit}'")
+        return cls(float(text), metric.better)
 
     def holds(self, values: Floats) -> Flags:
         return values > self.limit if self.better == "lower" else values < self.limit
@@ -42,16 +62,19 @@ class DistributionModel(MapModel):
         super().__init__(points, factors, runs.quantile(0.5), "auto", seed)
         self.runs = runs
 
-    def save(self, folder: Folder) -> None:
-        folder.keep("points", self.points)
-        folder.keep("runs", pd.DataFrame({"row": self.runs.group, "value": self.runs.values}))
-        folder.keep_facts("seed", self.seed)
+    def state(self) -> State:
+        runs = pd.DataFrame({"row": self.runs.group, "value": self.runs.values})
+        return {"points": self.points, "runs": runs, "seed": self.seed}
 
     @classmethod
-    def load(cls, folder: Folder) -> Self:
-        points, runs = folder.read("points"), folder.read("runs")
-        groups = Groups(runs["value"], runs["row"], len(points))
-        return cls(points, folder.layout.factors, groups, folder.facts("seed"))
+    def restore(cls, state: State, factors: Mapping[str, Factor]) -> Self:
+        points, runs = state["points"], state["runs"]
+        return cls(points, factors, Groups(runs["value"], runs["row"], len(points)), state["seed"])
+
+    def setting(self, row: int) -> str:
+        """A configuration in words, without the factors that never vary."""
+        names = [name for name in self.factors if name in (*self.numeric, *self.categorical)]
+        return setting_text({name: self.points[name].iloc[row] for name in names}, self.factors)
 
     @cached_property
     def samples(self) -> list[Floats]:
@@ -96,3 +119,41 @@ class DistributionModel(MapModel):
         answers = regressor.predict_quantiles(X, list(levels.values()))
         table = pd.DataFrame(answers, columns=list(levels))
         return table.assign(chance_slower=slower.chance(regressor, X)) if slower else table
+
+
+@dataclass(frozen=True)
+class DistributionPredictor(Model):
+    """A distribution map, with the quantiles and the limit that it is asked about."""
+
+    map: DistributionModel
+    bad_runs: BadRuns
+    layout: Layout
+    metric: str
+    quantiles: Sequence[float]
+    slower: Slower | None
+
+    def predict(self, points: pd.DataFrame) -> pd.DataFrame:
+        answers = self.map.predict(points, quantiles=self.quantiles, slower=self.slower)
+        return self._with_risk(answers, points)
+
+    def at_measured_points(self) -> pd.DataFrame:
+        """As `predict`, without the costly search for extrapolations, of which there are none."""
+        answers = self.map.describe(self.map.regressor, self.map.X, self.quantiles, self.slower)
+        return self._with_risk(answers, self.map.points)
+
+    def with_options(self, **options: Any) -> Model:
+        limit = options.pop("slower_than", None)
+        super().with_options(**options)
+        if limit is None:
+            return self
+        return replace(self, slower=Slower.than(limit, self.layout, self.metric))
+
+    def state(self) -> State:
+        return {**self.map.state(), **self.bad_runs.state()}
+
+    def _with_risk(self, answers: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+        answers = self.bad_runs.with_risk(answers, points)
+        if self.bad_runs and self.slower:
+            # A run that never finishes is slower than any limit.
+            answers["chance_slower"] = answers[[RISK, "chance_slower"]].max(axis=1)
+        return answers

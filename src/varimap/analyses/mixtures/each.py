@@ -10,12 +10,11 @@ import pandas as pd
 
 from varimap.analyses.base import Analysis, Inputs
 from varimap.analyses.configurations import Configurations
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Result, State
 from varimap.counting import counted
 from varimap.figures.axes import setting_text
 from varimap.models.stats.groups import Floats, Ints
-from varimap.tables.runs import Layout
+from varimap.tables.runs import Factor, Layout
 
 FEWEST_RUNS = 20
 FEWEST_VALUES = 4
@@ -74,6 +73,7 @@ class EachConfiguration(Analysis):
     seconds_a_run: ClassVar[float]
     """Roughly what fitting costs. It only decides how many jobs there are."""
     tables: ClassVar[tuple[str, ...]]
+    """The tables that `describe` gives rows for."""
 
     @classmethod
     def effort(cls, layout: Layout) -> float:
@@ -94,22 +94,22 @@ class EachConfiguration(Analysis):
         """Rows of `tables` for a sample that has no obstacle."""
         raise NotImplementedError
 
-    def fit_part(self, inputs: Inputs, folder: Folder, part: int, parts: int) -> None:
+    def run_part(self, inputs: Inputs, part: int, parts: int) -> State:
         runs = inputs.runs()
         samples = list(observed(Configurations(runs), runs.layout.metric(self.metric)))
-        rows: Rows = {name: [] for name in self.tables}
-        for number in range(part, len(samples), parts):
-            if not samples[number].obstacle:
-                for name, found in self.describe(samples[number], inputs.seed).items():
-                    rows[name] += [{"number": number, **row} for row in found]
-        folder.keep_facts(f"part-{part}", rows)
+        return self._described(samples, range(part, len(samples), parts), inputs.seed)
 
-    def gathered(self, inputs: Inputs, folder: Folder) -> dict[str, pd.DataFrame]:
-        """Each of `tables`, indexed by the configuration's number."""
-        parts = self.parts({name: table.layout for name, table in inputs.tables.items()})
-        if not parts:
-            self.fit_part(inputs, folder, 0, 1)
-        shares = [folder.facts(f"part-{part}") for part in range(max(parts, 1))]
+    def _described(self, samples: list[Observed], numbers: range, seed: int) -> Rows:
+        rows: Rows = {name: [] for name in self.tables}
+        for number in numbers:
+            if not samples[number].obstacle:
+                for name, found in self.describe(samples[number], seed).items():
+                    rows[name] += [{"number": number, **row} for row in found]
+        return rows
+
+    def gathered(self, inputs: Inputs, samples: list[Observed]) -> dict[str, pd.DataFrame]:
+        """Each of `tables`, indexed by configuration. Without parts, the work is done here."""
+        shares = inputs.parts or [self._described(samples, range(len(samples)), inputs.seed)]
         rows = {name: [row for share in shares for row in share[name]] for name in self.tables}
         return {
             name: pd.DataFrame(found).set_index("number").sort_index(kind="stable")
@@ -123,27 +123,33 @@ def why_none(obstacles: list[str], reasons: Mapping[str, str]) -> str:
     return f"Nothing was fitted: every configuration has {', or '.join(causes)}."
 
 
-def name_of(folder: Folder, number: int) -> str:
-    """A configuration's settings, once `points` is kept. Empty if there are no factors."""
-    if not (factors := folder.layout.factors):
-        return ""
-    return setting_text(folder.read("points").iloc[[number]].to_dict("records")[0], factors)
+@dataclass(frozen=True)
+class Names:
+    """Words for configurations, which are given by their numbers."""
+
+    points: pd.DataFrame
+    factors: Mapping[str, Factor]
+
+    def of(self, number: int) -> str:
+        """Its settings. Empty if there are no factors."""
+        if not self.factors:
+            return ""
+        return setting_text(self.points.iloc[[number]].to_dict("records")[0], self.factors)
+
+    def which(self, chosen: "pd.Series[Any]") -> str:
+        """`3 of 40 configurations (such as threads = 8)`, from a truth value for each."""
+        if len(chosen) == 1:
+            return "the one configuration"
+        first = self.of(int(np.argmax(chosen)))
+        example = first if chosen.sum() == 1 else f"such as {first}"
+        return f"{chosen.sum():,} of {counted(len(chosen), 'configuration')} ({example})"
 
 
-def which(folder: Folder, chosen: "pd.Series[Any]") -> str:
-    """`3 of 40 configurations (such as threads = 8)`, from a truth value for each."""
-    if len(chosen) == 1:
-        return "the one configuration"
-    first = name_of(folder, int(np.argmax(chosen)))
-    example = first if chosen.sum() == 1 else f"such as {first}"
-    return f"{chosen.sum():,} of {counted(len(chosen), 'configuration')} ({example})"
-
-
-def warn_of_blocks(folder: Folder, findings: Findings, table: pd.DataFrame, so: str) -> None:
+def warn_of_blocks(result: Result, names: Names, table: pd.DataFrame, consequence: str) -> None:
     """Warn if blocks differ in more configurations than chance explains."""
     from scipy.stats import binom
 
     tested = table["blocks_differ"].notna().sum()
     differ = table["blocks_differ"].fillna(False).astype(bool)
     if binom.sf(differ.sum() - 1, tested, BLOCK_LEVEL) < 0.05:
-        findings.warn(f"The blocks differ in {which(folder, differ)}. {so}")
+        result.warn(f"The blocks differ in {names.which(differ)}. {consequence}")

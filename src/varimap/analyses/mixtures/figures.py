@@ -1,7 +1,8 @@
 """Plots of fitted mixtures, and of what was chosen over many configurations."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from varimap.analyses.result import Result
 from varimap.counting import counted
 from varimap.figures.axes import level_axis, shortened, value_axis, wants_log
-from varimap.figures.grids import Drawing, panels
+from varimap.figures.grids import panels
 from varimap.figures.scatter import MOST_FACTORS
 from varimap.figures.style import COLOURS
 from varimap.models.distributions.families import FAMILIES
@@ -21,7 +23,7 @@ from varimap.models.stats.groups import Floats
 from varimap.tables.runs import Factor
 
 _FAMILY_COLOURS = dict(zip(FAMILIES, COLOURS, strict=False))
-_MOST_BARS = 24
+_MOST_BARS, _HIGHEST_BARS = 24, 12
 
 
 class Example(NamedTuple):
@@ -32,27 +34,68 @@ class Example(NamedTuple):
     modes: int
 
 
-def histograms(examples: Sequence[Example], name: str, unit: str) -> Drawing:
+def add_fits(
+    result: Result, examples: Callable[[], list[Example]], name: str, unit: str, *, all_shown: bool
+) -> None:
+    caveat = "" if all_shown else " Typical fits for each count of modes."
+    result.add_figure(
+        "fits",
+        lambda: histograms(examples(), name, unit),
+        f"Bars count the runs by {name}; the line is what the best mixture expects of a "
+        f"bar.{caveat}",
+        "distribution",
+    )
+    result.add_figure(
+        "cdfs",
+        lambda: _cdfs(examples(), name, unit),
+        f"The distribution of {name}, with each family's best mixture and its number of "
+        f"components. A star marks the lowest BIC.{caveat}",
+        "distribution",
+    )
+
+
+def add_overviews(result: Result, fitted: pd.DataFrame, shares: pd.DataFrame) -> None:
+    if len(fitted) > 1:
+        result.add_figure(
+            "choices",
+            partial(_choices, fitted),
+            f"What fits best, over {len(fitted):,} configurations. Components that overlap, or "
+            "hold only outliers, make no mode of their own.",
+        )
+    if shares["multimodal"].sum():
+        levels = shares.groupby("factor", sort=False).size()
+        caveat = f" The first {MOST_FACTORS} factors are shown." * (len(levels) > MOST_FACTORS)
+        for factor, count in levels.head(MOST_FACTORS).items():
+            if count > _MOST_BARS:
+                caveat += (
+                    f" Of {factor}, the {_HIGHEST_BARS} levels with the highest shares are shown."
+                )
+        result.add_figure(
+            "multimodal",
+            partial(_shares_by_factor, shares),
+            "The share of configurations with several modes, at each level of each factor. The "
+            f"other factors are pooled.{caveat}",
+        )
+
+
+def histograms(examples: Sequence[Example], name: str, unit: str) -> Figure:
     figure, plots = _panels(len(examples))
     for plot, example in zip(plots, examples, strict=True):
         best, bins = example.fits[0], int(np.clip(3 * np.sqrt(len(example.values)), 12, 60))
         fine = _frame(plot, example, name, unit, 10 * bins + 1)
         counts = np.histogram(example.values, fine[::10])[0]
         plot.stairs(counts, fine[::10], fill=True, color=COLOURS[0], alpha=0.45)
-        # The runs expected in a sliding bin: a narrow component is then on the scale of the bars.
+        # Draw the runs expected in a sliding bin. A narrow density would tower over the bars.
         below = len(example.values) * best.cdf(fine)
         plot.plot(fine[5:-5], below[10:] - below[:-10], color=COLOURS[1], lw=1.3)
         plot.set_ylabel("runs")
         plot.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         components = counted(len(best.weights), f"{best.family} component")
         _title(plot, example.setting, f"{components}, {counted(example.modes, 'mode')}")
-    return Drawing(
-        figure,
-        f"Bars count the runs by {name}; the line is what the best mixture expects of a bar.",
-    )
+    return figure
 
 
-def cdfs(examples: Sequence[Example], name: str, unit: str) -> Drawing:
+def _cdfs(examples: Sequence[Example], name: str, unit: str) -> Figure:
     figure, plots = _panels(len(examples))
     for plot, example in zip(plots, examples, strict=True):
         x = _frame(plot, example, name, unit, 600)
@@ -64,14 +107,10 @@ def cdfs(examples: Sequence[Example], name: str, unit: str) -> Drawing:
         value_axis(plot.yaxis, "share of runs at or below", "%", [0, 1], log=False)
         plot.legend(fontsize=7, loc="best", labelspacing=0.2)
         _title(plot, example.setting)
-    return Drawing(
-        figure,
-        f"The distribution of {name}, with each family's best mixture and its number of "
-        "components. A star marks the lowest BIC.",
-    )
+    return figure
 
 
-def choices(fitted: pd.DataFrame) -> Drawing:
+def _choices(fitted: pd.DataFrame) -> Figure:
     figure, plots = panels(3, share_x=False)
     for plot, column in zip(plots, ["family", "components", "modes"], strict=True):
         levels = FAMILIES if column == "family" else range(1, fitted["components"].max() + 1)
@@ -79,31 +118,21 @@ def choices(fitted: pd.DataFrame) -> Drawing:
         places = level_axis(plot.xaxis, column, Factor(categorical=True), list(levels))
         plot.bar(places, shares.to_numpy(dtype=float), color=COLOURS[0])
     value_axis(plots[0].yaxis, "share of configurations", "%", [0, 1], log=False)
-    return Drawing(
-        figure,
-        f"What fits best, over {len(fitted):,} configurations. Components that overlap, or hold "
-        "only outliers, make no mode of their own.",
-    )
+    return figure
 
 
-def shares_by_factor(shares: pd.DataFrame) -> Drawing:
+def _shares_by_factor(shares: pd.DataFrame) -> Figure:
     factors = list(shares.groupby("factor", sort=False))
     figure, plots = panels(min(len(factors), MOST_FACTORS), share_x=False)
     figure.set_figheight(1.15 * figure.get_figheight())
-    caveat = f" The first {MOST_FACTORS} factors are shown." if len(factors) > len(plots) else ""
     for plot, (factor, levels) in zip(plots, factors, strict=False):
         if len(levels) > _MOST_BARS:
-            levels = levels.nlargest(12, "share")
-            caveat += f" Of {factor}, the 12 levels with the highest shares are shown."
+            levels = levels.nlargest(_HIGHEST_BARS, "share")
         places = level_axis(plot.xaxis, str(factor), Factor(categorical=True), [*levels["level"]])
         plot.bar(places, levels["share"], color=COLOURS[0])
         value_axis(plot.yaxis, "with several modes", "%", shares["share"], log=False)
         plot.yaxis.label.set_visible(plot.yaxis.get_tick_params()["labelleft"])
-    return Drawing(
-        figure,
-        "The share of configurations with several modes, at each level of each factor. The other "
-        f"factors are pooled.{caveat}",
-    )
+    return figure
 
 
 def _panels(count: int) -> tuple[Figure, list[Axes]]:

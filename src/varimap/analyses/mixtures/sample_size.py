@@ -8,33 +8,30 @@ from pydantic import Field
 
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.mixtures import sample_size_findings as findings
 from varimap.analyses.mixtures.each import (
-    REASONS,
     EachConfiguration,
+    Names,
     Observed,
     Rows,
     observed,
     why_none,
 )
-from varimap.analyses.unfinished import keep_bad_runs, seconds_a_finished_run
+from varimap.analyses.mixtures.sample_size_findings import BAD_RUNS, OBSTACLES, SPANS_ZERO, UNSTABLE
+from varimap.analyses.result import Result
+from varimap.analyses.unfinished import BadRuns, seconds_a_finished_run
+from varimap.analyses.wording import spoken
 from varimap.models.stats.design_effect import design_effect
-from varimap.models.stats.groups import Groups
+from varimap.models.stats.groups import Floats, Groups
+from varimap.study.fields import Better
 from varimap.study.repeat import Share
 from varimap.study.statistic import Quantiles
 
-SPANS_ZERO, BAD_RUNS = "values reach zero", "bad runs"
-OBSTACLES = REASONS | {
-    SPANS_ZERO: "values that reach or cross zero, where an error relative to a quantile means "
-    "nothing"
-}
 RUNS_BEYOND = 3
 """A pilot should have this many runs beyond each quantile."""
-UNSTABLE = 10
-"""A count is unstable if resampling the pilot can change it this many times over."""
 IN_A_GAP = 1000
 """A count that resampling can cut this many times over comes from a quantile between modes."""
+_COUNTS = ["runs_needed", "runs_lower", "runs_upper"]
 
 
 def _obstacle(sample: Observed) -> str | None:
@@ -53,8 +50,17 @@ def _allow_for_blocks(table: pd.DataFrame, errors: pd.DataFrame, groups: Groups)
     errors["error_of_one_run"] *= np.sqrt(effects)
     errors["runs_needed"] = (errors["runs_needed"] * effects).round().astype("Int64")
     growth = (errors["runs_needed"].groupby(level=0).max() / table["runs_needed"]).fillna(1)
-    for name in ("runs_needed", "runs_lower", "runs_upper"):
+    for name in _COUNTS:
         table[name] = (table[name] * growth).round().astype("Int64")
+
+
+def _allow_for_bad_runs(
+    table: pd.DataFrame, errors: pd.DataFrame, risks: Floats, tail: float
+) -> None:
+    """Give no count where bad runs may be half of the slow tail: its quantile is then unknown."""
+    hidden = (risks >= tail / 2) & table["verdict"].notna().to_numpy()
+    table.loc[hidden, _COUNTS], table.loc[hidden, "verdict"] = pd.NA, BAD_RUNS
+    errors.loc[hidden[errors.index], ["error_of_one_run", "runs_needed"]] = np.nan
 
 
 class SampleSize(EachConfiguration):
@@ -129,7 +135,9 @@ class SampleSize(EachConfiguration):
         ]
         return {"counts": [summary], "errors": rows}
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.mixtures.sample_size_figures import add_figures
+
         runs = inputs.runs()
         configurations, metric = Configurations(runs), runs.layout.metric(self.metric)
         points = configurations.points
@@ -137,8 +145,8 @@ class SampleSize(EachConfiguration):
         obstacles = [_obstacle(sample) or "" for sample in samples]
         if all(obstacles):
             raise NotEnoughData(why_none(obstacles, OBSTACLES))
-        found = self.gathered(inputs, folder)
-        whole = ["components", "runs_needed", "runs_lower", "runs_upper"]
+        found = self.gathered(inputs, samples)
+        whole = ["components", *_COUNTS]
         types: dict[str, Any] = {**dict.fromkeys(whole, "Int64"), "blocks_differ": "boolean"}
         table = found["counts"].astype(types).reindex(range(len(points)))
         table.insert(0, "runs", [len(sample.values) for sample in samples])
@@ -146,13 +154,8 @@ class SampleSize(EachConfiguration):
         _allow_for_blocks(table, errors, configurations.groups(metric))
         tries = Configurations(inputs.tries())
         finished = tries.tally.bad < tries.tally.tried
-        keep_bad_runs(inputs.tries(), folder)
-        # Where half of the runs beyond a quantile gave no value, the others cannot place it.
-        tails = {"lower": 1 - max(self.quantiles), "higher": min(self.quantiles)}
-        tail = tails.get(runs.layout.metrics[metric].better or "", min(tails.values()))
-        hidden = (tries.risks[finished] >= tail / 2) & table["verdict"].notna().to_numpy()
-        table.loc[hidden, whole[1:]], table.loc[hidden, "verdict"] = pd.NA, BAD_RUNS
-        errors.loc[hidden[errors.index], ["error_of_one_run", "runs_needed"]] = np.nan
+        better = runs.layout.metrics[metric].better
+        _allow_for_bad_runs(table, errors, tries.risks[finished], self._slow_tail(better))
         each = seconds_a_finished_run(tries)[finished]
         table["more_runs"] = (table["runs_needed"] - table["runs"]).clip(lower=0)
         table["seconds_needed"] = table["runs_needed"].astype(float) * each
@@ -160,13 +163,26 @@ class SampleSize(EachConfiguration):
         table["verdict"] = table.pop("verdict").fillna(pd.Series(obstacles))
         now = errors["error_of_one_run"] / np.sqrt(table["runs"].to_numpy()[errors.index])
         errors.insert(3, "error", now)
-        folder.keep("points", points)
-        folder.keep("numbers", table)
-        folder.keep("error-numbers", errors)
-        folder.write("sample_size", beside(points, table))
-        folder.write("errors", beside(points.iloc[errors.index], errors))
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        from varimap.analyses.mixtures.sample_size_report import report
+        result = Result(findings=BadRuns.of(inputs.tries()).findings())
+        result.add_table(
+            "sample_size",
+            beside(points, table),
+            "The runs that each configuration needs, and the range that resampling its pilot "
+            "gives.",
+            {"seconds_needed": "s", "more_seconds": "s"},
+        )
+        result.add_table("errors", beside(points.iloc[errors.index], errors))
+        names, known = Names(points, runs.layout.factors), table.dropna(subset="runs_needed")
+        if not known.empty:
+            name = spoken(metric)
+            result.say(findings.runs_needed(known, names, name, self.quantiles, self.threshold))
+            result.say(findings.cost(known))
+            add_figures(result, known, errors, self.threshold)
+        findings.warn(result, names, table, self.smallest_pilot)
+        return result
 
-        report(self, folder, findings)
+    def _slow_tail(self, better: Better | None) -> float:
+        """The share of runs that lie beyond the outermost quantile on the slow side."""
+        tails = {"lower": 1 - max(self.quantiles), "higher": min(self.quantiles)}
+        return tails[better] if better else min(tails.values())

@@ -1,5 +1,6 @@
 """The shape of each configuration's distribution: its family, components and modes."""
 
+from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
@@ -8,24 +9,25 @@ from pydantic import BeforeValidator, Field
 
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.mixtures import shapes_findings
 from varimap.analyses.mixtures.each import (
-    REASONS,
     EachConfiguration,
+    Names,
     Observed,
     Rows,
     observed,
     why_none,
 )
-from varimap.analyses.unfinished import keep_bad_runs
+from varimap.analyses.mixtures.shapes_findings import NOT_POSITIVE, OBSTACLES, ONLY_NORMAL
+from varimap.analyses.result import Result
+from varimap.analyses.unfinished import BadRuns
+from varimap.analyses.wording import spoken
 from varimap.figures.axes import level_text, levels_of
 from varimap.figures.views import is_continuous
 from varimap.study.fields import as_list
 from varimap.tables.runs import Factor, Layout
 
 Family = Literal["normal", "gamma", "weibull", "lognormal", "loglogistic", "frechet"]
-NOT_POSITIVE = "values not all positive"
 LEAST_MODE_SHARE, LEAST_MODE_RUNS, LEAST_DIP = 0.02, 2.5, 0.2
 MOST_EXAMPLES = 4
 
@@ -70,7 +72,7 @@ class Mixtures(EachConfiguration):
         best = best_of(fits)
         least = max(LEAST_MODE_SHARE, LEAST_MODE_RUNS / len(sample.values))
         values, counts = np.unique(sample.values, return_counts=True)
-        # Against the middle of each step, so that ties alone do not look like a poor fit.
+        # Compare with the middle of each step of the runs' CDF, or ties would look like a poor fit.
         steps = (np.cumsum(counts) - counts / 2) / counts.sum()
         summary = {
             "family": best.family,
@@ -94,55 +96,68 @@ class Mixtures(EachConfiguration):
             ],
         }
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.mixtures import figures
+
         runs = inputs.runs()
-        configurations = Configurations(runs)
+        configurations, metric = Configurations(runs), runs.layout.metric(self.metric)
         points = configurations.points
-        samples = list(observed(configurations, runs.layout.metric(self.metric)))
+        samples = list(observed(configurations, metric))
         obstacles = [self._obstacle(sample) or "" for sample in samples]
-        reasons = REASONS | {NOT_POSITIVE: "a value of zero or less, which these families rule out"}
         if all(obstacles):
-            raise NotEnoughData(why_none(obstacles, reasons))
-        found = self.gathered(inputs, folder)
+            raise NotEnoughData(why_none(obstacles, OBSTACLES))
+        found = self.gathered(inputs, samples)
         table = found["best"].reindex(range(len(points)))
         table = table.astype({"components": "Int64", "modes": "Int64", "blocks_differ": "boolean"})
         table.insert(0, "runs", [len(sample.values) for sample in samples])
         table["note"] = [
-            obstacle or ("only normal tried" if self._narrowed(sample) else "")
+            obstacle or (ONLY_NORMAL if self._only_normal_applies(sample) else "")
             for obstacle, sample in zip(obstacles, samples, strict=True)
         ]
-        keep_bad_runs(inputs.tries(), folder)
-        folder.keep("points", points)
-        folder.keep("numbers", table)
-        folder.keep("candidate-numbers", found["candidates"].reset_index())
-        folder.keep_facts("reasons", reasons)
-        folder.write("mixtures", beside(points, table))
-        for name in ("components", "candidates"):
-            folder.write(name, beside(points.iloc[found[name].index], found[name]))
-        folder.write("multimodal", _by_factor(points, runs.layout.factors, table["modes"]))
-        folder.keep_facts("examples", [self._example(n, samples[n]) for n in _examples(table)])
+        shares = _by_factor(points, runs.layout.factors, table["modes"])
 
-    def _narrowed(self, sample: Observed) -> bool:
+        result = Result(findings=BadRuns.of(inputs.tries()).findings())
+        caption = "The mixture that fits each configuration best."
+        result.add_table("mixtures", beside(points, table), caption)
+        for key in ("components", "candidates"):
+            result.add_table(key, beside(points.iloc[found[key].index], found[key]))
+        result.add_table("multimodal", shares)
+        names, name = Names(points, runs.layout.factors), spoken(metric)
+        shapes_findings.state(result, names, table, shares, name)
+
+        fitted, chosen = table.dropna(subset="family"), _examples(table)
+
+        @cache  # Two figures show them, and fitting them again takes time.
+        def examples() -> list[figures.Example]:
+            return [
+                figures.Example(
+                    names.of(n),
+                    samples[n].values,
+                    self._best_fits(samples[n]),
+                    int(table["modes"][n]),
+                )
+                for n in chosen
+            ]
+
+        unit = runs.layout.metrics[metric].unit
+        figures.add_fits(result, examples, name, unit, all_shown=len(chosen) == len(fitted))
+        figures.add_overviews(result, fitted, shares)
+        return result
+
+    def _only_normal_applies(self, sample: Observed) -> bool:
         return set(self.families) != {"normal"} and sample.values.min() <= 0
 
-    def _example(self, number: int, sample: Observed) -> dict[str, Any]:
-        """Its runs, and each family's best fit, the best of all first."""
+    def _best_fits(self, sample: Observed) -> list[Any]:
+        """Each family's best fit, the best of all first."""
         from varimap.models.distributions.mixture_fit import best_of
 
         fits = self._fits(sample)
         families = dict.fromkeys(fit.family for fit in [best_of(fits), *fits])
-        chosen = [best_of(fit for fit in fits if fit.family == name) for name in families]
-        arguments = [[fit.family, fit.weights, fit.locations, fit.scales] for fit in chosen]
-        return {"number": number, "values": sample.values, "fits": arguments}
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        from varimap.analyses.mixtures.shapes_report import report
-
-        report(folder, findings, folder.layout.metric(self.metric))
+        return [best_of(fit for fit in fits if fit.family == name) for name in families]
 
 
 def _examples(table: pd.DataFrame) -> list[int]:
-    """A typical fit for each count of modes, then further ones, in the order of their modes."""
+    """The configurations to draw: a typical one for each count of modes, then further ones."""
     fitted = table.dropna(subset="modes")
     oddness = (fitted["misfit"] - fitted.groupby("modes")["misfit"].transform("median")).abs()
     turn = oddness.groupby(fitted["modes"]).rank(method="first")

@@ -9,30 +9,28 @@ from pydantic import BeforeValidator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
-from varimap.analyses.unfinished import (
-    keep_bad_runs,
-    state_bad_runs,
-    with_bad_runs_charged,
-    with_risk,
+from varimap.analyses.result import Model, Result, State
+from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
+from varimap.analyses.variability_map.model import (
+    Kind,
+    MapModel,
+    MapWithRisk,
+    has_place,
+    require_numeric_factor,
 )
-from varimap.analyses.variability_map import validation
-from varimap.analyses.variability_map.model import Kind, MapModel, has_place, require_numeric_factor
-from varimap.analyses.variability_map.report import Report, errors_table
-from varimap.analyses.variability_map.views import keep_slices
+from varimap.analyses.variability_map.validation import Predictions, resampled, validate
 from varimap.errors import InputError, under
-from varimap.models.maps.scales import Flags, Indices
+from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.study.expressions import Expression
 from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
 from varimap.tables.runs import Layout, evaluated
 
-_LEAST_RUNS = 5  # for a spread that is worth mapping unasked, or resampling
+_LEAST_RUNS = 5  # With fewer, the spread is not mapped by default and runs are not resampled.
 _MOST_IN_MAP = 10_000
 
 
 def _kind(written: object) -> object:
-    """The report and the Python classes say AutoMap, LinearShepard and MARS."""
+    """Also accept the names that the report uses: AutoMap, LinearShepard and MARS."""
     name = written.lower() if isinstance(written, str) else written
     return "auto" if name == "automap" else "shepard" if name == "linearshepard" else name
 
@@ -50,8 +48,6 @@ class VariabilityMap(Analysis):
     test: str | None = None
     """An expression of the factors, such as `nodes >= 64`. The configurations for which it holds
     are kept out of the map, and serve only to test it."""
-
-    cross_validates = True
 
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
@@ -76,83 +72,74 @@ class VariabilityMap(Analysis):
                 key="statistic",
             )
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.variability_map import figures, findings
+
         tries = inputs.tries()
-        metric, factors = tries.layout.metric(self.metric), tries.layout.factors
-        runs = with_bad_runs_charged(tries, metric)
-        keep_bad_runs(tries, folder)
-        configurations, name = Configurations(runs), self._name(runs.layout)
-        points, counts = configurations.points, configurations.runs(metric)
-        values = configurations.statistic(metric, self.statistic)
-        usable = has_place(points, factors) & np.isfinite(values)
-        if not usable.all():
-            inputs.warnings.append(
-                f"The map of the {name} leaves out {(~usable).sum():,} of {len(usable):,} "
+        layout, metric = tries.layout, tries.layout.metric(self.metric)
+        name = self._name(layout)
+        unit = statistic_unit(self.statistic, layout.metrics[metric].unit)
+        bad_runs = BadRuns.of(tries)
+        result = Result(findings=bad_runs.findings(metric))
+
+        configurations = Configurations(with_bad_runs_charged(tries, metric))
+        points, values = configurations.points, configurations.statistic(metric, self.statistic)
+        mapped, tested = self._divide(result, points, values, layout, inputs.seed)
+        mapped_points = points[mapped].reset_index(drop=True)
+        model = MapModel(mapped_points, layout.factors, values[mapped], self.model, inputs.seed)
+        _require_enough(model, name)
+        result.model = MapWithRisk(model, bad_runs)
+        counts = configurations.runs(metric)[mapped]
+        result.add_table("map", _beside(model.points, runs=counts, measured=model.values))
+
+        validation = validate(model)
+        result.add_table("held_out", _beside(validation.points, **validation.outcome._asdict()))
+        redrawn = None
+        if np.median(counts) >= _LEAST_RUNS:
+            redrawn = resampled(configurations, metric, self.statistic, model.seed)[mapped]
+        findings.state_accuracy(result, validation, name, unit, redrawn)
+        figures.add_slices(result, model, name, unit)
+        figures.add_errors(result, validation, name, unit)
+
+        if tested.any():
+            with under("test"):
+                answers = model.predict(points[tested])
+            columns = {str(key): column for key, column in answers.items()}
+            result.add_table("test", _beside(points[tested], measured=values[tested], **columns))
+            outcome = Predictions.of(values[tested], answers)
+            findings.state_test(result, outcome, str(self.test), name, unit)
+            figures.add_predictions(result, "test", outcome, name, unit, "The test set. ")
+        return result
+
+    def restore(self, state: State, layout: Layout) -> Model:
+        return MapWithRisk(MapModel.restore(state, layout.factors), BadRuns.restore(state, layout))
+
+    def _divide(
+        self, result: Result, points: pd.DataFrame, values: Floats, layout: Layout, seed: int
+    ) -> tuple[Flags, Flags]:
+        """Which configurations to map, and which to test on. It warns of any that are neither."""
+        name, factors = self._name(layout), layout.factors
+        mapped = has_place(points, factors) & np.isfinite(values)
+        if not mapped.all():
+            result.warn(
+                f"The map of the {name} leaves out {(~mapped).sum():,} of {len(mapped):,} "
                 "configurations, where that statistic or a numeric factor has no value."
             )
+        tested = np.zeros_like(mapped)
         if self.test:
             with under("test"):
-                marks = evaluated(Expression(self.test, list(factors)), points[usable])
-            tested = np.flatnonzero(usable)[np.asarray(marks, dtype=bool)]
-            usable[tested] = False
-            if len(tested):
-                folder.keep("test_points", points.iloc[tested])
-                folder.keep_facts("test_values", values[tested])
-            else:
-                inputs.warnings.append(f"No configuration has {self.test}, so none is tested.")
+                marks = evaluated(Expression(self.test, list(factors)), points[mapped])
+            tested[mapped] = np.asarray(marks, dtype=bool)
+            mapped &= ~tested
+            if not tested.any():
+                result.warn(f"No configuration has {self.test}, so none is tested.")
         categories = group_numbers(points, [key for key in factors if factors[key].categorical])
-        if (surplus := _surplus(categories, usable, inputs.seed)).any():
-            usable &= ~surplus
-            inputs.warnings.append(
+        if (surplus := _surplus(categories, mapped, seed)).any():
+            result.warn(
                 f"The map of the {name} takes a random {_MOST_IN_MAP:,} configurations for each "
                 f"combination of categories, and leaves out the other {surplus.sum():,}."
             )
-        points, counts = points[usable].reset_index(drop=True), counts[usable]
-        model = MapModel(points, factors, values[usable], self.model, inputs.seed)
-        _require_enough(model, name)
-        model.save(folder)
-        folder.write("map", _beside(points, runs=counts, measured=model.values))
-        again = np.empty(0)
-        if np.median(counts) >= _LEAST_RUNS:
-            again = validation.resampled(runs, metric, self.statistic, model.seed)[usable]
-        folder.keep_facts("resampled", again)
-        keep_slices(model, folder)
-
-    def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
-        model = MapModel.load(folder)
-        checked = validation.held_out(model)
-        folder.keep("checked", checked)
-        rows = checked["row"].to_numpy()
-        table = _beside(
-            model.points.iloc[rows].reset_index(drop=True),
-            measured=model.values[rows],
-            prediction=checked[self.model],
-            lower=checked["lower"],
-            upper=checked["upper"],
-        )
-        folder.write("held_out", table)
-        folder.keep("unseen_levels", validation.unseen_levels(model))
-        folder.write(errors_table(model), validation.errors_by_share(model, checked))
-        if folder.has("test_points"):
-            points, measured = folder.read("test_points"), folder.facts("test_values")
-            with under("test"):
-                answers = {str(name): column for name, column in model.predict(points).items()}
-            folder.write("test", _beside(points, measured=measured, **answers))
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        layout = folder.layout
-        unit = statistic_unit(self.statistic, layout.metrics[layout.metric(self.metric)].unit)
-        report = Report(folder, findings, self._name(layout), unit)
-        state_bad_runs(folder, findings, layout.metric(self.metric))
-        report.state()
-        report.draw()
-        if folder.has("test"):
-            report.show_test(str(self.test))
-
-    def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-        if not folder.has("checked"):
-            raise InputError("this map has no checked model; its report says why")
-        return with_risk(MapModel.load(folder).predict(points), folder, points)
+        return mapped & ~surplus, tested
 
     def _name(self, layout: Layout) -> str:
         return f"{statistic_name(self.statistic)} of {layout.metric(self.metric)}"

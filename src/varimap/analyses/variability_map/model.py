@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Model, State
+from varimap.analyses.unfinished import BadRuns
 from varimap.errors import InputError
 from varimap.figures.axes import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
@@ -66,15 +67,15 @@ class MapModel:
         }
         self._fitted: dict[int, Any] = {}
 
-    def save(self, folder: Folder) -> None:
-        folder.keep("points", self.points)
-        folder.keep_facts("model", {"values": self.values, "kind": self.kind, "seed": self.seed})
+    def state(self) -> State:
+        model = {"values": self.values, "kind": self.kind, "seed": self.seed}
+        return {"points": self.points, "model": model}
 
     @classmethod
-    def load(cls, folder: Folder) -> Self:
-        facts = folder.facts("model")
-        values = np.array(facts.pop("values"))
-        return cls(folder.read("points"), folder.layout.factors, values, **facts)
+    def restore(cls, state: State, factors: Mapping[str, Factor]) -> Self:
+        model = state["model"]
+        values = np.array(model["values"])
+        return cls(state["points"], factors, values, model["kind"], model["seed"])
 
     @cached_property
     def X(self) -> Floats:
@@ -88,7 +89,7 @@ class MapModel:
 
     @cached_property
     def pools(self) -> list[Pool]:
-        """All configurations or, where they are many, a split by the weightiest categories."""
+        """One pool of all configurations. A large one is split by the factors that matter most."""
         return list(self._divided(Pool({}, np.arange(len(self.values)))))
 
     def fitted(self, kind: Kind, rows: Indices) -> Any:
@@ -127,10 +128,10 @@ class MapModel:
             setting = setting_text(first.to_dict(), self.factors)
             raise InputError(f"there is no map for {setting}, as it was never measured")
         table = pd.DataFrame(answers, columns=["prediction", "lower", "upper"], index=points.index)
-        return table.assign(extrapolated=outside | self._moves_a_constant(points))
+        return table.assign(extrapolated=outside | self._changes_a_fixed_factor(points))
 
     def extrapolates(self, points: pd.DataFrame) -> Flags:
-        return self._novelty(self.encoded(points))[1] | self._moves_a_constant(points)
+        return self._novelty(self.encoded(points))[1] | self._changes_a_fixed_factor(points)
 
     def encoded(self, points: pd.DataFrame) -> Floats:
         """`points` in the form of `X`."""
@@ -155,7 +156,7 @@ class MapModel:
             outside[rows] = extrapolates(self.X[known == group, :m], X[rows, :m])
         return ~np.isin(asked, known), outside
 
-    def _moves_a_constant(self, points: pd.DataFrame) -> Flags:
+    def _changes_a_fixed_factor(self, points: pd.DataFrame) -> Flags:
         moved = np.zeros(len(points), dtype=bool)
         for name in self.factors:
             if name in points and name not in self._levels and name not in self.numeric:
@@ -175,6 +176,20 @@ class MapModel:
         for code in np.unique(X[:, column]):
             rows = pool.rows[X[:, column] == code]
             yield from self._divided(Pool({**pool.codes, column: code}, rows))
+
+
+@dataclass(frozen=True)
+class MapWithRisk(Model):
+    """A map's predictions and, where any run failed or timed out, the chance of that."""
+
+    map: MapModel
+    bad_runs: BadRuns
+
+    def predict(self, points: pd.DataFrame) -> pd.DataFrame:
+        return self.bad_runs.with_risk(self.map.predict(points), points)
+
+    def state(self) -> State:
+        return {**self.map.state(), **self.bad_runs.state()}
 
 
 def require_numeric_factor(layout: Layout, experiment: str) -> None:

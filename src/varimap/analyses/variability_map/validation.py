@@ -1,20 +1,68 @@
 """Errors on held-out configurations, at a cost that is bounded however large the study."""
 
+from dataclasses import dataclass
 from math import ceil
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.variability_map.model import LEVEL, NAMES, MapModel, Pool
+from varimap.design.samples import statistic_of
 from varimap.models.maps.scales import Floats, Indices
 from varimap.models.maps.splits import FOLDS, folds, split
-from varimap.tables.runs import Runs
 
 _ENOUGH_HELD_OUT = 5000
 _MOST_TESTED = 500  # in one split for the table of errors
 _SPLITS = 5  # for each training share, unless there are more pools
 _MOST_POOLS = 12
+
+
+class Predictions(NamedTuple):
+    """Measured values, and what a model that had not seen them predicted."""
+
+    measured: Floats
+    prediction: Floats
+    lower: Floats
+    upper: Floats
+
+    @classmethod
+    def of(cls, measured: Floats, answers: pd.DataFrame) -> Self:
+        return cls(measured, *(answers[key].to_numpy() for key in ("prediction", "lower", "upper")))
+
+    @property
+    def held(self) -> int:
+        """How many of the intervals hold the measured value."""
+        return int(((self.lower <= self.measured) & (self.measured <= self.upper)).sum())
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How well a map predicts configurations that it was not trained on."""
+
+    model: MapModel
+    points: pd.DataFrame
+    """The configurations that cross-validation held out."""
+    outcome: Predictions
+    relative: bool
+    """Whether errors are shares of the measured value. If not, they are in its unit."""
+    mean_errors: dict[str, float]
+    """For each kind of model, and for the `baseline` of `held_out`."""
+    by_share: pd.DataFrame
+    unseen_levels: pd.DataFrame
+
+
+def validate(model: MapModel) -> Validation:
+    checked, relative = held_out(model), is_relative(model.values)
+    rows = checked["row"].to_numpy()
+    outcome = Predictions.of(model.values[rows], checked.assign(prediction=checked[model.kind]))
+    mean_errors = {
+        kind: float(errors(checked[kind].to_numpy(), outcome.measured, relative=relative).mean())
+        for kind in (*NAMES, "baseline")
+    }
+    points, by_share = model.points.iloc[rows], errors_by_share(model, mean_errors)
+    return Validation(model, points, outcome, relative, mean_errors, by_share, unseen_levels(model))
 
 
 def is_relative(values: Floats) -> bool:
@@ -55,17 +103,15 @@ def _medians(model: MapModel, train: Indices, test: Indices) -> Floats:
     return np.asarray(medians.fillna(values.median()), dtype=np.float64)
 
 
-def errors_by_share(model: MapModel, checked: pd.DataFrame) -> pd.DataFrame:
+def errors_by_share(model: MapModel, cross_validated: dict[str, float]) -> pd.DataFrame:
     """Each model's mean error against the share trained on, as in MOANA's Table 2.
 
-    The first row is the cross-validation in `checked`. The others come from random splits, which
+    The first row has the errors of cross-validation. The others come from random splits, which
     are the same for every model.
     """
     random, relative = np.random.default_rng([model.seed, 2]), is_relative(model.values)
-    measured = model.values[checked["row"]]
-    first = [errors(checked[k].to_numpy(), measured, relative=relative).mean() for k in NAMES]
     share = 1 - 1 / min(FOLDS, len(model.values))
-    rows = [[round(share, 2), *first]]
+    rows = [[round(share, 2), *(cross_validated[kind] for kind in NAMES)]]
     pools = _some_pools(model, random)
     repeats = ceil(min(_SPLITS, _ENOUGH_HELD_OUT / len(model.values)) / len(pools))
     for tenths in range(ceil(10 * share - 1e-9) - 1, 0, -1):
@@ -90,7 +136,7 @@ def unseen_levels(model: MapModel) -> pd.DataFrame:
     """The error and coverage at each gridded factor's middle level, when all of it is left out.
 
     A configuration held out at random still has measured neighbours at every one of its levels,
-    so that error flatters a prediction between the levels.
+    so its error is smaller than that of a prediction between the levels.
     """
     pools = _some_pools(model, np.random.default_rng([model.seed, 4]))
     rows = []
@@ -118,13 +164,12 @@ def _some_pools(model: MapModel, random: np.random.Generator) -> list[Pool]:
     return [model.pools[i] for i in random.permutation(len(model.pools))[:_MOST_POOLS]]
 
 
-def resampled(runs: Runs, metric: str, statistic: str, seed: int) -> Floats:
+def resampled(configurations: Configurations, metric: str, statistic: str, seed: int) -> Floats:
     """The statistic of each configuration, from its runs drawn again with replacement."""
-    of_run = Configurations(runs).of_run
+    of_run = configurations.of_run
     sizes = np.bincount(of_run)
     starts = (sizes.cumsum() - sizes)[of_run]
-    values = runs.frame[metric].to_numpy(dtype=float, na_value=np.nan)
-    values = values[np.lexsort([values, of_run])]
+    tries = configurations.tries(metric)
+    values = tries.values[np.lexsort([tries.values, of_run])]
     drawn = values[starts + np.random.default_rng([seed, 3]).integers(sizes[of_run])]
-    again = Runs(runs.frame.assign(**{metric: drawn}), runs.layout)
-    return Configurations(again).statistic(metric, statistic)
+    return statistic_of(tries.finished(drawn), statistic)

@@ -7,53 +7,56 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import group_numbers
-from varimap.analyses.folder import Folder
 from varimap.analyses.variability_map.model import MapModel
 from varimap.figures.axes import is_geometric, levels_of
 from varimap.figures.prediction import Slice
 from varimap.figures.views import Surface, View, is_continuous, spread_out, varying
-from varimap.models.maps.scales import Flags, Floats
+from varimap.models.maps.scales import Floats
 
 
-def keep_curves(model: MapModel, folder: Folder) -> None:
-    """Predict along the weightiest factor (`curves`)."""
-    x, rest = _by_weight(model)
-    shown = {name: _some_levels(model, name, n) for name, n in zip(rest, (4, 3), strict=False)}
+def along_one_factor(model: MapModel, name: str, unit: str) -> Slice | None:
+    """Predictions along the factor that matters most, at a few levels of the next two."""
+    x, rest = _by_importance(model)
+    shown = {key: _some_levels(model, key, n) for key, n in zip(rest, (4, 3), strict=False)}
     grid, answers = _predicted(model, {x: _sweep(model, x, 40), **shown})
-    # A line that is all extrapolation is often a setting that cannot exist.
+    # A line that is all extrapolation is often a setting that cannot exist, so leave it out.
     useful = _share_inside(grid, answers, list(shown)) > 0
-    _keep(folder, "curves", [x, *shown], grid, answers, useful | (not useful.any()))
+    useful |= not useful.any()
+    measured = Surface(model.points, model.factors, model.values, name, unit)
+    return _slice(measured, [x, *shown], grid[useful], answers[useful])
 
 
-def keep_slices(model: MapModel, folder: Folder) -> None:
-    """The curves, and predictions over the weightiest two factors (`sheet`)."""
-    keep_curves(model, folder)
-    x, rest = _by_weight(model)
-    if others := [name for name in rest if name in model.numeric]:
-        y = max(others, key=lambda name: model.points[name].nunique() > 2)
-        shown = {name: _some_levels(model, name, 3) for name in [n for n in rest if n != y][:1]}
-        grid, answers = _predicted(
-            model, {x: _sweep(model, x, 25), y: _sweep(model, y, 25), **shown}
-        )
-        useful = _share_inside(grid, answers, list(shown)) > 0.1
-        _keep(folder, "sheet", [x, y, *shown], grid, answers, useful)
-
-
-def read_slice(folder: Folder, name: str, measured: Surface) -> Slice | None:
-    if not folder.has(name) or folder.read(name).empty:
+def over_two_factors(model: MapModel, name: str, unit: str) -> Slice | None:
+    """Predictions over the two numeric factors that matter most, at a few levels of a third."""
+    x, rest = _by_importance(model)
+    if not (others := [key for key in rest if key in model.numeric]):
         return None
-    grid, answers, axes = folder.read(f"{name}_at"), folder.read(name), folder.facts(name)
+    y = max(others, key=lambda key: model.points[key].nunique() > 2)
+    shown = {key: _some_levels(model, key, 3) for key in [n for n in rest if n != y][:1]}
+    grid, answers = _predicted(model, {x: _sweep(model, x, 25), y: _sweep(model, y, 25), **shown})
+    useful = _share_inside(grid, answers, list(shown)) > 0.1
+    measured = Surface(model.points, model.factors, model.values, name, unit)
+    return _slice(measured, [x, y, *shown], grid[useful], answers[useful])
+
+
+def _slice(
+    measured: Surface, axes: list[str], grid: pd.DataFrame, answers: pd.DataFrame
+) -> Slice | None:
+    """`axes` has the factor that runs across, then those of the lines or rows, and the panels."""
+    known = answers["prediction"].notna()
+    if not known.any():
+        return None
+    grid, answers = grid[known].reset_index(drop=True), answers[known]
     values, lower, upper = (answers[key].to_numpy() for key in ("prediction", "lower", "upper"))
     predicted = Surface(grid, measured.factors, values, measured.name, measured.unit, lower, upper)
     y, panel = [*axes, None, None][1:3]
-    view = View(
-        axes[0], y, panel, {key: grid[key].iloc[0] for key in grid.columns if key not in axes}
-    )
+    held = {key: grid[key].iloc[0] for key in grid.columns if key not in axes}
+    view = View(axes[0], y, panel, held)
     return Slice(predicted, answers["extrapolated"].to_numpy(), measured, view)
 
 
-def _by_weight(model: MapModel) -> tuple[str, list[str]]:
-    """The factor that runs across, and the others, the weightiest first."""
+def _by_importance(model: MapModel) -> tuple[str, list[str]]:
+    """The factor that runs across, and the others with the most important first."""
     order = varying(Surface(model.points, model.factors, model.values, ""))
     numeric = [name for name in order if name in model.numeric]
     x = max(numeric[:2], key=lambda name: model.points[name].nunique())
@@ -76,20 +79,6 @@ def _share_inside(grid: pd.DataFrame, answers: pd.DataFrame, by: list[str]) -> F
     return np.asarray(inside.groupby(group_numbers(grid, by)).transform("mean"), dtype=np.float64)
 
 
-def _keep(
-    folder: Folder,
-    name: str,
-    axes: list[str],
-    grid: pd.DataFrame,
-    answers: pd.DataFrame,
-    useful: Flags,
-) -> None:
-    rows = useful & answers["prediction"].notna().to_numpy()
-    folder.keep(f"{name}_at", grid[rows])
-    folder.keep(name, answers[rows])
-    folder.keep_facts(name, axes)
-
-
 def _sweep(model: MapModel, name: str, steps: int) -> list[float]:
     levels = np.unique(model.points[name].to_numpy(dtype=float))
     spaced = np.geomspace if is_geometric(levels) else np.linspace
@@ -106,7 +95,7 @@ def _some_levels(model: MapModel, name: str, most: int) -> list[Any]:
 
 
 def _typical(model: MapModel, names: list[str]) -> dict[str, Any]:
-    """A setting of these factors that was measured most often, and else lies in the middle."""
+    """For each factor, the level that was measured most often. Of several, the middle one."""
     points = model.points
     setting: dict[str, Any] = {}
     for name in names:
