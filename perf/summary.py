@@ -4,7 +4,6 @@ import math
 import resource
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,7 @@ from harness import best_time, report
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.effects.analysis import Effects
-from varimap.analyses.folder import Folder
-from varimap.analyses.steps import run_all
+from varimap.analyses.running import run_analysis
 from varimap.analyses.summary.analysis import Summary
 from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
 
@@ -41,13 +39,14 @@ def cost():
         inputs = Inputs(kind(method=method, experiment="e"), {"e": runs}, seed=0)
         with tempfile.TemporaryDirectory() as folder:
             start = time.process_time()
-            results = run_all(inputs, Folder(Path(folder)))
+            result = run_analysis(inputs)
+            result.save(folder)
             took = time.process_time() - start
         report(
             f"{method} of {runs.layout.configurations:,} synthetic configurations x {RUNS} runs",
             f"{took:.0f} s of CPU, {took / peer:.0f} times pandas's five quantiles alone",
             "120 s",
-            results.status == "ok" and took <= 120,
+            result.status == "ok" and took <= 120,
         )
     report("peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB")
 

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from hostile.base import Figure, case, fitted, table
+from hostile.base import Figure, analysed, case, table
 
 GRID = {"a": 3, "b": 2, "c": 2}
 
@@ -42,12 +42,10 @@ def timed_out(frame, late):
 def named(frame):
     """The terms called real, for each response, and the factors blamed for bad runs."""
     factors = [name for name in GRID if name in frame]
-    with fitted(table(frame, factors, {"y": {"better": "lower"}}), method="effects") as folder:
-        real = folder.read("effects").query("verdict == 'real'")
-        found = {
-            each: set(real["term"][real["response"] == each]) for each in ("mean", "std", "cv")
-        }
-        return found | {"bad": set(folder.read("failing")["term"])}
+    tables = analysed(table(frame, factors, {"y": {"better": "lower"}}), method="effects").tables
+    real = tables["effects"].query("verdict == 'real'")
+    found = {each: set(real["term"][real["response"] == each]) for each in ("mean", "std", "cv")}
+    return found | {"bad": set(tables["failing"]["term"])}
 
 
 def _false_terms(truth, kinds, trials):

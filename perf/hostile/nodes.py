@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hostile.base import Figure, case, fitted, table
+from hostile.base import Figure, analysed, case, table
 
 SIZES = [(4, 10), (4, 30), (16, 10), (16, 20), (64, 10), (64, 30)]
 
@@ -16,8 +16,8 @@ def named(costs, late=False, *, rate=False):
     frame["y"] = np.where(late, np.nan, costs.ravel() ** (-1.0 if rate else 1))
     frame["status"] = np.where(late, "timeout", "ok")
     metrics = {"y": {"better": "higher" if rate else "lower"}}
-    with fitted(table(frame, ["node"], metrics), method="nodes") as folder:
-        return folder.read("nodes").query("verdict != 'ok'").set_index("node")["verdict"].to_dict()
+    tables = analysed(table(frame, ["node"], metrics), method="nodes").tables
+    return tables["nodes"].query("verdict != 'ok'").set_index("node")["verdict"].to_dict()
 
 
 def sound(random, size, between=0.02, within=0.03):

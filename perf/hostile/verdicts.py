@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hostile.base import Figure, case, fitted, table
+from hostile.base import Figure, analysed, case, table
 from hostile.truths import TRUTHS, clean
 from varimap.models.stats import sequential
 
@@ -20,8 +20,8 @@ def two_sides(old, new, metrics=TIME, **columns):
 
 
 def verdict_on(runs, between="code"):
-    with fitted(runs, method="compare", between=between) as folder:
-        return folder.read("comparison")["verdict"].item()
+    tables = analysed(runs, method="compare", between=between).tables
+    return tables["comparison"]["verdict"].item()
 
 
 def share(trials, happens):
@@ -39,8 +39,8 @@ def bad_runs(trials):
             runs = two_sides(old, 0.85 * new, status=np.where(bad, status, "ok"))
             runs.frame["seconds"] = np.where(bad, seconds, runs.frame["y"])
             runs.frame.loc[bad, "y"] = np.nan
-            with fitted(runs, method="summary") as folder:
-                listed = "b" in set(folder.read("shortlist")["code"])
+            tables = analysed(runs, method="summary").tables
+            listed = "b" in set(tables["shortlist"]["code"])
             return verdict_on(runs) == "better", listed
 
         ending = {200: "time out", 1: "fail"}.get(seconds, "time out at an unknown limit")

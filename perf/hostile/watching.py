@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from hostile.base import Figure, case, fitted, table
+from hostile.base import Figure, analysed, case, table
 from varimap import find_changes
 from varimap.analyses.watch.regressions import RISK, Watch, shared_terms
 from varimap.models.changes.latest import Terms, judge, pooled_scatter
@@ -44,8 +44,8 @@ def alarms(*given, **named):
 
 
 def changes(*given, **named):
-    with fitted(history(*given, **named), method="changes") as folder:
-        return folder.read("changes")
+    tables = analysed(history(*given, **named), method="changes").tables
+    return tables["changes"]
 
 
 @case(trials=400, quick=20)

@@ -19,7 +19,7 @@ ANALYSES: "Registry[Analysis]" = Registry(
         "effects": "varimap.analyses.effects.analysis:Effects",
         "changes": "varimap.analyses.watch.changes:Changes",
         "compare": "varimap.analyses.compare.analysis:Compare",
-        "nodes": "varimap.analyses.nodes:Nodes",
+        "nodes": "varimap.analyses.nodes.analysis:Nodes",
         "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
         "sample_size": "varimap.analyses.mixtures.sample_size:SampleSize",
         "model_search": "varimap.analyses.model_search.analysis:ModelSearch",

@@ -32,43 +32,43 @@ def test_the_stopping_table_agrees_with_what_the_rule_did(tmp_path):
     }
     table = measure(tmp_path, study)
     assert "e-stopping" in default_analyses({"e": table.layout})
-    _, folder, results = analyse(table, tmp_path / "out", method="stopping")
-    found = folder.read("stopping").set_index("noise").sort_index()
+    result = analyse(table, method="stopping")
+    found = result.tables["stopping"].set_index("noise").sort_index()
     outcomes = [each.outcome for each in planned(tmp_path, study).decisions.values()]
     assert found["reached"].tolist() == [outcome == "reached" for outcome in outcomes]
     assert np.allclose(found["estimate"], table.frame.groupby("noise")["x"].mean())
     assert found["runs"].tolist() == table.frame.groupby("noise").size().tolist()
-    assert [figure.name for figure in results.figures] == ["stopping"]
+    assert list(result.figures) == ["stopping"]
     with pytest.raises(InputError, match="does not have an adaptive design"):
-        analyse(table, tmp_path / "other", method="adaptive_design")
+        analyse(table, method="adaptive_design")
 
 
 def test_a_map_reports_its_error_by_round_and_its_doubts(tmp_path):
     table = measure(tmp_path, MAPPED)
     assert "e-design" in default_analyses({"e": table.layout})
-    _, folder, results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")
-    rounds, unsure = folder.read("rounds"), folder.read("unsure")
+    result = analyse(table, seed=0, method="adaptive_design")
+    rounds, unsure = result.tables["rounds"], result.tables["unsure"]
     assert rounds["configurations"].tolist() == [12, 17, 24]
     assert rounds["seconds"].iloc[-1] == pytest.approx(table.frame["seconds"].sum())
     assert rounds["failed"].iloc[-1] == (table.frame["status"] != "ok").sum()
-    stated = results.findings[0].rpartition(" ")[2]
+    stated = result.findings[0].rpartition(" ")
     assert any(note.endswith(f"error is {stated}") for note in table.layout.notes)
     assert unsure["doubt"].is_monotonic_decreasing
-    assert [figure.name for figure in results.figures] == ["progress", "unsure"]
+    assert list(result.figures) == ["progress", "unsure"]
 
 
 def test_a_search_reports_the_best_setting(tmp_path):
     table = measure(tmp_path, MAPPED | {"design": MAPPED["design"] | {"goal": "min"}})
-    _, folder, results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")
-    assert folder.read("rounds")["best"].iloc[-1] == table.frame["x"].min() == 100
-    assert "is 100, at a = 4" in results.findings[0]
+    result = analyse(table, seed=0, method="adaptive_design")
+    assert result.tables["rounds"]["best"].iloc[-1] == table.frame["x"].min() == 100
+    assert "is 100, at a = 4" in result.findings[0]
 
 
 def test_too_few_configurations_get_a_sentence(tmp_path):
     table = measure(tmp_path, MAPPED | {"design": {"kind": "adaptive", "configurations": 4}})
-    results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")[2]
-    assert not results.findings
-    assert "error is unknown" in results.warnings[0]
+    result = analyse(table, seed=0, method="adaptive_design")
+    assert not result.findings
+    assert "error is unknown" in result.warnings[0]
 
 
 def test_a_search_passes_over_a_fast_setting_that_often_fails(tmp_path):
@@ -81,10 +81,10 @@ def test_a_search_passes_over_a_fast_setting_that_often_fails(tmp_path):
     }
     table = measure(tmp_path, study)
     assert "most reliable settings was measured at a = 2." in " ".join(table.layout.notes)
-    _, folder, results = analyse(table, tmp_path / "out", seed=0, method="adaptive_design")
-    chosen = folder.read("chosen")
+    result = analyse(table, seed=0, method="adaptive_design")
+    chosen = result.tables["chosen"]
     assert chosen["a"].tolist() == [*range(2, 10), 1]
     assert chosen.iloc[-1][["measured", "failure_risk"]].tolist() == pytest.approx([90, 0.25])
-    assert "a = 1 is passed over" in results.findings[0]
-    assert "is 100, at a = 2" in results.findings[1]
-    assert folder.facts("again") == pytest.approx([100] * 3)
+    assert "a = 1 is passed over" in result.findings[0]
+    assert "is 100, at a = 2" in result.findings[1]
+    assert result.findings[1].endswith("run again, expect 100.")

@@ -8,19 +8,19 @@ import pandas as pd
 from pydantic import model_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
+from varimap.analyses.compare.findings import labelled, state_verdicts, tabulate
 from varimap.analyses.compare.judging import judged
-from varimap.analyses.compare.nights import Nights
-from varimap.analyses.compare.report import report
+from varimap.analyses.compare.other_campaigns import OtherCampaigns
+from varimap.analyses.compare.sentences import SIDES, Sentences
 from varimap.analyses.compare.sides import PAIR, RISK, Pair, Sides
 from varimap.analyses.configurations import Configurations, beside
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import campaign_order
-from varimap.analyses.wording import listed
+from varimap.analyses.wording import listed, spoken
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import level_text, levels_of
 from varimap.study.fields import Names, Tolerance
-from varimap.study.statistic import Statistic
+from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
 from varimap.study.units import Value, quantity
 from varimap.tables.runs import Layout, Runs
 
@@ -74,21 +74,47 @@ class Compare(Analysis):
         if self.baseline is not None and self.baseline == self.candidate:
             raise InputError("it is the same as the baseline", key="candidate")
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        runs = inputs.tries()
-        metric = runs.layout.metric(self.metric)
-        others = self._matched(runs)
-        everything = Configurations(runs)
-        frame = runs.frame.assign(**{RISK: everything.risks[everything.of_run]})
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.compare.figure import ratio_chart  # loads Matplotlib
+
+        tries = inputs.tries()
+        layout, metric = tries.layout, tries.layout.metric(self.metric)
+        matched, configurations = self._matched(tries), Configurations(tries)
+        frame = tries.frame.assign(**{RISK: configurations.risks[configurations.of_run]})
         pairs = list(self._pairs(frame, inputs.tables[self.experiment].frame))
-        if not pairs and frame[self.between].nunique() > 1 and self.between == "campaign":
+        sides = self._sides(pairs, matched, tries, metric)
+        by_campaign = self.between == "campaign"
+        others = OtherCampaigns(pairs, sides, matched, tries) if by_campaign else None
+        numbers, confidence = judged(sides, self.statistic, self.tolerance, others)
+        for place, side in enumerate(SIDES):
+            numbers.insert(place, side, [getattr(pairs[n], side) for n in sides.points[PAIR]])
+
+        result, points = Result(), sides.points[matched]
+        table = beside(points, numbers)
+        result.add_table("comparison", table)
+        unmatched = [name for name in layout.factors if name not in (*matched, self.between)]
+        if alongside := [name for name in unmatched if frame[name].nunique(dropna=False) > 1]:
+            result.warn(f"The sides differ in {listed(alongside)} as well.")
+        what = f"{statistic_name(self.statistic)} {'of ' * (self.statistic in SPREADS)}"
+        sentences = Sentences(self.between, what + spoken(metric), self.tolerance, confidence)
+        rows = labelled(numbers, points, self.between, layout)
+        state_verdicts(result, rows, sentences, has_blocks=bool(frame["block"].notna().any()))
+        if chart := ratio_chart(rows, sentences):
+            result.add_figure("ratios", *chart)
+        unit = statistic_unit(self.statistic, layout.metrics[metric].unit)
+        tabulate(result, table, sentences.what, unit)
+        return result
+
+    def _sides(self, pairs: list[Pair], matched: list[str], tries: Runs, metric: str) -> Sides:
+        """Raises `NotEnoughData` unless some configuration was tried on both sides."""
+        if not pairs and self.between == "campaign" and tries.frame["campaign"].nunique() > 1:
             raise NotEnoughData(
                 "No system has both sides. The candidate is the latest campaign and the baseline "
                 "the one before it, unless `candidate` and `baseline` name others."
             )
         if not pairs:
             raise NotEnoughData(f"There is only one {self.between}, so nothing to compare.")
-        sides = Sides(pairs, self.between, others, runs.layout, metric)
+        sides = Sides(pairs, self.between, matched, tries.layout, metric)
         if not (sides.tallies[0].tried.any() and sides.tallies[1].tried.any()):
             names = [level_text(level) for level in pairs[0][1:]]
             raise NotEnoughData(f"Of {listed(names)}, one has no runs.")
@@ -96,20 +122,10 @@ class Compare(Analysis):
             raise NotEnoughData(f"No run gave a value for {metric}.")
         if not (sides.tallies[0].tried * sides.tallies[1].tried).any():
             raise NotEnoughData("No configuration was measured on both sides; see the key `match`.")
-        nights = Nights(pairs, sides, others, runs) if self.between == "campaign" else None
-        numbers, confidence = judged(sides, self.statistic, self.tolerance, nights)
-        for place, side in enumerate(("baseline", "candidate")):
-            numbers.insert(place, side, [pairs[n][place + 1] for n in sides.points[PAIR]])
-        unmatched = [n for n in runs.layout.factors if n not in (*others, self.between)]
-        if alongside := [n for n in unmatched if frame[n].nunique(dropna=False) > 1]:
-            inputs.warnings.append(f"The sides differ in {listed(alongside)} as well.")
-        folder.write("comparison", beside(sides.points[others], numbers))
-        folder.keep("numbers", numbers)
-        folder.keep("points", sides.points)
-        blocks = bool(frame["block"].notna().any())
-        folder.keep_facts("method", {"confidence": confidence, "blocks": blocks})
+        return sides
 
     def _matched(self, runs: Runs) -> list[str]:
+        """The factors that are held equal on the two sides."""
         others = [name for name in runs.layout.factors if name != self.between]
         frame = runs.frame
         if self.match is None:
@@ -126,7 +142,7 @@ class Compare(Analysis):
         return held
 
     def _pairs(self, frame: pd.DataFrame, tried: pd.DataFrame) -> Iterator[Pair]:
-        """`frame` has the rows to analyse, and `tried` all rows, which count in naming levels."""
+        """`frame` has the rows to analyse. A level may be named if it is anywhere in `tried`."""
         if self.between not in tried:
             return
         levels = levels_of(tried[self.between])
@@ -148,9 +164,6 @@ class Compare(Analysis):
                 first = earlier[-1] if baseline is None and earlier else baseline
                 if first in order and first != last:
                     yield Pair(rows, first, last)
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        report(self, folder, findings)
 
 
 def _level(written: Value | None, levels: list[Any], key: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from varimap.analyses.compare.nights import Nights
+from varimap.analyses.compare.other_campaigns import OtherCampaigns
 from varimap.analyses.compare.sides import Sides
 from varimap.design.samples import statistic_of
 from varimap.models.stats import comparison
@@ -19,30 +19,31 @@ from varimap.models.stats.long_run import LongRun, Tries, charged, long_run
 from varimap.study.statistic import SPREADS, quantile_level
 
 Counting = Literal["finished", "charged", "work", "duration"]
-"""How runs count: the good ones alone; bad ones as the worst; or as `long_run` has it."""
+"""How runs count: only the finished ones; bad ones too, as the worst finished run; or as `long_run`
+counts them, where each run does a fixed amount of work or lasts a fixed time."""
 
 
 class Ratio:
     """Candidate over baseline, for one way of counting the runs."""
 
     def __init__(
-        self, sides: Sides, statistic: str, counting: Counting, nights: Nights | None
+        self, sides: Sides, statistic: str, counting: Counting, others: OtherCampaigns | None
     ) -> None:
         self.sides, self.statistic, self.counting = sides, statistic, counting
-        self._both, self._inverted = self._counted(sides.tries, sides.rivals)
+        self._both, self._inverted = self._counted(sides.tries, sides.configuration)
         self._each = sides.split(self._both)
-        self.scatter = nights.scatter(self._of_night) if nights else None
+        self.scatter = others.scatter(self._of_campaign) if others else None
         self._known: dict[float, Estimate] = {}
 
-    def _counted(self, tries: Tries, rivals: Ints | None = None) -> LongRun:
+    def _counted(self, tries: Tries, configuration: Ints | None = None) -> LongRun:
         better = self.sides.metric.better
         if self.counting == "finished" or not better:
             return LongRun(tries.finished(tries.values), False)
         if self.counting == "charged":
-            return LongRun(tries.groups(charged(tries, better, rivals)), False)
-        return long_run(tries, better, fixed_work=self.counting == "work", rivals=rivals)
+            return LongRun(tries.groups(charged(tries, better, configuration)), False)
+        return long_run(tries, better, fixed_work=self.counting == "work", rivals=configuration)
 
-    def _of_night(self, tries: Tries) -> Floats:
+    def _of_campaign(self, tries: Tries) -> Floats:
         return statistic_of(self._counted(tries).terms, self.statistic)
 
     def at(self, confidence: float) -> Estimate:
@@ -57,10 +58,10 @@ class Ratio:
 
 
 def judged(
-    sides: Sides, statistic: str, tolerance: float, nights: Nights | None
+    sides: Sides, statistic: str, tolerance: float, others: OtherCampaigns | None
 ) -> tuple[pd.DataFrame, float]:
     """The columns of `comparison.csv` from `verdict` on, and the intervals' confidence."""
-    counted = partial(Ratio, sides, statistic, nights=nights)
+    counted = partial(Ratio, sides, statistic, others=others)
     plain = counted("finished")
     ratios = [plain if way == "finished" else counted(way) for way in _countings(sides, statistic)]
     overall, confidence = comparison.allowing_for_many(ratios[0].at)
@@ -68,11 +69,11 @@ def judged(
     verdict = comparison.agreed([each.at(confidence) for each in ratios], tolerance, better)
     values = [statistic_of(each, statistic) for each in sides.finished]
     baseline, candidate = sides.tallies
-    silent = [
+    unknown = [
         (groups.count == 0) & (tally.bad < tally.tried) | (tally.tried == 0)
         for groups, tally in zip(sides.finished, sides.tallies, strict=True)
     ]
-    verdict = np.where(silent[0] | silent[1] | (np.fmin(*values) <= 0), "not compared", verdict)
+    verdict = np.where(unknown[0] | unknown[1] | (np.fmin(*values) <= 0), "not compared", verdict)
     if sides.metric.better:
         gains = overall.value < 1 if better == "lower" else overall.value > 1
         verdict = _allowing_for_bad_runs(verdict, sides, gains, 1 - confidence)
@@ -96,7 +97,7 @@ def judged(
 
 
 def _countings(sides: Sides, statistic: str) -> list[Counting]:
-    """Those that must agree. The first is the one to quote."""
+    """The ways of counting runs that must all give a verdict. The first gives the quoted ratio."""
     metric, any_bad = sides.metric, sides.tries.bad.any()
     if statistic != "mean":
         return ["charged" if any_bad else "finished"]
@@ -110,7 +111,7 @@ def _countings(sides: Sides, statistic: str) -> list[Counting]:
 def _allowing_for_bad_runs(
     verdict: NDArray[np.str_], sides: Sides, gains: NDArray[np.bool_], risk: float
 ) -> NDArray[np.str_]:
-    """A run that was ended might have taken any time, so the side with more never wins outright.
+    """The side with more bad runs never wins, as a run that was ended might have taken any time.
 
     `gains` says where the candidate's figure is the better one, whether or not that is sure.
     """

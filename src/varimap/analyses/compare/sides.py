@@ -15,7 +15,7 @@ _SIDE = ".side"
 
 
 class Pair(NamedTuple):
-    """Tries, each with its configuration's `RISK`, and two levels among them."""
+    """Two levels to compare, and the tries among which to find them. Those have a `RISK` column."""
 
     rows: pd.DataFrame
     baseline: Any
@@ -23,7 +23,10 @@ class Pair(NamedTuple):
 
 
 class Sides:
-    """Each pair is one more factor, so all are judged at once. Lists hold the baseline first."""
+    """The tries of all pairs. `PAIR` numbers them like a factor, so that all are judged at once.
+
+    `finished`, `tallies` and `risks` each hold the baseline's, then the candidate's.
+    """
 
     def __init__(
         self, pairs: list[Pair], between: str, matched: list[str], layout: Layout, metric: str
@@ -42,7 +45,8 @@ class Sides:
         block = _stretches(frame) if tries.block is None else tries.block
         self.tries = replace(tries, group=group, size=2 * self.size, block=block)
         """The baseline's groups, then the candidate's."""
-        self.rivals = np.tile(np.arange(self.size), 2)
+        self.configuration = np.tile(np.arange(self.size), 2)
+        """For each of those groups, its row in `points`."""
         self.finished = self.split(self.tries.finished(self.tries.values))
         counts = np.reshape(Tally.of(frame, group, 2 * self.size), (3, 2, self.size))
         self.tallies = [Tally(*counts[:, side]) for side in (0, 1)]
@@ -62,7 +66,7 @@ class Sides:
 
 
 def _stretches(frame: pd.DataFrame) -> Ints | None:
-    """Without blocks: sides whose runs took turns share one, and so share the machine's state."""
+    """Blocks for a table that has none: one if the sides' runs took turns, and else one a side."""
     if frame["started"].isna().any():
         return None
     when = frame["started"].groupby(frame[PAIR].to_numpy()).rank(pct=True)

@@ -10,7 +10,7 @@ from scipy import sparse, special
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.effects.settings import is_curve, one_setting
-from varimap.analyses.effects.verdicts import ONE_SETTING, verdicts
+from varimap.analyses.effects.table import COLUMNS, HARMONIC_MEAN, ONE_SETTING, AnovaTable, verdicts
 from varimap.figures.axes import is_geometric
 from varimap.models.stats.anova import (
     MOST_COLUMNS,
@@ -27,6 +27,7 @@ from varimap.models.stats.anova import (
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 from varimap.models.stats.spreads import log_spreads, log_spreads_without_each
+from varimap.study.fields import Metric
 from varimap.tables.runs import Layout
 
 _MOST_BLOCKS = 200
@@ -36,16 +37,33 @@ _MOST_BLOCKS = 200
 class Observations:
     y: Floats
     configuration: Ints
+    log: bool
+    """Whether `y` is on a log scale."""
     weights: Floats | None = None
     block: Ints | None = None
     within: Error | None = None
     sampling: Error | None = None
     cells: Blocks | None = None
-    """Where there are several blocks."""
+    """Each configuration's runs in each block. None unless there are several blocks."""
     left_out: Floats | None = None
-    """Of a spread: how far leaving out each cell moves it."""
+    """Only where `y` is a spread: how far it moves when each of `cells` is left out."""
     differs_much: bool = True
-    """Whether the configurations are so far apart that it would matter, were it real."""
+    """Whether `y` ranges so widely that a large share of it is worth naming even if unsure."""
+
+
+def responses(groups: Groups, metric: Metric, *, log: bool) -> dict[str, Observations]:
+    """What to explain: the mean, a rate's harmonic mean if that tells more, and the spreads."""
+    found, least = {"mean": of_mean(groups, log=log)}, groups.values.min()
+    if least > 0 and metric.better == "higher" and metric.fixed != "duration":
+        # One very slow run hardly moves a mean rate, but it does move the time per unit of work.
+        times = Groups(1 / groups.values, groups.group, groups.size, groups.block)
+        mean_over_harmonic = (groups.mean * times.mean)[groups.count > 0]
+        if mean_over_harmonic.max() > 1.05 * mean_over_harmonic.min():
+            found[HARMONIC_MEAN] = of_mean(times, log=True)
+    if groups.count.max() > 1:
+        spreads = ["std", "cv"] if least >= 0 else ["std"]
+        found |= {name: of_spread(groups, name) for name in spreads}
+    return found
 
 
 def of_mean(groups: Groups, *, log: bool) -> Observations:
@@ -54,11 +72,13 @@ def of_mean(groups: Groups, *, log: bool) -> Observations:
         means = Groups(blocks.cells.mean, blocks.owner, groups.size)
         y = _logs_of_mean(means) if log else means.values
         crossed = blocks.count.max() > 1 or groups.count.max() == 1
-        return Observations(y, blocks.owner, block=blocks.label if crossed else None, cells=blocks)
+        block = blocks.label if crossed else None
+        return Observations(y, blocks.owner, log, block=block, cells=blocks)
     groups = Groups(_logs_of_mean(groups), groups.group, groups.size) if log else groups
     rows = np.flatnonzero(groups.count)
     within = Error(float(np.sum(groups.residuals**2)), len(groups.values) - len(rows))
-    return Observations(groups.mean[rows], rows, groups.count[rows].astype(float), within=within)
+    weights = groups.count[rows].astype(float)
+    return Observations(groups.mean[rows], rows, log, weights, within=within)
 
 
 def _logs_of_mean(groups: Groups) -> Floats:
@@ -79,7 +99,8 @@ def of_spread(groups: Groups, statistic: str) -> Observations:
     return Observations(
         values,
         rows,
-        weights,
+        log=True,
+        weights=weights,
         sampling=Error(noise * freedom, freedom) if noise > 0 else None,
         cells=blocks,
         left_out=log_spreads_without_each(blocks, relative=relative) if blocks else None,
@@ -122,7 +143,7 @@ class _AcrossBlocks:
 
 
 def _tests(effect: Effect, result: Anova, across: Error | None) -> dict[str, Any]:
-    """Of the two tests, `f` and `p` are of the less sure."""
+    """Tests against the residual and across blocks. `f` and `p` come from the weaker of the two."""
     tests = {"f": effect.f, "p": effect.p, "p_residual": effect.p, "p_blocks": np.nan}
     if across is None or np.isnan(effect.p):
         return tests | {"uneven": False}
@@ -137,8 +158,8 @@ def _tests(effect: Effect, result: Anova, across: Error | None) -> dict[str, Any
 
 def anova_table(
     observed: Observations, configurations: Configurations, layout: Layout
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """A row per term and one for the residual, and facts on how the model was made."""
+) -> AnovaTable:
+    """Raises `NotEnoughData` with a clause that can follow "as"."""
     rows, position = np.unique(observed.configuration, return_inverse=True)
     points = configurations.points.iloc[rows]
     settings = one_setting(points, layout)
@@ -207,11 +228,10 @@ def anova_table(
     squares, freedom = result.residual
     residual = {"term": "residual", "order": 0, "df": int(freedom), "sum_of_squares": squares}
     records.append(residual | {"eta_squared": squares / result.total, "note": ""})
-    facts = {"curves": curves, "degree": degree, "left_out": [label(t) for t in result.left_out]}
     table = pd.DataFrame(records)
     table["verdict"] = verdicts(table, differs_much=observed.differs_much)
-    facts["blocks"] = across is not None
-    return table.drop(columns=["p_residual", "p_blocks", "uneven"]), facts
+    left_out = [label(term) for term in result.left_out]
+    return AnovaTable(table[COLUMNS], observed.log, across is not None, curves, degree, left_out)
 
 
 def _curve(column: "pd.Series[Any]", position: Ints, degree: int) -> Coding:

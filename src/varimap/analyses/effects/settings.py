@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations, group_numbers
-from varimap.analyses.wording import bad_runs
 from varimap.figures.axes import level_text
 from varimap.figures.views import is_continuous
 from varimap.models.stats.excess import bunching, chance_of_more
@@ -28,8 +27,8 @@ def is_curve(points: pd.DataFrame, name: str, layout: Layout) -> bool:
 def one_setting(points: pd.DataFrame, layout: Layout) -> dict[str, list[str]]:
     """The factors that vary, each with the result keys it sets, as fio's `rw` sets `operation`.
 
-    A key follows a factor even if some levels, such as `randrw`, give several results. Any other
-    factor that follows one is its alias: either may be the cause.
+    A key follows a factor even if some levels, such as `randrw`, give several results. A factor
+    that is no result key stays apart even if it follows another, as either may be the cause.
     """
     names = sorted(varying(points), key=lambda name: name in layout.result_keys)
     settings: dict[str, list[str]] = {name: [] for name in names}
@@ -65,7 +64,7 @@ def failing_levels(tries: Runs) -> pd.DataFrame:
             tried, failed, late = (np.bincount(level, n).astype(int) for n in configurations.tally)
             bad, of_run = failed + late, level[configurations.of_run]
             others = tried.sum() - tried, bad.sum() - bad
-            # A job that dies takes all its runs with it, and that is one piece of bad luck.
+            # All the runs of a job that dies fail together, so they are not independent evidence.
             keys, job = np.unique(block * len(labels) + of_run, return_inverse=True)
             counts = np.bincount(job, configurations.bad).astype(int), np.bincount(job)
             at_once = bunching(*counts, keys % len(labels))
@@ -85,13 +84,3 @@ def _levels(points: pd.DataFrame, name: str, layout: Layout) -> tuple[np.ndarray
     level = pd.factorize(pd.qcut(column, 4, duplicates="drop"))[0]
     ends = column.groupby(level).agg(["min", "max"]).to_numpy()
     return level, [" to ".join(level_text(end, unit) for end in pair) for pair in ends]
-
-
-def failing_sentence(failing: pd.DataFrame) -> str:
-    entries = [
-        f"{row['term']} = {row['level']} {bad_runs(row['tried'], row['failed'], row['timed_out'])}"
-        f", against {row['other_bad']:,} of {row['other_tried']:,} at its other levels"
-        for row in failing.head(3).to_dict("records")
-    ]
-    more = f"; and {len(failing) - 3:,} more in failing.csv" * (len(failing) > 3)
-    return f"Whether a run finishes depends on its settings: {'; '.join(entries)}{more}."

@@ -7,14 +7,15 @@ from varimap.design.merit import as_stated
 from varimap.design.samples import Samples
 from varimap.models.maps.scales import Floats, Response
 
-_SCORE = 1.645  # for 90%
+_SCORE = 1.645  # the normal quantile for a 90% interval
 
 
-def without_its_luck(
+def expected_again(
     design: Adaptive, samples: Samples, ids: list[str], held_out: Floats, best: int
 ) -> Floats:
     """The statistic of configuration `best`, with a lower and an upper bound.
 
+    The best of many noisy values is partly luck, so it is shrunk towards the map's prediction.
     `held_out` has each configuration's prediction from the others. All of `ids` have a value.
     """
     from varimap.models.learning.luck import measured, without_luck

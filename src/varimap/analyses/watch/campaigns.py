@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,17 @@ def campaign_numbers(frame: pd.DataFrame) -> Ints:
     by_start = in_campaign_order(frame)
     numbers = by_start.groupby(["system", "campaign"], sort=False, dropna=False).ngroup()
     return np.asarray(numbers.reindex(frame.index), dtype=np.intp)
+
+
+class Change(NamedTuple):
+    point: int
+    """The row of `History.points` at which it first shows."""
+    what: str
+    """`level`, `variability`, `bad runs` or `slow runs`."""
+    before: float
+    after: float
+    lasted: int
+    """For how many points."""
 
 
 class History:
@@ -76,9 +88,9 @@ class History:
         """Each series' rows in `points`."""
 
     def slow(self, level: Floats | None = None) -> Ints:
-        """How many runs of each point were far worse than its median: by half, and beyond noise.
+        """How many runs of each point were worse than its median by half, and by more than noise.
 
-        A point of one or two runs has no usual run of its own, and is set against its `level`.
+        One or two runs give no useful median, so such a point is set against its `level` instead.
         """
         groups, series = self._groups, self.points["series"].to_numpy()[self._groups.group]
         usual = groups.quantile(0.5)
@@ -94,7 +106,10 @@ class History:
         return np.bincount(groups.group[worse > far], minlength=groups.size)
 
     def overall(self, points: slice) -> Floats:
-        """The metric over all the tries of these points: an entry for each way to read a rate."""
+        """The metric over all the tries of these points, in the long run.
+
+        There are two entries, for fixed work and fixed duration, if the metric does not say which.
+        """
         order, starts = self._by_point
         rows, every = order[starts[points.start] : starts[points.stop]], self._tries
         tries = Tries(every.values[rows], every.bad[rows], every.seconds[rows], 0 * rows, 1)

@@ -1,7 +1,6 @@
 """Each configuration's history, and when its level or its variability changed."""
 
-from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,23 +9,17 @@ from pydantic import Field
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import beside, group_numbers
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS, History, campaign_numbers
-from varimap.analyses.watch.changes_report import report
 from varimap.analyses.watch.differences import Differences
-from varimap.models.stats.groups import Floats, Ints
+from varimap.analyses.watch.findings import Timeline, of_events, state_the_rest, tabulate
+from varimap.analyses.wording import spoken
+from varimap.figures.axes import setting_text
+from varimap.models.stats.groups import Ints
 from varimap.study.fields import Duration, Tolerance
 from varimap.tables.runs import Layout, Runs
 
 _DAY = 86400.0
-_COLUMNS: dict[str, Any] = {
-    "point": int,
-    "what": "str",
-    "before": float,
-    "after": float,
-    "lasted": int,
-}
 _HISTORY = ["campaign", "started", "value", "cv", "runs", "level", "brief"]
 _HISTORY += ["failed", "timed_out", "slow"]
 
@@ -51,51 +44,37 @@ class Changes(Analysis):
         super().check(layouts)
         layouts[self.experiment].metric(self.metric)
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        from varimap.analyses.watch.share_changes import is_contradicted, share_rows
-        from varimap.models.changes.many import changes_in_many
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.watch.events import events_of, find_changes  # loads more of SciPy
+        from varimap.analyses.watch.figure import histories  # loads Matplotlib
 
-        runs = inputs.tries()
-        metric = runs.layout.metric(self.metric)
-        runs, moment, noun = self._moments(runs)
-        if not np.isfinite(runs.frame[metric][runs.frame["status"] == "ok"].astype(float)).any():
+        tries, moment, noun = self._moments(inputs.tries())
+        layout, metric = tries.layout, tries.layout.metric(self.metric)
+        if not np.isfinite(tries.frame[metric][tries.frame["status"] == "ok"].astype(float)).any():
             raise NotEnoughData(f"No run gave a value for {metric}.")
-        history = History(runs, metric, moment)
-        points, parts = history.points, history.parts
-        values = points["value"].to_numpy()
-        spreads = points["cv"].where(points["runs"] > 2).to_numpy()
-        found = changes_in_many(
-            [values[p] for p in parts], [spreads[p] for p in parts], self.tolerance
-        )
-        points["level"] = np.concatenate([each.level for each in found])
-        points["brief"] = np.concatenate([each.brief for each in found])
-        points["slow"] = history.slow(points["level"].to_numpy())
-        rows = [
-            row
-            for part, each in zip(parts, found, strict=True)
-            for what, cuts, size in (
-                ("level", each.steps, each.level),
-                ("variability", each.spread_steps, each.spread),
+        history = History(tries, metric, moment)
+        points, changes, wandering = find_changes(history, self.tolerance)
+        jobs = inputs.jobs.get(self.experiment, [])
+        events = events_of(changes, Differences(history, layout, jobs))
+
+        result, settings = Result(), history.settings
+        result.add_table("history", beside(settings.iloc[points["series"]], points[_HISTORY]))
+        published = changes.drop(columns=["series", "point", "system"])
+        result.add_table("changes", beside(settings.iloc[changes["series"]], published))
+        result.add_table("events", events)
+        varying = [name for name in settings if settings[name].nunique(dropna=False) > 1]
+        records = settings[varying].to_dict("records") if varying else [{}]
+        names = [setting_text(each, layout.factors) for each in records]
+        timeline = Timeline(points, changes, names, spoken(metric), history.about, noun)
+        result.findings += of_events(timeline, events)
+        state_the_rest(result, timeline, wandering, self.tolerance)
+        result.add_figure("history", *histories(timeline), "lines")
+        if len(events):
+            result.show_table(
+                "events", "Changes that came together, and what differed at the time."
             )
-            for row in _rows(part.start, what, cuts, size)
-        ]
-        rows += share_rows(history)
-        changes = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
-        better = runs.layout.metrics[metric].better
-        changes = _dated(changes, points, better)
-        way = np.where(changes["after"] > changes["before"], "higher", "lower")
-        changes["verdict"] = changes["verdict"].mask(is_contradicted(changes, history, better), way)
-        differences = Differences(history, runs.layout, inputs.provenance())
-        folder.write("events", _events(changes, differences))
-        for name, table, columns in (
-            ("history", points, _HISTORY),
-            ("changes", changes, changes.columns.drop(["series", "point", "system"])),
-        ):
-            folder.write(name, beside(history.settings.iloc[table["series"]], table[columns]))
-        for name, table in (("points", points), ("found", changes), ("settings", history.settings)):
-            folder.keep(name, table if len(table.columns) else table.assign(**{".none": 0}))
-        wandering = [n for n, each in enumerate(found) if each.wanders]
-        folder.keep_facts("moments", {"noun": noun, "wandering": wandering})
+            tabulate(result, timeline)
+        return result
 
     def _moments(self, runs: Runs) -> tuple[Runs, Ints, str]:
         """The runs that can be placed in time, the number of each one's moment, and its name."""
@@ -115,56 +94,3 @@ class Changes(Analysis):
         seconds = (dated["started"] - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         moment = group_numbers(dated.assign(started=seconds // period), ["system", "started"])
         return Runs(dated, runs.layout), moment, "day" if period == _DAY else "point"
-
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        report(folder.layout.metric(self.metric), self.tolerance, folder, findings)
-
-
-def _rows(start: int, what: str, cuts: list[int], size: Floats) -> Iterator[tuple[Any, ...]]:
-    for cut, end in pairwise([*cuts, len(size)]):
-        yield start + cut, what, size[cut - 1], size[cut], end - cut
-
-
-def _dated(changes: pd.DataFrame, points: pd.DataFrame, better: str | None) -> pd.DataFrame:
-    """With dates and verdicts, and numbered by event: changes on one system at about one time."""
-    first, last = (points.iloc[changes["point"] - n].reset_index(drop=True) for n in (0, 1))
-    # A change in noisy data is placed only to a point or two. In a short history that is too lax.
-    slack = 2 if points.groupby("series").size().max() >= 25 else 0
-    event, number, opened, system = np.zeros(len(changes), dtype=int), 0, 0, None
-    for row in np.argsort(first["moment"].to_numpy(), kind="stable"):
-        if first["system"].iloc[row] != system or last["moment"].iloc[row] >= opened + slack:
-            number, opened, system = (
-                number + 1,
-                first["moment"].iloc[row],
-                first["system"].iloc[row],
-            )
-        event[row] = number
-    rose = changes["after"] > changes["before"]
-    ways = {"level": better or "", "slow runs": "lower" if better else ""}
-    good = np.array([ways.get(what, "lower") for what in changes["what"]], dtype=str)
-    way = np.where(rose, "higher", "lower")
-    table = first[["series", "system", "campaign", "started"]].assign(
-        previous=last["started"],
-        event=event,
-        what=changes["what"],
-        verdict=np.where(good == "", way, np.where(good == way, "better", "worse")),
-        ratio=(changes["after"] / changes["before"]).where(
-            changes[["before", "after"]].min(axis=1) > 0
-        ),
-        **changes[["before", "after", "lasted", "point"]],
-    )
-    return table.sort_values(["event", "what", "series"], ignore_index=True)
-
-
-def _events(changes: pd.DataFrame, differences: Differences) -> pd.DataFrame:
-    rows = []
-    for event, together in changes.groupby("event"):
-        ordered = together.sort_values("started", kind="stable")
-        middle = (len(ordered) - 1) // 2
-        typical = ordered.iloc[middle]
-        asked = ordered["point"].iloc[max(middle - 1, 0) : middle + 2]
-        differed = dict.fromkeys(line for point in asked for line in differences.at(point))
-        place = typical[["system", "campaign", "started"]]
-        rows.append([event, *place, together["series"].nunique(), "; ".join(differed)])
-    columns = ["event", "system", "campaign", "started", "configurations", "differed"]
-    return pd.DataFrame(rows, columns=columns)

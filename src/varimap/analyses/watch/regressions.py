@@ -24,7 +24,7 @@ from varimap.models.stats.groups import Floats, Ints
 from varimap.tables.runs import Layout, Runs
 
 RISK = 0.01
-"""Of a false alarm in one check, however many series it has."""
+"""The chance of a false alarm in one check, however many series it has."""
 _TOO_SOON = "cannot tell yet"
 
 
@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
 
 def watched_metrics(layout: Layout) -> list[str]:
-    """Those with a direction. Wall time holds set-up too, so it counts only if it is alone."""
+    """The metrics with a direction. Wall time includes set-up, so it is only a last resort."""
     ranked = [name for name, metric in layout.metrics.items() if metric.better]
     return [name for name in ranked if name != "seconds"] or ranked
 
@@ -59,7 +59,7 @@ class Watch:
         self.history = history = History(tries, metric, moment)
         self.labels = history.points["campaign"].to_numpy()
         self.values, self.errors = (history.points[n].to_numpy() for n in ("value", "error"))
-        self.spoilt = history.bad + history.slow()
+        self.bad_or_slow = history.bad + history.slow()
         """How many of each point's tries were bad or slow."""
 
     def __len__(self) -> int:
@@ -75,7 +75,7 @@ class Watch:
         settings, history = self.history.settings, self.history
         records = settings.to_dict("records") if len(settings.columns) else [{}] * len(self)
         now = self.labels == self.campaign
-        earlier = int(self.spoilt[~now].sum()), int(history.tried[~now].sum())
+        earlier = int(self.bad_or_slow[~now].sum()), int(history.tried[~now].sum())
         for part, setting in zip(history.parts, records, strict=True):
             name = spoken(self.metric)
             name += f" at {setting_text(setting, self.layout.factors)}" if setting else ""
@@ -135,12 +135,12 @@ class Watch:
         before = rows[: -verdict.streak][-verdict.baseline :]
         if self.baseline is not None:
             before = rows[self.labels[rows] == self.baseline]
-        if not self.spoilt[before].any():
+        if not self.bad_or_slow[before].any():
             return False
         return bool((self.sign * (self._total(rows[-1:]) - self._total(before)) <= 0).any())
 
     def _total(self, rows: Ints) -> Floats:
-        """That of the middle one of these campaigns, so that one hang in the past hides nothing."""
+        """The median of these campaigns' long-run values. One old hang would inflate a mean."""
         totals = [self.sign * self.history.overall(slice(row, row + 1)) for row in rows]
         ranked = np.sort(np.nan_to_num(totals, nan=np.inf, posinf=np.inf), axis=0)
         return np.asarray(self.sign * ranked[(len(rows) - 1) // 2])
@@ -158,18 +158,21 @@ class Watch:
         What a run that timed out would have cost is not known, so no gain makes up for it.
         """
         history, rows = self.history, np.arange(part.start, part.stop)
-        if not self.spoilt[rows[-1]] or len(rows) < 2:
+        if not self.bad_or_slow[rows[-1]] or len(rows) < 2:
             return None
         if self.baseline is not None:
-            # Later campaigns count as the baseline does, unless it had no such runs and they do.
+            # If the baseline had no bad or slow run, leave out the campaigns from the first later
+            # one that had any, so that they do not pass for normal.
             named = self.labels[rows] == self.baseline
             if not named.any():
                 return None
-            since = np.cumsum(self.spoilt[rows] * (np.cumsum(named) > 0))
-            rows = rows[named | (rows == rows[-1]) | (since == 0) | self.spoilt[rows][named].any()]
+            since = np.cumsum(self.bad_or_slow[rows] * (np.cumsum(named) > 0))
+            rows = rows[
+                named | (rows == rows[-1]) | (since == 0) | self.bad_or_slow[rows][named].any()
+            ]
         risk, tried = terms.risk / terms.series / 2, history.tried[rows]
         failing = streak_of_excess(history.bad[rows], tried, risk, others)
-        streak = streak_of_excess(self.spoilt[rows], tried, risk, others) or failing
+        streak = streak_of_excess(self.bad_or_slow[rows], tried, risk, others) or failing
         if not streak:
             return None
         last, before = rows[-1], rows[:-streak][-REMEMBERED:]
@@ -180,12 +183,12 @@ class Watch:
         point = history.points.iloc[last]
         counts = int(tried[-1]), int(point["failed"]), int(point["timed_out"])
         causes = [f"it {bad_runs(*counts)}"] if history.bad[last] else []
-        if slow := self.spoilt[last] - history.bad[last]:
+        if slow := self.bad_or_slow[last] - history.bad[last]:
             causes.append(f"{slow:,} of {counted(counts[0], 'run')} were far slower than the rest")
         has_size = costly and was[0] > 0 and np.isfinite(now[0])
         size = f" by {percent(abs(now[0] / was[0] - 1))}" if has_size else ""
         since_label = f", since {self.labels[rows[-streak]]}" * (streak > 1)
-        usual = f"{self.spoilt[before].sum():,} of {history.tried[before].sum():,} before"
+        usual = f"{self.bad_or_slow[before].sum():,} of {history.tried[before].sum():,} before"
         text = (
             f"worse{size} over all its runs{since_label}: {' and '.join(causes)}, against {usual}"
         )

@@ -2,38 +2,37 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.watch.campaigns import History
+from varimap.analyses.watch.campaigns import Change, History
 from varimap.models.changes.shares import share_steps
 from varimap.models.stats.excess import chance_of_more
+from varimap.models.stats.groups import Ints
 
 BAD, SLOW = "bad runs", "slow runs"
 _SUSPECT = 0.1
 _CLEAR_LOSS = 0.1
 
 
-def share_rows(history: History) -> Iterator[tuple[Any, ...]]:
-    """For each change: its point, its kind, the share before and after, and how long it lasted."""
-    points = history.points
+def share_changes(history: History, slow: Ints) -> Iterator[Change]:
+    """The steps in each series' share of bad runs, and in its share of slow runs."""
     kinds = {
         BAD: (history.bad, history.tried),
-        SLOW: (points["slow"].to_numpy(), points["runs"].to_numpy()),
+        SLOW: (slow, history.points["runs"].to_numpy()),
     }
     for what, (hits, tried) in kinds.items():
         places = [part.start + np.flatnonzero(tried[part]) for part in history.parts]
         found = share_steps([hits[each] for each in places], [tried[each] for each in places])
         for own, cuts in zip(places, found, strict=True):
             for before, after in pairwise(np.split(own, cuts)):
-                shares = (hits[side].sum() / tried[side].sum() for side in (before, after))
-                yield after[0], what, *shares, len(after)
+                was, now = (hits[side].sum() / tried[side].sum() for side in (before, after))
+                yield Change(after[0], what, was, now, len(after))
 
 
 def is_contradicted(changes: pd.DataFrame, history: History, better: str | None) -> np.ndarray:
-    """The changes that are not what they seem to be once all the tries count.
+    """Which changes lose their verdict of better or worse once all the tries count.
 
     Nothing is better if more runs fail or time out after it. And a level is only better or worse
     if the total of its runs moves the same way. Fewer slow runs are no gain where all became slow.

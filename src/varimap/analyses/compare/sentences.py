@@ -1,7 +1,8 @@
 """What a comparison says of one candidate against its baseline."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,21 @@ import pandas as pd
 from varimap.analyses.wording import bad_runs, listed, percent
 from varimap.figures.axes import shown_apart
 
-if TYPE_CHECKING:
-    from varimap.analyses.compare.analysis import Compare
-
 SIDES = ("baseline", "candidate")
 _VERDICTS = ("worse", "mixed", "better", "higher", "lower", "no different", "too few runs")
 
 
-class Words:
-    def __init__(self, analysis: "Compare", what: str, confidence: float) -> None:
-        self.between, self.tolerance, self.what = analysis.between, analysis.tolerance, what
-        self.level = f"{100 * confidence:.{6 if confidence > 0.999 else 3}g}%"
+@dataclass(frozen=True)
+class Sentences:
+    between: str
+    what: str
+    """What is compared, such as `mean run time`."""
+    tolerance: float
+    confidence: float
+
+    @property
+    def level(self) -> str:
+        return f"{100 * self.confidence:.{6 if self.confidence > 0.999 else 3}g}%"
 
     def of_pair(self, rows: pd.DataFrame) -> Iterator[str]:
         """Bad runs come first, as they matter more than any ratio of the good ones."""

@@ -28,7 +28,10 @@ _WORDS = {1: "high", -1: "low"}
 def node_verdicts(
     tries: Runs, rows: pd.DataFrame, metric: str, tolerance: float, *, relative: bool
 ) -> pd.DataFrame:
-    """A row for each node of one system. `rows` are the table's own, which list every node."""
+    """A row for each node of one system. `rows` are its unselected rows, which list every node.
+
+    Besides the columns of `nodes.csv` it has `run_limit`, the difference that run noise can give.
+    """
     names, about = pd.Index(levels_of(rows["node"].dropna())), tries.layout.metrics[metric]
     nodes = _Nodes(tries, names, metric, relative)
     standing, floor = nodes.standing, np.log1p(tolerance) if relative else 0
@@ -41,7 +44,7 @@ def node_verdicts(
         limit = limit_beside_close_peers(standing, way) if close else standing.limit
         limits[way] = np.maximum(limit, floor)
         beyond = way * standing.offset > limits[way]
-        if way not in worse_ways:  # a node is not better if its slow or bad runs take the gain away
+        if way not in worse_ways:  # to be better, it must stay so once slow and bad runs count
             beyond &= (way * overall > floor).all(axis=0)
         for node in np.flatnonzero(beyond).tolist():
             verdict[node], reasons[node] = word, [BY_MEDIAN]

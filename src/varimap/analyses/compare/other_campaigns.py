@@ -1,4 +1,4 @@
-"""How far the other campaigns lie from each other, which any two of them will too."""
+"""How much campaigns differ by chance, as seen in those other than the candidate."""
 
 from collections.abc import Callable
 
@@ -14,11 +14,11 @@ from varimap.models.stats.night_to_night import Scatter, scatter_of
 from varimap.tables.runs import Runs
 
 _REMEMBERED = 30
-_NIGHT = ".night"
+_PLACE = ".place"
 
 
-class Nights:
-    """Each compared configuration's latest campaigns, but for the candidate."""
+class OtherCampaigns:
+    """Each compared configuration's tries in up to 30 campaigns, never the candidate."""
 
     def __init__(self, pairs: list[Pair], sides: Sides, matched: list[str], runs: Runs) -> None:
         frames = []
@@ -26,17 +26,17 @@ class Nights:
             order = campaign_order(rows)
             end = order.index(candidate) if candidate in order else len(order)
             others = (order[:end][-_REMEMBERED:] + order[end + 1 :])[:_REMEMBERED]
-            nights = pd.Index(others).get_indexer(pd.Index(rows["campaign"]))
-            frames.append(rows.assign(**{PAIR: number}).assign(**{_NIGHT: nights})[nights >= 0])
+            places = pd.Index(others).get_indexer(pd.Index(rows["campaign"]))
+            frames.append(rows.assign(**{PAIR: number}).assign(**{_PLACE: places})[places >= 0])
         keys = [PAIR, *matched]
-        layout = runs.layout.model_copy(update={"factors": dict.fromkeys([*keys, _NIGHT])})
+        layout = runs.layout.model_copy(update={"factors": dict.fromkeys([*keys, _PLACE])})
         found = Configurations(Runs(pd.concat(frames), layout))
         self._tries, self._size = found.tries(sides.name), sides.size
         numbers = group_numbers(pd.concat([sides.points, found.points[keys]]), keys)
         self._row = pd.Index(numbers[: sides.size]).get_indexer(pd.Index(numbers[sides.size :]))
 
-    def scatter(self, figure: Callable[[Tries], Floats]) -> Scatter:
-        """Of a figure that has a value for each group of tries."""
-        values = figure(self._tries)
+    def scatter(self, statistic: Callable[[Tries], Floats]) -> Scatter:
+        """From campaign to campaign, of a statistic that gives a value for each group of tries."""
+        values = statistic(self._tries)
         usable = (values > 0) & (self._row >= 0)
         return scatter_of(np.log(values[usable]), self._row[usable], self._size)

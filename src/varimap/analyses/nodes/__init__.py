@@ -1,0 +1,1 @@
+"""The `nodes` analysis: which nodes stand apart from the rest."""
