@@ -128,7 +128,7 @@ def difference_map(surface: Surface, view: View) -> Chart | None:
     if unit == "%":
         changes, unit = 100 * changes, "percentage points"
     reach = float(np.nanmax(np.abs(changes)))
-    norm = partial(Normalize, -reach, reach)
+    norm: partial[Normalize] = partial(Normalize, -reach, reach)
     if wants_log(values):  # as differences, the largest cells would be all that shows
         changes = np.delete(values, base, axis=0) / values[base]
         name, unit = f"{surface.name}, as a ratio", ""

@@ -35,18 +35,18 @@ class Stopping(Analysis):
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.steered.figures import precision_against_runs  # loads Matplotlib
 
-        runs = inputs.tries()
-        layout, repeat = runs.layout, settings_of(runs.layout).repeat
+        tries = inputs.tries()
+        layout, repeat = tries.layout, settings_of(tries.layout).repeat
         metric, nodes = metric_of(layout, repeat.metric), layout.steering["pooled"]
         factors = [name for name in layout.factors if name not in nodes]
-        frame = with_configurations(runs.frame, factors)
+        frame = with_configurations(tries.frame, factors)
         rule = StoppingRule(repeat, metric, better=layout.metrics[metric].better)
         samples = rule.samples(frame)
         if not samples.groups.size:
             raise NotEnoughData(f"No run gave a value for {metric}.")
         points = frame.drop_duplicates(".configuration").set_index(".configuration")[factors]
-        tries = frame.drop_duplicates(["run", ".configuration"])
-        tally = Tally.of(tries, tries[".configuration"].to_numpy(), len(points))
+        each_run = frame.drop_duplicates(["run", ".configuration"])
+        tally = Tally.of(each_run, each_run[".configuration"].to_numpy(), len(points))
         table = _precisions(rule, repeat, samples, points, tally)
 
         result, target = Result(), f"{100 * rule.target:g}%"
