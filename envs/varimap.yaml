@@ -11,7 +11,6 @@ dependencies:
   - pandas >=3.0
   - pillow >=10
   - pooch >=1.8
-  - psutil >=6
   - pyarrow >=17
   - pydantic >=2.11
   - pyyaml >=6

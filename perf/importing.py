@@ -40,7 +40,7 @@ IMPORT = """
 import sys
 from pathlib import Path
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 factors = "host_scheduler guest_scheduler file_size record_size threads mode frequency".split()
 experiment = ImportedExperiment(data=sys.argv[1], factors=factors, metrics=["throughput"])
 runs = import_experiment(experiment, Path())

@@ -10,19 +10,19 @@ from harness import ROOT, best_time, report, shared_data, skip
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
+from varimap.analyses.folder import Folder
+from varimap.analyses.steps import blank, fit
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.model_search.features import Features, Lustre
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import blank, fit
 from varimap.design.configurations import Choice
 from varimap.models.search.search import Search
 from varimap.models.search.space import CONSTANT, Space, transformed
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 
 STUDY = yaml.safe_load((ROOT / "config/papers/titan.yaml").read_text())
 SAMPLED = 150

@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import ROOT, report, shared_data, skip
+from varimap.analyses.folder import Folder
+from varimap.analyses.steps import blank, fit
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import blank, fit
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 
 EXTRAP = """
 import json, sys, time, warnings

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from hostile.base import Figure, analysed, case, table
-from varimap.benchmarks.recording import DETOURS
+from varimap.formats.recording import DETOURS
 from varimap.tables.runs import Runs
 
 LENGTHS = stats.expon(), stats.lognorm(1), stats.lognorm(2, scale=0.1), stats.pareto(2)

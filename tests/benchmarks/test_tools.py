@@ -15,7 +15,7 @@ from varimap.benchmarks.imb import IMB
 from varimap.benchmarks.ior import IOR
 from varimap.benchmarks.iozone import IOzone
 from varimap.benchmarks.osu import OSU
-from varimap.benchmarks.outputs.fio import FioOutput
+from varimap.formats.fio import FioOutput
 
 THROUGHPUT_MODE = ("mixed", "pwrite", "pread")
 MODES = get_args(IOzone.model_fields["mode"].annotation)

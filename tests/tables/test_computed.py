@@ -4,7 +4,7 @@ from support.sessions import measure, planned, refusal
 from varimap.errors import InputError
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 
 COMPUTED = {
     "rate": {"expression": "size / 1KiB / wait", "unit": "KiB/s", "better": "higher"},

@@ -14,7 +14,7 @@ from varimap.analyses.running import run_analysis
 from varimap.errors import under
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.runs import Runs
 
 PathLike = str | os.PathLike[str]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from varimap.benchmarks.recording import Recording
+from varimap.formats.recording import Recording
 from varimap.study.fields import Metric, Section
 from varimap.study.units import Value
 

@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 
 from varimap.benchmarks import probing
 from varimap.benchmarks.base import Benchmark, Result
-from varimap.benchmarks.recording import BARRIERS, CLOCKS, INTERVALS, Recording
 from varimap.errors import InputError
+from varimap.formats.recording import BARRIERS, CLOCKS, INTERVALS, Recording
 from varimap.study.fields import Count, Duration, Metric
 
 _LISTS = ("intervals", "ideal", "work", "offsets", "errors")

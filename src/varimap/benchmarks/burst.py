@@ -8,12 +8,12 @@ from pydantic import Field, model_validator
 
 from varimap.benchmarks import probing
 from varimap.benchmarks.hints import Hints, on_lustre
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.ior_header import HINTS
-from varimap.benchmarks.outputs.text import typed
 from varimap.benchmarks.page_cache import page_cache_warnings
 from varimap.benchmarks.scratch_files import NumberList, StripedFiles, listed_numbers
 from varimap.errors import InputError
+from varimap.formats.base import Row
+from varimap.formats.ior_header import HINTS
+from varimap.formats.text import typed
 from varimap.study.fields import Count, Duration, Metric, Size
 
 _LARGEST_CALL = 2**30

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from varimap.benchmarks import probing
 from varimap.benchmarks.base import Benchmark, Result
-from varimap.benchmarks.outputs.base import ToolRun
-from varimap.benchmarks.outputs.detours import detour_run
-from varimap.benchmarks.outputs.ftrace import lost_time
-from varimap.benchmarks.recording import DETOURS, NOISE_METRICS, Recording
+from varimap.formats.base import ToolRun
+from varimap.formats.detours import detour_run
+from varimap.formats.ftrace import lost_time
+from varimap.formats.recording import DETOURS, NOISE_METRICS, Recording
 from varimap.study.fields import Duration
 
 

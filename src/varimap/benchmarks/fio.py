@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from varimap.benchmarks.fitting import check_fits
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.fio import FioOutput
 from varimap.benchmarks.page_cache import page_cache_warnings
 from varimap.benchmarks.scratch_files import RUN_NAME, removal
 from varimap.benchmarks.tool import Tool, only_run, without
+from varimap.formats.base import Row
+from varimap.formats.fio import FioOutput
 from varimap.study.fields import Count, Duration, Size
 
 _SYNCHRONOUS = ("sync", "psync", "vsync", "pvsync", "pvsync2", "mmap")

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from varimap.benchmarks.message_sizes import MessageSizes
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.imb import IMBOutput
 from varimap.benchmarks.tool import Tool, only_run, without
 from varimap.errors import InputError
+from varimap.formats.base import Row
+from varimap.formats.imb import IMBOutput
 from varimap.study.fields import Count
 
 # IMB otherwise runs on 2, 4, 8, ... ranks in turn. It lowers this to the number that it has.

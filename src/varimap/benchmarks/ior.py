@@ -5,12 +5,12 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from varimap.benchmarks.hints import Hints, on_lustre
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.ior import IOROutput
 from varimap.benchmarks.page_cache import page_cache_warnings
 from varimap.benchmarks.scratch_files import StripedFiles
 from varimap.benchmarks.tool import Tool, only_run, switches, without
 from varimap.errors import InputError
+from varimap.formats.base import Row
+from varimap.formats.ior import IOROutput
 from varimap.study.fields import Count, Duration, Size
 from varimap.study.units import show
 

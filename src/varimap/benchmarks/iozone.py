@@ -6,12 +6,12 @@ from pydantic import Field, model_validator
 
 from varimap.benchmarks.fileio import Mode
 from varimap.benchmarks.fitting import check_fits
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.iozone import TESTS, IOzoneOutput
 from varimap.benchmarks.page_cache import mode_warnings
 from varimap.benchmarks.scratch_files import removal, run_path
 from varimap.benchmarks.tool import Tool, only_run, switches, without
 from varimap.errors import InputError
+from varimap.formats.base import Row
+from varimap.formats.iozone import TESTS, IOzoneOutput
 from varimap.study.fields import Count, Size
 
 _TEST_OF = {mode: test for test, modes in TESTS.items() for mode in modes} | {"mixed": 8}

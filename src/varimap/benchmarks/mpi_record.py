@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from varimap.benchmarks.recording import CALLS, INTERVALS, Recording
+from varimap.formats.recording import CALLS, INTERVALS, Recording
 
 _ROW = np.dtype(
     [

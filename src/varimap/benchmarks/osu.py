@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from varimap.benchmarks.message_sizes import MessageSizes
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.osu import OSUOutput
 from varimap.benchmarks.tool import Tool, only_run, without
+from varimap.formats.base import Row
+from varimap.formats.osu import OSUOutput
 from varimap.study.fields import Count
 
 

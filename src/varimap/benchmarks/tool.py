@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator
 
 from varimap.benchmarks.base import Benchmark
-from varimap.benchmarks.outputs.base import Format, ToolRun
 from varimap.errors import InputError
+from varimap.formats.base import Format, ToolRun
 from varimap.study.units import Value
 
 

@@ -22,7 +22,7 @@ from varimap.pipeline.session import (
 )
 from varimap.pipeline.staleness import Collected
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.runs import Layout, Runs
 
 MOST_RUNS = 100_000_000

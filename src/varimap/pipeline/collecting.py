@@ -12,7 +12,7 @@ from varimap.pipeline.verdict import halts
 from varimap.study.imports import ImportedExperiment
 from varimap.tables import cautions
 from varimap.tables.failures import write_failures
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.measured import provenance, runs_table
 from varimap.tables.measured_traces import measured_traces
 from varimap.tables.runs import Layout

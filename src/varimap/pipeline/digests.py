@@ -10,7 +10,7 @@ from varimap.design.registry import DESIGNS, find_design
 from varimap.errors import under
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.loading import StudyFile
-from varimap.tables.importing import source_files
+from varimap.tables.importing.sources import source_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 

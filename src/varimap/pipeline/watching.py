@@ -15,7 +15,7 @@ from varimap.pipeline.request import Request
 from varimap.pipeline.session import Session
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.cautions import damage
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.measured import runs_table
 from varimap.tables.runs import Runs
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from varimap.benchmarks.recording import CALLS, INTERVALS
 from varimap.errors import InputError
+from varimap.formats.recording import CALLS, INTERVALS
 from varimap.measure.launchers import LAYOUT_NAMES
 from varimap.measure.workload import Factors, Workload
 from varimap.study.units import to_base

@@ -9,9 +9,9 @@ from typing import Any
 from varimap.benchmarks.base import Benchmark
 from varimap.benchmarks.command import extract
 from varimap.benchmarks.mpi_record import MpiRecord
-from varimap.benchmarks.outputs import darshan_log
-from varimap.benchmarks.recording import Recording
 from varimap.errors import under
+from varimap.formats import darshan_log
+from varimap.formats.recording import Recording
 from varimap.measure import mpi_recording
 from varimap.measure.journal import Record
 from varimap.measure.launchers import LAYOUT_NAMES

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 import pandas as pd
 
-from varimap.benchmarks.recording import Recording
+from varimap.formats.recording import Recording
 
 Key = tuple[str, str]
 """A trace's kind, and its run's id."""

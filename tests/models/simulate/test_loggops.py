@@ -8,8 +8,8 @@ from support import shared_data
 from support.noise import random_trace
 
 from varimap.analyses.noise.job_kinds import schedule_of
-from varimap.benchmarks.outputs.goal import GoalSchedule
 from varimap.errors import InputError
+from varimap.formats.goal import GoalSchedule
 from varimap.models.noise.timeline import timeline
 from varimap.models.noise.trace import Trace
 from varimap.models.simulate import patterns, sampling

@@ -5,7 +5,7 @@ import pytest
 from varimap import read_runs
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from varimap.errors import InputError
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import source_files
+from varimap.tables.importing.sources import source_files
 
 TABLE = b"n,time\n1,1.5\n2,2.5\n"
 SHA256 = hashlib.sha256(TABLE).hexdigest()
@@ -98,7 +98,7 @@ def test_a_bad_source_is_one_line(imported, data, cause):
 
 def test_listing_files_needs_no_pandas():
     script = (
-        "import sys; from varimap.tables.importing import source_files; import varimap.cli.read; "
+        "import sys; from varimap.tables.importing.sources import source_files; import varimap.cli.read; "
         "sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -6,7 +6,7 @@ from varimap import read_runs
 from varimap.errors import InputError
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
-from varimap.tables.importing import import_experiment
+from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.runs import Runs
 
 NETGAUGE = "# Nodename: n1\n# Time [ns]\tselfish duration [ns]\n"

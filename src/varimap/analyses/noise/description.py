@@ -10,8 +10,8 @@ from varimap.analyses.base import Inputs
 from varimap.analyses.noise.sources import Noise, NoiseAnalysis, new_result
 from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
-from varimap.benchmarks.recording import DETOURS
 from varimap.counting import counted
+from varimap.formats.recording import DETOURS
 from varimap.models.noise.periods import periodic_parts
 from varimap.study.units import show
 from varimap.tables.runs import Layout

@@ -17,8 +17,8 @@ from varimap.analyses.noise.jobs import (
 from varimap.analyses.noise.sources import Noise, labelled, new_result
 from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
-from varimap.benchmarks.recording import DETOURS
 from varimap.errors import InputError
+from varimap.formats.recording import DETOURS
 from varimap.models.noise.periods import harmonic_with, periodic_parts
 from varimap.study.fields import Duration
 from varimap.study.units import show

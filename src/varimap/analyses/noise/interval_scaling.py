@@ -12,8 +12,8 @@ from varimap.analyses.noise.job_wording import cost, first_warnings
 from varimap.analyses.noise.jobs import Ranks
 from varimap.analyses.noise.sources import traces_by_configuration
 from varimap.analyses.result import Result
-from varimap.benchmarks.recording import BARRIERS, INTERVALS
 from varimap.errors import InputError
+from varimap.formats.recording import BARRIERS, INTERVALS
 from varimap.models.noise.trace import Floats
 from varimap.tables.runs import Layout
 

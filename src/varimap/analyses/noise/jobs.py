@@ -10,8 +10,8 @@ from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.noise.schedules import NetworkSettings, ScheduleSettings
 from varimap.analyses.noise.sources import Noise, NoiseAnalysis, traces_by_configuration
 from varimap.analyses.wording import listed
-from varimap.benchmarks.recording import CALLS, DEPENDENCIES, INTERVALS, OPERATIONS
 from varimap.errors import InputError
+from varimap.formats.recording import CALLS, DEPENDENCIES, INTERVALS, OPERATIONS
 from varimap.models.noise.unseen import unseen_delay
 from varimap.study.fields import ONE_OR_MORE, Duration
 from varimap.study.units import show

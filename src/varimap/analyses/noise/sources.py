@@ -12,10 +12,10 @@ from pydantic import BeforeValidator, Field, model_validator
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.result import Result
-from varimap.benchmarks.recording import DETOURS
 from varimap.counting import counted
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import setting_text
+from varimap.formats.recording import DETOURS
 from varimap.models.noise.profiles import PROFILES, Periodic, Poisson, space_shared_stretch
 from varimap.models.noise.trace import Trace, joined
 from varimap.study.fields import Duration, Section, as_list

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from varimap.benchmarks.outputs.base import ToolOutput
+from varimap.formats.base import ToolOutput
 from varimap.tables.importing.members import Member
 from varimap.tables.importing.parts import Part
 

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from varimap.benchmarks.outputs.base import Format, ToolOutput, ToolRun
-from varimap.benchmarks.outputs.detours import detour_run, detour_runs
-from varimap.benchmarks.recording import NOISE_METRICS
 from varimap.errors import InputError
+from varimap.formats.base import Format, ToolOutput, ToolRun
+from varimap.formats.detours import detour_run, detour_runs
+from varimap.formats.recording import NOISE_METRICS
 from varimap.models.noise.trace import Floats
 from varimap.study.units import show, to_base
 from varimap.tables.importing.headings import known_unit

@@ -2,10 +2,10 @@
 
 import re
 
-from varimap.benchmarks.outputs.base import Format, ToolOutput
-from varimap.benchmarks.outputs.ftrace import FtraceOutput
-from varimap.benchmarks.outputs.registry import FORMATS, detect
 from varimap.errors import InputError, unknown
+from varimap.formats.base import Format, ToolOutput
+from varimap.formats.ftrace import FtraceOutput
+from varimap.formats.registry import FORMATS, detect
 from varimap.tables.importing.delimited import read_delimited
 from varimap.tables.importing.keyed import read_keyed
 from varimap.tables.importing.members import Member, is_workbook

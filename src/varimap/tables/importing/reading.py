@@ -10,10 +10,10 @@ from typing import Literal
 
 import pandas as pd
 
-from varimap.benchmarks.outputs.base import ToolOutput
-from varimap.benchmarks.recording import DEPENDENCIES
 from varimap.counting import counted
 from varimap.errors import InputError, unknown
+from varimap.formats.base import ToolOutput
+from varimap.formats.recording import DEPENDENCIES
 from varimap.study.fields import validated
 from varimap.study.imports import Source
 from varimap.tables.importing.combining import combined

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 
-from varimap.benchmarks.outputs.base import Row, ToolOutput
+from varimap.formats.base import Row, ToolOutput
 from varimap.tables.importing.combining import of_one_type
 from varimap.tables.importing.parts import Part
 from varimap.tables.traces import as_frame

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from itertools import pairwise
 
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.text import last_number_is_whole, number
+from varimap.formats.base import Row
+from varimap.formats.text import last_number_is_whole, number
 from varimap.study.fields import Metric
 
 Column = tuple[str, int | Decimal]

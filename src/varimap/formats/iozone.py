@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.text import damaged, date_in, known, lines_of, number, sections
+from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.text import damaged, date_in, known, lines_of, number, sections
 from varimap.study.fields import Metric
 
 # The automatic table's columns, by the test (`-i`) that fills them. Many builds stop at 7.

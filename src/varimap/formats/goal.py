@@ -5,9 +5,9 @@ from array import array
 
 import numpy as np
 
-from varimap.benchmarks.outputs.base import Format, ToolRun
-from varimap.benchmarks.recording import DEPENDENCIES, OPERATIONS, Recording
 from varimap.errors import InputError
+from varimap.formats.base import Format, ToolRun
+from varimap.formats.recording import DEPENDENCIES, OPERATIONS, Recording
 from varimap.study.fields import Metric
 
 _HEADING = re.compile(r"^[ \t]*num_ranks[ \t]+(\d+)", re.MULTILINE)

@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 from support import tool_outputs as printed
 
-from varimap.benchmarks.outputs.registry import FORMATS
 from varimap.errors import InputError
+from varimap.formats.registry import FORMATS
 
 MIB = 2**20
 

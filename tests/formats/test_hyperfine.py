@@ -4,7 +4,7 @@ import pytest
 from support import shared_data
 
 from varimap import read_runs
-from varimap.benchmarks.outputs.hyperfine import HyperfineOutput
+from varimap.formats.hyperfine import HyperfineOutput
 
 
 def export(*results):

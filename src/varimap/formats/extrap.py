@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolOutput, ToolRun
-from varimap.benchmarks.outputs.text import damaged, typed
 from varimap.errors import InputError
+from varimap.formats.base import Format, Row, ToolOutput, ToolRun
+from varimap.formats.text import damaged, typed
 from varimap.study.fields import Metric
 
 _TEXT = re.compile(r"^[ \t]*PARAMETER[ \t]+\S", re.MULTILINE)

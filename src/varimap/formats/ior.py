@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.ior_header import exact_size, hints_in, settings_in
-from varimap.benchmarks.outputs.text import (
+from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.ior_header import exact_size, hints_in, settings_in
+from varimap.formats.text import (
     binary_size,
     damaged,
     date_in,

@@ -3,7 +3,7 @@ import json
 import pytest
 from support import shared_data
 
-from varimap.benchmarks.outputs.extrap import ExtraPOutput
+from varimap.formats.extrap import ExtraPOutput
 
 VALUES = {(2, 10): [1.5, 2.5], (4, 10): [3.5]}
 HEAD = "# by hand\nPARAMETER p n\nPOINTS ((2) (10)) (4 10)\nMETRIC time\n"

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from decimal import Decimal
 
-from varimap.benchmarks.outputs.base import ToolRun
-from varimap.benchmarks.outputs.fio_declarations import Launch, described
-from varimap.benchmarks.outputs.fio_jobs import ALL_CLIENTS, Job, runs_of
-from varimap.benchmarks.outputs.text import binary_size, damaged, date_in, number
+from varimap.formats.base import ToolRun
+from varimap.formats.fio_declarations import Launch, described
+from varimap.formats.fio_jobs import ALL_CLIENTS, Job, runs_of
+from varimap.formats.text import binary_size, damaged, date_in, number
 from varimap.study.units import UNITS
 
 JOB = re.compile(r"\(groupid=(\d{1,9}), jobs=(\d{1,9})\): err= *(\d{1,9})")

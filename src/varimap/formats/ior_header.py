@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.text import binary_size, known, typed
+from varimap.formats.base import Row
+from varimap.formats.text import binary_size, known, typed
 
 HINTS = (
     "cb_nodes",

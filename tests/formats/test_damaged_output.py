@@ -5,8 +5,8 @@ import random
 import pytest
 from support.tool_outputs import SAMPLES, ior_text
 
-from varimap.benchmarks.outputs.registry import FORMATS, detect
 from varimap.errors import InputError
+from varimap.formats.registry import FORMATS, detect
 
 each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES.values(), ids=SAMPLES)
 NOISE = [

@@ -5,8 +5,8 @@ import re
 from collections import Counter, defaultdict
 from typing import Any
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.text import quoted, typed
+from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.text import quoted, typed
 from varimap.study.fields import Metric
 
 _DOCUMENT = re.compile(r'"results"\s*:\s*\[\s*\{')

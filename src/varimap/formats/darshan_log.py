@@ -10,9 +10,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolOutput, ToolRun
-from varimap.benchmarks.outputs.text import known
 from varimap.errors import InputError, unknown
+from varimap.formats.base import Format, Row, ToolOutput, ToolRun
+from varimap.formats.text import known
 from varimap.study.fields import Metric
 
 _MAGIC = 6567223

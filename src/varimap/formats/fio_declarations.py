@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from varimap.benchmarks.outputs.base import Row
-from varimap.benchmarks.outputs.fio_jobs import common
-from varimap.benchmarks.outputs.text import binary_size, known
+from varimap.formats.base import Row
+from varimap.formats.fio_jobs import common
+from varimap.formats.text import binary_size, known
 
 _LINE = re.compile(
     r"(?:<(?P<host>[^<>\s]+)> )?(?:(?P<name>.+): \(g=(?P<group>\d{1,9})\): rw=(?P<rw>\w+), "

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from varimap.benchmarks.outputs.base import Row, ToolRun
+from varimap.formats.base import Row, ToolRun
 
 OPERATIONS = ("read", "write", "trim", "mixed")
 ALL_CLIENTS = "All clients"

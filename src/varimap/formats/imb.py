@@ -2,9 +2,9 @@
 
 import re
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.message_tables import METRICS, MICROSECOND, Column, table_rows
-from varimap.benchmarks.outputs.text import damaged, date_in, known, lines_of, sections
+from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.message_tables import METRICS, MICROSECOND, Column, table_rows
+from varimap.formats.text import damaged, date_in, known, lines_of, sections
 
 _BANNER = re.compile(r"# +Intel ?(?:\(R\)|®) MPI Benchmarks?(?: Suite)? V?([^,#\n]{1,40}),")
 _TABLE = re.compile(r"# Benchmarking (\S+)")

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from varimap.benchmarks.outputs.base import Format, ToolRun
-from varimap.benchmarks.outputs.detours import detour_run
-from varimap.benchmarks.recording import NOISE_METRICS
 from varimap.errors import InputError, unknown
+from varimap.formats.base import Format, ToolRun
+from varimap.formats.detours import detour_run
+from varimap.formats.recording import NOISE_METRICS
 
 _EVENT = re.compile(r"\[(\d+)\](?: +\S{4,5})? +(\d+)(\.\d+)?: +(?:sched:)?sched_switch: +(.*)")
 _STYLES = (

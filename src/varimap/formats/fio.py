@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.fio_declarations import Launch, described
-from varimap.benchmarks.outputs.fio_jobs import ALL_CLIENTS, OPERATIONS, Job, runs_of
-from varimap.benchmarks.outputs.fio_text import JOB, text_runs
-from varimap.benchmarks.outputs.text import binary_size, date_in, lines_of, typed
+from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.fio_declarations import Launch, described
+from varimap.formats.fio_jobs import ALL_CLIENTS, OPERATIONS, Job, runs_of
+from varimap.formats.fio_text import JOB, text_runs
+from varimap.formats.text import binary_size, date_in, lines_of, typed
 from varimap.study.fields import Metric
 
 _DOCUMENT = re.compile(r'"fio version" ?: ?"(?:fio[- ])?([^"\n]*)"')

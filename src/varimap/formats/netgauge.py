@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from varimap.benchmarks.outputs.base import Format, ToolRun
-from varimap.benchmarks.outputs.detours import detour_runs
-from varimap.benchmarks.recording import NOISE_METRICS
 from varimap.errors import InputError
+from varimap.formats.base import Format, ToolRun
+from varimap.formats.detours import detour_runs
+from varimap.formats.recording import NOISE_METRICS
 from varimap.models.noise.trace import Floats
 from varimap.study.units import NUMBER, UNITS
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from support import absent, shared_data
 
-from varimap.benchmarks.outputs.darshan_log import DarshanOutput, darshan_metrics
-from varimap.benchmarks.outputs.registry import detect
 from varimap.errors import InputError
+from varimap.formats.darshan_log import DarshanOutput, darshan_metrics
+from varimap.formats.registry import detect
 
 MIB = 2**20
 

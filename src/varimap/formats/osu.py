@@ -2,9 +2,9 @@
 
 import re
 
-from varimap.benchmarks.outputs.base import Format, Row, ToolRun
-from varimap.benchmarks.outputs.message_tables import METRICS, MICROSECOND, TIME, Column, table_rows
-from varimap.benchmarks.outputs.text import damaged, lines_of, sections, typed
+from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.message_tables import METRICS, MICROSECOND, TIME, Column, table_rows
+from varimap.formats.text import damaged, lines_of, sections, typed
 
 _TITLE = re.compile(r"# OSU ([^#\n]{1,100}?) Test(?: v(\d[\w.-]*))?")
 # Before version 7, osu_ibarrier's heading is no comment.

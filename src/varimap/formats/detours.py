@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from varimap.benchmarks.outputs.base import Row, ToolRun
-from varimap.benchmarks.recording import DETOURS, NOISE_METRICS, Recording
 from varimap.errors import InputError
+from varimap.formats.base import Row, ToolRun
+from varimap.formats.recording import DETOURS, NOISE_METRICS, Recording
 from varimap.models.noise.mending import UnusableTrace, mended, restarts
 from varimap.models.noise.trace import Floats
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import ClassVar
 
-from varimap.benchmarks.recording import Recording
 from varimap.errors import InputError
+from varimap.formats.recording import Recording
 from varimap.study.fields import Metric
 from varimap.study.units import Value
 

@@ -7,7 +7,7 @@ import pytest
 from support import program
 from support import tool_outputs as printed
 
-from varimap.benchmarks.outputs.fio import FioOutput
+from varimap.formats.fio import FioOutput
 
 UNLIKE = "[global]\nsize=1M\ngroup_reporting\n[small]\nbs=4k\n[large]\nbs=256k\n"
 
