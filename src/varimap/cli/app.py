@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from varimap import __version__
 from varimap.cli.check import check
 from varimap.cli.compare import compare
 from varimap.cli.init import init
@@ -18,6 +17,7 @@ from varimap.cli.schedule import schedule
 from varimap.cli.schema import schema
 from varimap.cli.status import status
 from varimap.errors import InputError
+from varimap.version import __version__
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -9,8 +9,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from varimap import __version__
 from varimap.measure import scheduler, shell
+from varimap.version import __version__
 
 
 def _found(path: str, pattern: str) -> str:

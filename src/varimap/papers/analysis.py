@@ -1,7 +1,7 @@
 """A paper's figures and tables under its own numbers, and its values beside ours."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, NamedTuple
 
 import pandas as pd
@@ -13,7 +13,7 @@ from varimap.analyses.wording import listed
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import shown
 from varimap.papers.base import NEVER_MADE, Item
-from varimap.papers.page import Page, Value
+from varimap.papers.page import Origin, Page, Value
 from varimap.papers.registry import PAPERS
 from varimap.tables.runs import Layout
 
@@ -103,7 +103,8 @@ class PaperAnalysis(Analysis):
         try:
             for role in item.needs:
                 self._require_finished(role, uses[role], inputs)
-            page = Page(item, inputs, uses)
+            needed = {role: uses[role] for role in item.needs}
+            page = Page(item.label, inputs, needed, _origin(item, needed.values(), inputs))
             item.make(page)
         except NotEnoughData as reason:
             return without(str(reason), status="skipped")
@@ -131,6 +132,20 @@ class PaperAnalysis(Analysis):
         if results.status != "ok":
             outcome = "failed" if results.status == "failed" else "was skipped"
             raise NotEnoughData(f"The analysis '{name}' {outcome}.")
+
+
+def _origin(item: Item, names: Iterable[str], inputs: Inputs) -> Origin:
+    """A site may fill a role with its own runs, or with a simulated system's."""
+    synthetic, measured = item.source == "simulation", []
+    for name in names:
+        if name in inputs.upstream:
+            synthetic |= bool(inputs.upstream[name].synthetic)
+            layout = inputs.upstream[name].layout
+        else:
+            layout = inputs.tables[name].layout
+            synthetic |= layout.synthetic
+        measured += [layout.measured] if layout else []
+    return Origin(item.source_given(synthetic=synthetic, measured=measured), synthetic, item.note)
 
 
 def _add_comparison(result: Result, outcomes: list[Outcome]) -> None:

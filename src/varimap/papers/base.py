@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
-if TYPE_CHECKING:
-    from varimap.papers.page import Page
+from varimap.papers.page import Page
 
 Source = Literal["public data", "this machine", "simulation", "stand-in", "out of reach", "no data"]
 NEVER_MADE = ("out of reach", "no data")
@@ -24,7 +23,7 @@ class Item:
     an item that is synthetic even on real runs, and `no data` for a diagram or a definition."""
     needs: Sequence[str] = ()
     """The roles that `make` reads. It is left out if one of them is missing, failed or skipped."""
-    make: Callable[["Page"], None] | None = None
+    make: Callable[[Page], None] | None = None
     """Draws, tabulates and compares. It may raise `NotEnoughData`."""
     note: str = ""
     """Why it is out of reach, or what stands in for what. Under 200 characters."""

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.drawings import Drawing
 from varimap.analyses.result import Result
-from varimap.papers.base import Item
 from varimap.tables.runs import Runs
 
 
@@ -22,13 +21,21 @@ class Value(NamedTuple):
     note: str
 
 
+class Origin(NamedTuple):
+    """Where an item's numbers come from."""
+
+    source: str
+    synthetic: bool
+    note: str
+
+
 class Page:
     """Given to `Item.make`. An item with several figures or tables names each with a `part`."""
 
-    def __init__(self, item: Item, inputs: Inputs, uses: Mapping[str, str]) -> None:
-        self._item, self._inputs, self._uses = item, inputs, uses
-        self.seed, self.note = inputs.seed, item.note
-        self.source, self.synthetic = self._source()
+    def __init__(self, label: str, inputs: Inputs, uses: Mapping[str, str], origin: Origin) -> None:
+        """`uses` has the name in each role that the item needs."""
+        self._label, self._inputs, self._uses, self.seed = label, inputs, uses, inputs.seed
+        self.source, self.synthetic, self.note = origin
         self.made = Result(synthetic=self.synthetic)
         self.values: list[Value] = []
 
@@ -80,33 +87,16 @@ class Page:
     def say(self, sentence: str) -> None:
         """A finding for the top of the report. A paper should have few."""
         mark = " (synthetic data)" if self.synthetic else ""
-        self.made.say(f"{self._item.label}{mark}: {sentence}")
+        self.made.say(f"{self._label}{mark}: {sentence}")
 
     def stands_in(self, note: str) -> None:
         """These runs are not the kind that the paper shows. Call it before making anything."""
         self.source = "simulated stand-in" if self.synthetic else "stand-in"
         self.note = note
 
-    def _source(self) -> tuple[str, bool]:
-        """Where the numbers really come from, and whether any were simulated.
-
-        A site may fill a role with its own runs, or with a simulated system's.
-        """
-        synthetic, measured = self._item.source == "simulation", []
-        for role in self._item.needs:
-            name = self._name(role)
-            if name in self._inputs.upstream:
-                synthetic |= bool(self.result(role).synthetic)
-                layout = self.result(role).layout
-            else:
-                layout = self._inputs.tables[name].layout
-                synthetic |= layout.synthetic
-            measured += [layout.measured] if layout else []
-        return self._item.source_given(synthetic=synthetic, measured=measured), synthetic
-
     def _name(self, role: str) -> str:
-        if role not in self._item.needs:  # or its source would go unnoticed
-            raise ValueError(f"{self._item.label} reads '{role}', which is not among its needs")
+        if role not in self._uses:  # or its source would go unnoticed
+            raise ValueError(f"{self._label} reads '{role}', which is not among its needs")
         return self._uses[role]
 
     def _lacks(self, role: str, name: str) -> NotEnoughData:
@@ -118,8 +108,8 @@ class Page:
         )
 
     def _file(self, part: str) -> str:
-        return "-".join(f"{self._item.label} {part}".lower().split())
+        return "-".join(f"{self._label} {part}".lower().split())
 
     def _caption(self, caption: str) -> str:
         source = self.source + (", synthetic data" if self.synthetic else "")
-        return f"{self._item.label} ({source}). {caption} {self.note}".strip()
+        return f"{self._label} ({source}). {caption} {self.note}".strip()

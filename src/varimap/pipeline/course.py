@@ -6,7 +6,6 @@ its runs is, and nothing but the user's own edit to the factors can undo it.
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -17,17 +16,15 @@ from varimap.measure.identity import configuration_id
 from varimap.measure.journal import Record
 from varimap.models.stats.groups import Floats
 from varimap.pipeline import digests
-
-if TYPE_CHECKING:
-    from varimap.pipeline.measured import Measured
+from varimap.pipeline.recorded import RecordedRuns
 
 Rounds = list[list[Configuration]]
 ById = dict[str, Configuration]
 
 
 class Course:
-    def __init__(self, measured: "Measured", design: Adaptive) -> None:
-        self.measured, self.design, self.space = measured, design, measured.choice.space
+    def __init__(self, recorded: RecordedRuns, design: Adaptive) -> None:
+        self.recorded, self.design, self.space = recorded, design, recorded.choice.space
         self.count = design.totals(self.space)[-1]
 
     @cached_property
@@ -43,9 +40,9 @@ class Course:
     @cached_property
     def fresh(self) -> ById:
         """The next round's configurations, if the last round is complete and another is due."""
-        ids, measured = list(self.settled), self.measured
-        have = slot_counts(measured.raw_rows, pd.Index(ids, dtype="str"))
-        wants = measured.wants_of(self.settled)
+        ids, recorded = list(self.settled), self.recorded
+        have = slot_counts(recorded.raw_rows, pd.Index(ids, dtype="str"))
+        wants = recorded.wants_of(self.settled)
         if any(count < wants[key].runs for key, count in zip(ids, have, strict=True)):
             return {}
         values = self.standing.scores if self.design.goal else self.values
@@ -59,16 +56,16 @@ class Course:
 
     @cached_property
     def standing(self) -> Standing:
-        layout = self.measured.layout
+        layout = self.recorded.layout
         metric = layout.metrics[layout.metric(self.design.metric)]
         return self.design.standing(self.space, self._samples, self.settled, metric)
 
     @cached_property
     def _samples(self) -> Samples:
-        measured, ids = self.measured, list(self.settled)
-        rows = measured.raw_rows[measured.raw_rows[".configuration"].isin(ids)]
-        metric = measured.layout.metric(self.design.metric)
-        return self.design.samples(measured.with_metrics(rows, self.settled), metric, measured.keys)
+        recorded, ids = self.recorded, list(self.settled)
+        rows = recorded.raw_rows[recorded.raw_rows[".configuration"].isin(ids)]
+        metric = recorded.layout.metric(self.design.metric)
+        return self.design.samples(recorded.with_metrics(rows, self.settled), metric, recorded.keys)
 
     @cached_property
     def configurations(self) -> ById:
@@ -79,7 +76,7 @@ class Course:
         """For each row, the round that chose its configuration in its system and campaign."""
         columns = ["system", "campaign", ".configuration"]
         numbers: dict[tuple[str, ...], int] = {}
-        here = (self.measured.site.system, self.measured.session.campaign)
+        here = (self.recorded.site.system, self.recorded.session.campaign)
         for place in rows[columns[:2]].drop_duplicates().itertuples(index=False, name=None):
             rounds = self._earlier if place == here else self._on_record(*place)
             for number, batch in enumerate(rounds, start=1):
@@ -90,10 +87,10 @@ class Course:
     @cached_property
     def _earlier(self) -> Rounds:
         """Runs that another design made here count as a round, rather than go to waste."""
-        measured = self.measured
-        rounds = self._on_record(measured.site.system, measured.session.campaign)
+        recorded = self.recorded
+        rounds = self._on_record(recorded.site.system, recorded.session.campaign)
         chosen = self._allowed(rounds)
-        others = set(measured.raw_rows[".configuration"]) & self._with_runs.keys() - chosen.keys()
+        others = set(recorded.raw_rows[".configuration"]) & self._with_runs.keys() - chosen.keys()
         adopted = sorted(others)[: max(self.count - len(chosen), 0)]
         return [*rounds, *filter(None, [[self._with_runs[key] for key in adopted]])]
 
@@ -109,17 +106,17 @@ class Course:
 
     @cached_property
     def _headers(self) -> list[Record]:
-        rivals = digests.rivals(self.measured.session.source, self.measured.name)
-        headers = (file["header"] or {} for file in self.measured.ledger.files.values())
+        rivals = digests.rivals(self.recorded.session.source, self.recorded.name)
+        headers = (file["header"] or {} for file in self.recorded.ledger.files.values())
         return [each for each in headers if "design" in each and each["experiment"] not in rivals]
 
     @cached_property
     def _with_runs(self) -> ById:
-        ids = self.measured.ledger.rows[".configuration"].unique()
-        return self._allowed([self.measured.recorded_factors(ids).values()])
+        ids = self.recorded.ledger.rows[".configuration"].unique()
+        return self._allowed([self.recorded.recorded_factors(ids).values()])
 
     def _allowed(self, rounds: Iterable[Iterable[Configuration]]) -> ById:
-        holds, names = self.design.candidates(self.space).holds, self.measured.choice.names
+        holds, names = self.design.candidates(self.space).holds, self.recorded.choice.names
         return {
             self._id(each): {name: each[name] for name in names}
             for batch in rounds
@@ -128,4 +125,4 @@ class Course:
         }
 
     def _id(self, configuration: Configuration) -> str:
-        return configuration_id(self.measured.workload.recipe, configuration)
+        return configuration_id(self.recorded.workload.recipe, configuration)

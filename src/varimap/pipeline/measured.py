@@ -1,7 +1,6 @@
-"""A measured experiment in a session: its design, its journal, and what is still to do."""
+"""Where a measured experiment stands: its table so far, and what is still to do."""
 
-from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,53 +8,28 @@ from numpy.typing import NDArray
 
 from varimap.design.adaptive import ROUND, Adaptive
 from varimap.design.base import Configuration
-from varimap.design.configurations import Choice
 from varimap.design.jobs import Job, make_jobs
 from varimap.design.slots import Missing, Want, missing_slots, slots_of
-from varimap.design.stopping import Decision, StoppingRule
-from varimap.errors import InputError, under
-from varimap.measure import conduct, journal, scheduler
-from varimap.measure.hardware import CLUSTER, Hardware
+from varimap.design.stopping import Decision
+from varimap.measure import scheduler
 from varimap.measure.launchers import Shape
-from varimap.measure.notes import Notes
-from varimap.measure.workload import Workload
-from varimap.pipeline import digests
 from varimap.pipeline.course import Course
 from varimap.pipeline.present import Present
-from varimap.pipeline.session import Session
+from varimap.pipeline.recorded import RecordedRuns
 from varimap.pipeline.spending import Spending
 from varimap.study.experiment import MeasuredExperiment
-from varimap.study.statistic import SPREADS, statistic_name
 from varimap.tables.computed import Outcome
 from varimap.tables.editions import Clues, Editions, outputs, sightings
-from varimap.tables.ledger import Ledger, load_ledger
-from varimap.tables.ledger_cache import LedgerCache
-from varimap.tables.machines import with_machines_apart
 from varimap.tables.measured import (
     AGE,
     chosen_rows,
     computed_rows,
-    planned_layout,
     with_earlier_tries,
 )
-from varimap.tables.runs import Factor, Layout
-
-_STEERING = ("options", "factors", "derived", "where", "design", "repeat")
+from varimap.tables.runs import Factor
 
 
-class Measured:
-    def __init__(self, session: Session, name: str) -> None:
-        source = session.source
-        experiment = source.study.experiments[name]
-        assert isinstance(experiment, MeasuredExperiment)
-        self.session, self.name, self.experiment = session, name, experiment
-        self.site = session.request.site
-        self.choice = Choice(experiment, source.study.seed, source.folder)
-        self.workload = Workload(
-            experiment, self.choice.names, source, self.site, session.paths.state
-        )
-        self._decided: dict[str, Decision] = {}
-
+class Measured(RecordedRuns):
     @cached_property
     def course(self) -> Course | None:
         design = self.choice.design
@@ -63,12 +37,10 @@ class Measured:
 
     @cached_property
     def spending(self) -> Spending | None:
-        return Spending(self, self.experiment.budget) if self.experiment.budget else None
-
-    @cached_property
-    def possible(self) -> dict[str, Configuration]:
-        """The design's configurations or, if it is adaptive, all that it may choose."""
-        return self.choice.configurations(self.workload.recipe)
+        budget = self.experiment.budget
+        if budget is None:
+            return None
+        return Spending(self, budget, self.configurations, self.expected_seconds)
 
     @cached_property
     def designed(self) -> dict[str, Configuration]:
@@ -83,68 +55,14 @@ class Measured:
     @cached_property
     def columns(self) -> tuple[pd.DataFrame, dict[str, Factor]]:
         if not self.course:
-            return self.choice.columns(self.configurations)
+            return self.possible_columns
         # With the candidates, so that a column's type does not depend on what was chosen.
         frame, factors = self.choice.columns(self.possible | self.configurations)
         return frame.loc[list(self.configurations)], factors
 
     @cached_property
-    def layout(self) -> Layout:
-        repeat, count = self.experiment.repeat, len(self.possible)
-        factors = (self.choice.columns(self.possible) if self.course else self.columns)[1]
-        layout = planned_layout(self.workload, factors)
-        layout.configurations = self.course.count if self.course else count
-        layout.runs = repeat.most
-        if self.course or repeat.precision:
-            written = self.session.source.written["experiments"][self.name]
-            layout.steering = {
-                "settings": {key: written[key] for key in _STEERING if key in written},
-                "metric": layout.metric(None),
-                "keys": self.keys,
-                "pooled": ["node"] if self.experiment.each_node else [],
-            }
-        with under("repeat"):
-            layout.metric(repeat.metric)
-        if self.course:
-            with under("design"):
-                layout.metric(self.course.design.metric)
-                if (statistic := self.course.design.statistic) in SPREADS and repeat.least < 2:
-                    cause = f"the {statistic_name(statistic)} needs a `repeat` of two runs or more"
-                    raise InputError(cause, key="statistic")
-        return layout
-
-    @property
-    def keys(self) -> list[str]:
-        """The factors that tell apart the results of one run."""
-        return list(self.workload.benchmark.keys) if self.workload.benchmark else []
-
-    @cached_property
-    def ledger(self) -> Ledger:
-        source, paths = self.session.source, self.session.paths
-        parser = digests.digest(
-            self.workload.recipe,
-            sorted(self.workload.factors),
-            source.written["experiments"][self.name].get("metrics"),
-            digests.adapter_text(self.experiment, source.folder),
-            digests.library("benchmarks", "measure", "tables"),
-            self.workload.variable_digests(self.workload.variables),
-            conduct.tools_here(self.workload),
-        )
-        cache = LedgerCache(paths.step(self.name, "ledger.arrow"), parser)
-        ledger = load_ledger(paths.journal, self.workload, digests.rivals(source, self.name), cache)
-        return with_machines_apart(ledger, self.notes, self.site.system, self.hardware)
-
-    @cached_property
-    def notes(self) -> Notes:
-        return Notes(self.session.paths.journal)
-
-    @cached_property
-    def hardware(self) -> Hardware:
-        return Hardware.here() if self.site.one_machine else CLUSTER
-
-    @cached_property
     def present(self) -> Present:
-        return Present(self)
+        return Present(self.workload, self.configurations)
 
     @cached_property
     def editions(self) -> Editions:
@@ -159,7 +77,7 @@ class Measured:
         experiments, found = self.session.source.study.experiments, set()
         for name, experiment in experiments.items():
             if name != self.name and isinstance(experiment, MeasuredExperiment):
-                ledger = Measured(self.session, name).ledger
+                ledger = RecordedRuns(self.session, name).ledger
                 for seen in sightings(ledger.rows, ledger, by_configuration=True)[1].values():
                     found |= outputs(seen)
         return found
@@ -184,29 +102,6 @@ class Measured:
         ids = self.ledger.rows[".configuration"].cat
         return np.asarray(self.columns[0].index.get_indexer(ids.categories)[ids.codes] >= 0)
 
-    def is_here(self, rows: pd.DataFrame) -> "pd.Series[bool]":
-        return (rows["system"] == self.site.system) & (rows["campaign"] == self.session.campaign)
-
-    @cached_property
-    def raw_rows(self) -> pd.DataFrame:
-        """The results on this system and in this campaign, in the design or not, as parsed."""
-        rows = chosen_rows(self.ledger.rows[self.is_here(self.ledger.rows)], self.name)
-        return rows.astype({".configuration": "str"})
-
-    def with_metrics(self, rows: pd.DataFrame, of: dict[str, Configuration]) -> pd.DataFrame:
-        return computed_rows(rows, self.workload, of, self.layout)[0]
-
-    def recorded_factors(self, ids: Iterable[str]) -> dict[str, Configuration]:
-        """The factors' values of configurations that the journal has."""
-        wanted, rows = set(ids), self.ledger.rows
-        found = {key: self.possible[key] for key in wanted & self.possible.keys()}
-        unknown = rows[rows[".configuration"].isin(wanted - found.keys())]
-        for name in unknown.drop_duplicates(".configuration")[".file"].unique():
-            for record in journal.read(self.session.paths.journal / name):
-                if isinstance(record, dict) and record.get("configuration") in wanted:
-                    found[record["configuration"]] = record["factors"]
-        return dict(sorted(found.items()))
-
     @cached_property
     def current(self) -> pd.DataFrame:
         """Of those, a row for each run on this system in this campaign, of any edition."""
@@ -220,20 +115,6 @@ class Measured:
         """For each of `designed`, if `repeat` has a precision."""
         return self._decide(self.designed) if self.experiment.repeat.precision else {}
 
-    def _decide(self, of: dict[str, Configuration]) -> dict[str, Decision]:
-        repeat = self.experiment.repeat
-        metric = self.layout.metric(repeat.metric)
-        compute, better = partial(self.with_metrics, of=of), self.layout.metrics[metric].better
-        rule = StoppingRule(repeat, metric, self.keys, compute, better)
-        self._decided |= rule.decide([key for key in of if key not in self._decided], self.raw_rows)
-        return {key: self._decided[key] for key in of}
-
-    def wants_of(self, configurations: dict[str, Configuration]) -> dict[str, Want]:
-        repeat = self.experiment.repeat
-        if repeat.precision:
-            return {key: each.want for key, each in self._decide(configurations).items()}
-        return dict.fromkeys(configurations, Want(repeat.runs, repeat.blocks))
-
     @cached_property
     def wants(self) -> dict[str, Want]:
         return dict.fromkeys(self.configurations, Want(0, 1)) | self.wants_of(self.designed)
@@ -243,7 +124,7 @@ class Measured:
         """The slots of the next round: those that are open, as far as the budget goes."""
         if self.experiment.not_installed:
             return {}
-        return self.spending.affordable(self.open) if self.spending else self.open
+        return self.spending.affordable(self.open, self.current) if self.spending else self.open
 
     @cached_property
     def open(self) -> Missing:

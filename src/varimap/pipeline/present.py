@@ -1,8 +1,8 @@
 """The digests that a run would be marked with if it were made now."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
 
 from varimap.errors import InputError
 from varimap.measure import signature
@@ -11,23 +11,21 @@ from varimap.measure.environment import with_variables
 from varimap.measure.fingerprints import Fingerprints
 from varimap.measure.named_files import Finder, is_of_the_node
 from varimap.measure.tasks import task_of
+from varimap.measure.workload import Factors, Workload
 from varimap.tables.editions import Place
 from varimap.tables.marks import PRESENT_CONDUCT
 
-if TYPE_CHECKING:
-    from varimap.pipeline.measured import Measured
-
 
 class Present:
-    def __init__(self, measured: "Measured") -> None:
-        self.measured, self.workload = measured, measured.workload
+    def __init__(self, workload: Workload, configurations: Mapping[str, Factors]) -> None:
+        self.workload, self._configurations = workload, configurations
         self.task = cache(self._task)
         self._fingerprint = Fingerprints()
         self._search_path = cache(self._path_with)
         self.looked_at: set[str] = set()
 
     def _task(self, configuration: str) -> Task:
-        return task_of(self.workload, self.measured.configurations[configuration])
+        return task_of(self.workload, self._configurations[configuration])
 
     def __call__(self, configuration: str, mark: str) -> str | None:
         """None where it cannot be told here, as for a file that is absent."""

@@ -1,9 +1,10 @@
 """An experiment's budget: what the journal says is spent, and what each job may spend."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from varimap.design.base import Configuration
 from varimap.design.budget import affordable
@@ -12,23 +13,29 @@ from varimap.design.samples import slot_counts
 from varimap.design.slots import Missing
 from varimap.errors import InputError
 from varimap.models.stats.groups import Floats
+from varimap.pipeline.recorded import RecordedRuns
 from varimap.study.budget import Budget
-
-if TYPE_CHECKING:
-    from varimap.pipeline.measured import Measured
 
 
 class Spending:
     """Amounts are in seconds or, for a budget in node-hours, in node-seconds."""
 
-    def __init__(self, measured: "Measured", budget: Budget) -> None:
-        self.measured, self.budget = measured, budget
+    def __init__(
+        self,
+        recorded: RecordedRuns,
+        budget: Budget,
+        configurations: Mapping[str, Configuration],
+        seconds: Floats,
+    ) -> None:
+        """`seconds` is how long a run of each configuration is expected to take."""
+        self.recorded, self.budget = recorded, budget
+        self._configurations, self._seconds = configurations, seconds
 
     def rate(self, configuration: Configuration) -> int:
         """What a second of its runs costs."""
         if self.budget.time:
             return 1
-        workload = self.measured.workload
+        workload = self.recorded.workload
         try:
             return workload.shape(workload.values(configuration)).nodes or 1
         except InputError:  # measured once, but no longer a valid setting
@@ -37,14 +44,14 @@ class Spending:
     @cached_property
     def spent(self) -> float:
         """On this system and in this campaign, by every try, in the design or not."""
-        measured, rows = self.measured, self.measured.ledger.rows
-        rows = rows[measured.is_here(rows)]
+        recorded, rows = self.recorded, self.recorded.ledger.rows
+        rows = rows[recorded.is_here(rows)]
         # A run on each node has a record for each, numbered after a dot.
         tries = rows[~rows["run"].str.replace(r"\.\d+$", "", regex=True).duplicated()]
         seconds = tries.groupby(".configuration")[".elapsed"].sum()
         if self.budget.time:
             return float(seconds.sum())
-        factors = measured.recorded_factors(seconds.index)
+        factors = recorded.recorded_factors(seconds.index)
         return float(sum(self.rate(each) * seconds[key] for key, each in factors.items()))
 
     @property
@@ -54,13 +61,13 @@ class Spending:
     @cached_property
     def costs(self) -> Floats:
         """Of one run of each configuration; NaN until there are runs to judge by."""
-        rates = [self.rate(each) for each in self.measured.configurations.values()]
-        return self.measured.expected_seconds * rates
+        rates = [self.rate(each) for each in self._configurations.values()]
+        return self._seconds * rates
 
-    def affordable(self, missing: Missing) -> Missing:
-        measured = self.measured
-        have = slot_counts(measured.current, measured.columns[0].index)
-        seed = f"{measured.session.source.study.seed} {measured.workload.recipe}"
+    def affordable(self, missing: Missing, done: pd.DataFrame) -> Missing:
+        recorded = self.recorded
+        have = slot_counts(done, pd.Index(list(self._configurations), dtype="str"))
+        seed = f"{recorded.session.source.study.seed} {recorded.workload.recipe}"
         return affordable(missing, have, self.costs, self.left, self.budget.seconds, seed)
 
     def allowances(self, jobs: list[Job]) -> list[float]:
