@@ -10,9 +10,8 @@ from support.studies import Workspace
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.registry import find_analysis
-from varimap.papers.base import Item
 from varimap.papers.moana_grid import changes, per_thread
-from varimap.papers.page import Page
+from varimap.papers.page import Origin, Page
 from varimap.study.fields import Metric
 
 PAPERS = ROOT / "config" / "papers"
@@ -70,8 +69,8 @@ def test_a_sites_own_grid_needs_no_stand_in():
     table = runs_table(frame, list(levels), {"throughput": Metric()}, synthetic=False)
     table.layout.measured = True
     analysis = find_analysis({"method": "paper", "paper": "moana", "uses": ["grid"]})
-    item = Item("Figure 4", "", "public data", ["grid"], changes)
-    page = Page(item, Inputs(analysis, {"grid": table}, 1), analysis.uses)
+    origin = Origin("this machine", synthetic=False, note="")
+    page = Page("Figure 4", Inputs(analysis, {"grid": table}, 1), analysis.uses, origin)
     captions = []
     for make in (changes, per_thread):
         make(page)

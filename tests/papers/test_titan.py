@@ -6,13 +6,13 @@ import yaml
 from support import program
 from support.analyses import analyse
 from support.sessions import measure, session_for
+from varimap.analyses.folder import Folder
+from varimap.analyses.steps import run_all
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
-from varimap.papers.titan import EXPERIMENTS
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import run_all
 from varimap.measure.launchers import Shape
+from varimap.papers.titan import EXPERIMENTS
 from varimap.pipeline.measured import Measured
 
 CONFIG = Path(__file__).parents[3] / "config"

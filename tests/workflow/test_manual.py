@@ -39,6 +39,17 @@ def test_a_how_to(tmp_path, page, patterns):
     assert [each for each in patterns if not re.search(each, said, re.MULTILINE)] == [], said
 
 
+def test_the_python_page(tmp_path):
+    said = follow("python.md", tmp_path)
+    assert "Across 6 configurations" in said and "6 runs to make" in said and "prediction" in said
+
+
+def test_the_plugin_page_shows_the_examples_as_they_are():
+    examples = {path.read_text() for path in (ROOT / "config" / "examples").glob("*.py")}
+    shown = {text for kind, text in blocks(ROOT / "docs" / "plugins.md") if kind == "python"}
+    assert shown and shown <= examples
+
+
 def test_finding_fio_settings(tmp_path):
     program("fio")
     said = follow("how-to/fast-and-steady.md", tmp_path)

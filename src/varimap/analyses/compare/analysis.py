@@ -50,6 +50,8 @@ class Compare(Analysis):
             return {"campaign": "all", **written}
         return written
 
+    quick_up_to = 1000
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         counts = {"campaign": layout.campaigns, "system": layout.systems}

@@ -28,6 +28,8 @@ class Effects(Analysis):
     """The scale of the mean. On `log`, factors that multiply the metric do not count as
     interacting. `auto` takes it when all values are positive and the means span 30-fold."""
 
+    quick_up_to = 5000
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         has_error = layout.runs > 1 or layout.configurations > len(layout.factors) + 2

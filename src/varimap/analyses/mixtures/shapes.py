@@ -47,6 +47,8 @@ class Mixtures(EachConfiguration):
     seconds_a_run = 2.5e-4
     tables = ("best", "components", "candidates")
 
+    quick_up_to = 100
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         return {"mixtures": {}} if layout.runs >= 30 and cls.effort(layout) <= 10 else {}

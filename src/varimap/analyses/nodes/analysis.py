@@ -25,6 +25,8 @@ class Nodes(Analysis):
     tolerance: Tolerance = 0.02
     """A node is never named for differing from the median node by less than this share."""
 
+    quick_up_to = 5000
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         return {"nodes": {}} if "node" in layout.factors else {}

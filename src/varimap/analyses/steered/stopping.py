@@ -23,6 +23,8 @@ from varimap.tables.runs import Layout
 class Stopping(Analysis):
     """Each configuration's runs, and its interval under the experiment's stopping rule."""
 
+    quick_up_to = 1000
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         return {"stopping": {}} if layout.steering and settings_of(layout).repeat.precision else {}

@@ -49,6 +49,8 @@ class VariabilityMap(Analysis):
     """An expression of the factors, such as `nodes >= 64`. The configurations for which it holds
     are kept out of the map, and serve only to test it."""
 
+    quick_up_to = 100
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         numeric = sum(not factor.categorical for factor in layout.factors.values())

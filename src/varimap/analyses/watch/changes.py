@@ -36,6 +36,8 @@ class Changes(Analysis):
     period: Duration | None = Field(default=None, gt=0)
     """The runs of one such period make a point. Left out: a campaign, or an import's day."""
 
+    quick_up_to = 100
+
     @classmethod
     def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
         return {"changes": {}} if layout.campaigns > 2 or layout.days >= MANY_MOMENTS else {}
