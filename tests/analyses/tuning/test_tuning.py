@@ -7,7 +7,7 @@ from varimap.analyses.base import Inputs
 from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
 from varimap.analyses.steps import blank, fit
-from varimap.analyses.tuning.written import Written
+from varimap.analyses.tuning.written import WrittenExperiment
 from varimap.errors import InputError
 
 BOWL = {"method": "tuning", "tune": ["tile", "mode"], "default": {"tile": 16, "mode": "safe"}}
@@ -80,7 +80,7 @@ def test_one_failed_run_without_its_reported_factors_rules_nothing_out(bowl, tmp
 
 def test_an_experiments_where_may_use_its_options_and_derived_values():
     keys = {"command": "x", "options": {"most": "1KiB"}, "derived": {"area": "a * b"}}
-    written = Written(keys | {"where": "area <= most and a > 0"}, ["a", "b"])
+    written = WrittenExperiment(keys | {"where": "area <= most and a > 0"}, ["a", "b"])
     points = pd.DataFrame({"a": [0, 2, 4, 1], "b": [1, 512, 512, 3]})
     assert written.allows(points, None).tolist() == [False, True, False, True]
     assert written.allows(points, "b > 3 and time < 5").tolist() == [False, True, False, False]

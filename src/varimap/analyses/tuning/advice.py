@@ -1,6 +1,5 @@
 """The recommended settings as ROMIO hints files and `lfs setstripe` lines."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -18,12 +17,13 @@ _JOB_SIZES = ("nodes", "ranks", "ranks_per_node")
 _COUNTS, _SIZES = ("stripe_count", "striping_factor"), ("stripe_size", "striping_unit")
 
 
-def write_advice(problem: Problem, points: pd.DataFrame, folder: Path) -> pd.DataFrame:
-    """`hints_file` and `setstripe` for each point, where tuning has a say in them.
+def ready_to_use(problem: Problem, points: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Each point's `hints_file` and `setstripe`, if tuning affects them, and the files' texts.
 
     They hold the fixed hints and striping too, since the gain was measured under those.
     """
     written, advice = problem.written, pd.DataFrame(index=points.index)
+    files: dict[str, str] = {}
     tuned = set(problem.settings.tune)
     for name, expression in written.derived.items():
         tuned.update([name] if tuned.intersection(expression.names) else [])
@@ -37,18 +37,17 @@ def write_advice(problem: Problem, points: pd.DataFrame, folder: Path) -> pd.Dat
         texts = [_hints_text(problem, *row) for row in zip(rows(names), sizes, strict=True)]
         distinct = list(dict.fromkeys(texts))
         suffixes = [f"-{n}" for n in range(1, len(distinct) + 1)] if len(distinct) > 1 else [""]
-        files = {text: f"romio-hints{n}.txt" for text, n in zip(distinct, suffixes, strict=True)}
-        for text, name in files.items():
-            (folder / name).write_text(text, encoding="utf-8")
-        advice["hints_file"] = [files[text] for text in texts]
+        name_of = {text: f"romio-hints{n}.txt" for text, n in zip(distinct, suffixes, strict=True)}
+        files = {name: text for text, name in name_of.items()}
+        advice["hints_file"] = [name_of[text] for text in texts]
     if tuned.intersection(names := list(given[given.isin([*_COUNTS, *_SIZES])])):
         advice["setstripe"] = list(map(_setstripe, rows(names)))
-    return advice
+    return advice, files
 
 
 def _hints_text(problem: Problem, hints: dict[str, Any], size: dict[str, Any]) -> str:
     benchmark = problem.written.benchmark
-    if benchmark and issubclass(benchmark, Hints):  # as the adapter passed them
+    if benchmark and issubclass(benchmark, Hints):  # include all the hints that the adapter passed
         hints = implied_by(size | hints) | problem.written.options.get("hints", {}) | hints
     return "".join(f"{name} {_plain(value)}\n" for name, value in hints.items())
 

@@ -5,26 +5,23 @@ from collections.abc import Mapping
 import pandas as pd
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.configurations import beside
-from varimap.analyses.findings import Findings
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Model, Result, State
+from varimap.analyses.tuning.hybrid_inputs import read_terms
 from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.soundness import cautions, require_enough
 from varimap.analyses.tuning.settings import BLACK_BOX, TuningSettings
 from varimap.analyses.tuning.validity import check_settings, check_written
-from varimap.errors import InputError
-from varimap.models.collective.two_phase import TERMS
 from varimap.study.loading import StudyFile
 from varimap.tables.runs import Layout
 
 
+# The methods import what they use, so that checking a study does not load scikit-learn.
 class Tuning(TuningSettings):
     """Recommends settings for each problem, and writes a study that verifies the gain."""
 
-    cross_validates = True
-
     def experiments(self) -> dict[str, str]:
         roles = {"experiment": self.experiment}
-        for term in TERMS if self.hybrid else ():
+        for term in self.hybrid_terms():
             names = self.hybrid.experiments_for(term) if self.hybrid else []
             roles |= {f"hybrid.{name}": name for name in names}
         if self.evaluate and self.evaluate.against not in (None, self.experiment):
@@ -39,57 +36,63 @@ class Tuning(TuningSettings):
         check_written(self, source, layouts)
 
     def parts(self, layouts: Mapping[str, Layout]) -> int:
-        """A job for each model, where the searches take longer than starting one."""
-        return len(self._terms()) if self.hybrid and len(self.competitors()) > 2 else 0
+        """A job for each search of learners, if a search takes longer than starting a job."""
+        return len(self._searched()) if self.hybrid and len(self.competitors()) > 2 else 0
 
-    def _terms(self) -> list[str]:
-        return [BLACK_BOX, *(TERMS if self.hybrid else ())]
+    def run_part(self, inputs: Inputs, part: int, parts: int) -> State:
+        from varimap.analyses.tuning.searching import search_learners
 
-    def fit_part(self, inputs: Inputs, folder: Folder, part: int, parts: int) -> None:
-        from varimap.analyses.tuning import fitting
+        problem, terms = Problem.of(self, inputs), self._searched()[part::parts]
+        require_enough(problem)
+        searches = search_learners(problem, read_terms(self, inputs, terms), terms)
+        return {k: v for term, each in searches.items() for k, v in each.state(term).items()}
 
-        fitting.search_terms(Problem.of(self, inputs), inputs, folder, self._terms()[part::parts])
+    def run(self, inputs: Inputs) -> Result:
+        from varimap.analyses.tuning import accuracy, evaluation_findings, findings
+        from varimap.analyses.tuning.model import TuningModel
+        from varimap.analyses.tuning.recommending import recommend
+        from varimap.analyses.tuning.searching import LearnerSearch, search_learners
 
-    def fit(self, inputs: Inputs, folder: Folder) -> None:
-        from varimap.analyses.tuning import fitting
+        problem, terms = Problem.of(self, inputs), self._searched()
+        require_enough(problem)
+        term_times = read_terms(self, inputs, terms)
+        if inputs.parts:
+            shares = {name: value for part in inputs.parts for name, value in part.items()}
+            searches = {term: LearnerSearch.restore(term, shares) for term in terms}
+        else:
+            searches = search_learners(problem, term_times, terms)
+        model = TuningModel(problem, {term: searches[term].pick for term in terms}, term_times)
 
-        problem = Problem.of(self, inputs)
-        searched = self.parts({})
-        fitting.search_terms(problem, inputs, folder, [] if searched else self._terms())
-        fitting.publish(problem, inputs, folder, self._terms())
+        found = recommend(problem, model.predictors, problem.instances)
+        if found.points.empty:
+            raise NotEnoughData("`where` allows no setting for any problem.")
+        result = Result(model=model, warnings=cautions(problem))
+        findings.add_recommendations(result, model, found)
+        findings.add_next_steps(result, problem, found, inputs)
 
-    def cross_validate(self, inputs: Inputs, folder: Folder) -> None:
-        from varimap.analyses.tuning import fitting
+        black_box = accuracy.Accuracy.of(problem, searches[BLACK_BOX].held_out)
+        if model.hybrid:
+            hybrid = accuracy.Accuracy.of(problem, model.hybrid.held_out())
+            accuracy.add_hybrid_accuracy(result, problem, hybrid, black_box)
+        else:
+            accuracy.add_black_box_accuracy(result, problem, black_box, model.picks[BLACK_BOX])
+        result.add_table(
+            "learners",
+            pd.concat(each.scores for each in searches.values() if len(each.scores)),
+            "Each learner's best setting, and its errors in folds that did not choose it.",
+            {"rmse": problem.unit, "relative_error": "%"},
+        )
+        if model.hybrid:
+            findings.add_phases(result, model.hybrid, found)
+        if self.evaluate:
+            evaluation_findings.add_evaluation(result, model, self.evaluate, inputs)
+        return result
 
-        problem = Problem.load(self, folder)
-        fitting.publish_held_out(problem, folder)
-        try:
-            warnings = fitting.publish_evaluation(problem, inputs, folder) if self.evaluate else []
-        except NotEnoughData as reason:  # the recommendations stand without it
-            warnings = [str(reason)]
-        folder.keep_facts("evaluation_warnings", warnings)
+    def restore(self, state: State, layout: Layout) -> Model:
+        from varimap.analyses.tuning.model import TuningModel
 
-    def plot(self, folder: Folder, findings: Findings) -> None:
-        from varimap.analyses.tuning.report import Report
+        return TuningModel.restore(self, state, layout)
 
-        Report(Problem.load(self, folder), folder, findings).write()
-
-    def predict(self, folder: Folder, points: pd.DataFrame) -> pd.DataFrame:
-        """At points that have no tuned factor, the recommended settings follow the prediction."""
-        from varimap.analyses.tuning.recommending import Models, recommend
-
-        problem = Problem.load(self, folder)
-        models, tune = Models.of(problem, folder), problem.settings.tune
-        advises = not set(tune) & set(points)
-        points = problem.completed(points, tune if advises else [])
-        if not advises:
-            return models.stated.predict(points).assign(
-                extrapolated=models.stated.extrapolates(points),
-                long_run=models.merit.values(points),
-                failure_risk=problem.risks(points),
-            )
-        found = recommend(problem, models, points[problem.describing])
-        if barred := sorted(set(range(len(points))) - set(found.instance)):
-            raise InputError(f"`where` allows no setting that works for point {barred[0] + 1}")
-        table = beside(found.points[tune], found.numbers)
-        return table[[*found.numbers, *table.columns[: len(tune)]]]
+    def _searched(self) -> list[str]:
+        """What a learner is chosen for."""
+        return [BLACK_BOX, *self.hybrid_terms()]

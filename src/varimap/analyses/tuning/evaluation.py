@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.tuning.black_box import LEAST_TO_SEARCH, data_of
+from varimap.analyses.tuning.searching import LEAST_TO_SEARCH, problem_data
 from varimap.analyses.tuning.hybrid import HybridModel
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
@@ -29,7 +29,7 @@ class Trials:
     ) -> None:
         assert problem.settings.evaluate
         self.plan, self.problem, self.truth = problem.settings.evaluate, problem, truth
-        self.pick, self.hybrid, self.data = pick, hybrid, data_of(problem)
+        self.pick, self.hybrid, self.data = pick, hybrid, problem_data(problem)
         self.queries = problem.space.encoded(truth.points)
         self.own_rows = problem.rows_of(truth.points)
         least = max(1, *self.plan.training) if truth is problem else 1
@@ -67,7 +67,7 @@ class Trials:
                 scores = self.hybrid.noisy_values(self.truth.points, noise, random)
                 yield self._chosen(HYBRID, scores, noise=noise)
             if not size:
-                if noise or not repeat:  # without noise, nothing is drawn
+                if noise or not repeat:  # without noise, every repeat would give the same
                     yield self._chosen(BLACK_BOX, self._from_other_problems(data), size, noise)
                 continue
             seen = first_few(self.problem.instance, size, draws)
@@ -75,7 +75,7 @@ class Trials:
             scores = np.where(known, data.y[self.own_rows], np.nan)
             yield self._chosen("best_measured", scores, size, noise)
             sample = data.take(np.flatnonzero(seen))
-            if size not in picks:  # `self.pick` was chosen on all of `problem`
+            if size not in picks:  # `self.pick` saw all of `problem`, so it must not be tested on it
                 picks[size] = self._pick(sample) if self.truth is self.problem else self.pick
             scores = Surrogate(sample, picks[size], int(random.integers(2**31)))(self.queries)
             yield self._chosen(BLACK_BOX, scores, size, noise)
@@ -146,17 +146,3 @@ def summarised(trials: pd.DataFrame) -> pd.DataFrame:
     table["order"] = table["approach"].map(APPROACHES.index)
     table = table.sort_values(["noise", "order", "training"], ascending=[True, True, False])
     return table.drop(columns="order").reset_index(drop=True)
-
-
-def held_out_choice(problem: Problem, held_out: pd.DataFrame) -> dict[str, float]:
-    """The mean shortfalls of choosing among measured settings by `held_out`, and at random."""
-    rows = held_out["row"].to_numpy()
-    several = np.bincount(problem.instance[rows])[problem.instance[rows]] > 1
-    values, sign = problem.values[rows[several]], problem.sign
-    instance = np.unique(problem.instance[rows[several]], return_inverse=True)[1]
-    missed = shortfall(values, values[best_rows(instance, values, sign)][instance], sign)
-    if not len(missed) or np.isnan(missed).any():
-        return {}
-    chosen = best_rows(instance, held_out["prediction"].to_numpy()[several], sign)
-    at_random = np.bincount(instance, missed) / np.bincount(instance)
-    return {"instances": len(chosen), "model": missed[chosen].mean(), "random": at_random.mean()}

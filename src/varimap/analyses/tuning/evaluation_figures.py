@@ -1,19 +1,23 @@
 """The evaluation's figures, after Figures 7 to 11 of Isaila et al. (2014)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import Result
+from varimap.analyses.tuning.evaluation import Trials
 from varimap.analyses.tuning.figures import evenly, row_labels, row_plot
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID, Evaluation
 from varimap.figures.axes import value_axis
-from varimap.figures.grids import Drawing, panels
+from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, GREY, MARKERS
+from varimap.models.maps.scales import Indices
 
 _COLOURS = {
     "default": GREY,
@@ -23,6 +27,7 @@ _COLOURS = {
     HYBRID: COLOURS[2],
     "optimal": COLOURS[5],
 }
+_MEASURES = {"speedup": "speedup over the default", "shortfall": "shortfall from the optimum"}
 _BOXES = " Boxes hold the middle half, whiskers 5% to 95%; a diamond is the mean."
 
 
@@ -35,65 +40,79 @@ def _at_first_size(trials: pd.DataFrame, plan: Evaluation) -> "pd.Series[bool]":
     return trials["training"].fillna(plan.training[0]) == plan.training[0]
 
 
-def drawings(folder: Folder, plan: Evaluation) -> Iterator[tuple[str, Drawing]]:
-    trials = folder.read("trial_numbers")
+def add_figures(result: Result, trials: Trials, table: pd.DataFrame) -> None:
+    """`table` is what `trials.table()` gave."""
     # Without a measured default there is no speedup, but the optimum is always known.
-    measure = "speedup" if trials["speedup"].notna().mean() > 0.5 else "shortfall"
-    trials = trials.dropna(subset=measure)
-    if trials.empty:
+    measure = "speedup" if table["speedup"].notna().mean() > 0.5 else "shortfall"
+    plan, table = trials.plan, table.dropna(subset=measure)
+    if table.empty:
         return
-    main = main_case(trials, plan)
+
+    def compare(name: str, groups: Mapping[str, pd.DataFrame], heading: str, how: str) -> None:
+        caption = f"The {_MEASURES[measure]} {how}, over all problems and repeats.{_BOXES}"
+        result.add_figure(name, partial(_boxes, groups, heading, measure), caption)
+
+    main = main_case(table, plan)
     approaches = [name for name in _COLOURS if name in set(main["approach"])]
     if measure == "speedup":
         approaches.remove("default")
-        yield from _by_problem(folder, main)
+        _add_by_problem(result, trials, main)
     groups = {name.replace("_", " "): main[main["approach"] == name] for name in approaches}
-    yield "approaches", _compared(groups, "", measure, "by each way of choosing")
+    compare("approaches", groups, "", "by each way of choosing")
     if len(sizes := sorted(set(plan.training), reverse=True)) > 1:
-        clean = trials[trials["noise"] == 0]
+        clean = table[table["noise"] == 0]
         groups = {str(size): clean[clean["training"] == size] for size in sizes}
         heading = "settings learned from, for each problem"
-        yield (
-            "training_sizes",
-            _compared(groups, heading, measure, "by the size of the training set"),
-        )
+        compare("training_sizes", groups, heading, "by the size of the training set")
     if plan.noise:
-        models = trials[trials["approach"].isin([BLACK_BOX, HYBRID]) & _at_first_size(trials, plan)]
+        models = table[table["approach"].isin([BLACK_BOX, HYBRID]) & _at_first_size(table, plan)]
         groups = {f"{level:g}": rows for level, rows in models.groupby("noise")}
         heading = "relative standard deviation of the injected noise"
-        yield (
-            "noise",
-            _compared(groups, heading, measure, "when the training runs are made noisier"),
-        )
+        compare("noise", groups, heading, "when the training runs are made noisier")
 
 
-def _by_problem(folder: Folder, main: pd.DataFrame) -> Iterator[tuple[str, Drawing]]:
-    speedups, numbers = folder.read("speedups"), np.unique(main["instance"])
-    rows, caveat = evenly(len(numbers))
-    numbers = numbers[rows]
-    instances = folder.read("judged").iloc[numbers].drop(columns=".row")
-    labels = row_labels(instances, folder.layout.factors)
+def _add_by_problem(result: Result, trials: Trials, main: pd.DataFrame) -> None:
+    instances = np.unique(main["instance"])
+    rows, caveat = evenly(len(instances))
+    result.add_figure(
+        "speedups",
+        partial(_speedups, trials, instances[rows]),
+        f"Every measured setting's speedup over the default, for each problem.{caveat}",
+    )
+    result.add_figure(
+        "mean_speedups",
+        partial(_mean_speedups, trials, instances[rows], main),
+        f"The speedup of the chosen settings for each problem, averaged over the repeats.{caveat}",
+    )
 
-    figure, plot = row_plot(*labels)
-    speedups = speedups[speedups["instance"].isin(numbers)]
-    places = np.searchsorted(numbers, speedups["instance"])
+
+def _instance_plot(trials: Trials, instances: Indices) -> tuple[Figure, Axes]:
+    points = trials.truth.instances.iloc[instances]
+    return row_plot(*row_labels(points, trials.problem.layout.factors))
+
+
+def _speedups(trials: Trials, instances: Indices) -> Figure:
+    figure, plot = _instance_plot(trials, instances)
+    speedups = trials.speedups()
+    speedups = speedups[speedups["instance"].isin(instances)]
+    places = np.searchsorted(instances, speedups["instance"])
     ends = speedups.groupby(places)["speedup"]
     plot.hlines(ends.min().index, ends.min(), ends.max(), color=COLOURS[0], alpha=0.2, lw=5)
     plot.plot(speedups["speedup"], places, "|", color=COLOURS[0], ms=7)
     _speedup_axis(plot, speedups["speedup"])
-    caption = "Every measured setting's speedup over the default, for each problem."
-    yield "speedups", Drawing(figure, caption + caveat)
+    return figure
 
-    figure, plot = row_plot(*labels)
-    means = main.pivot_table("speedup", "instance", "approach").loc[numbers]
+
+def _mean_speedups(trials: Trials, instances: Indices, main: pd.DataFrame) -> Figure:
+    figure, plot = _instance_plot(trials, instances)
+    means = main.pivot_table("speedup", "instance", "approach").loc[instances]
     plot.plot(means["optimal"], range(len(means)), "|", color="k", ms=11, label="optimal")
     for index, name in enumerate(each for each in ("random", BLACK_BOX, HYBRID) if each in means):
         style: dict[str, Any] = {"color": _COLOURS[name], "label": name.replace("_", " ")}
         plot.plot(means[name], np.arange(len(means)) + 0.15 * (index - 1), MARKERS[index], **style)
     _speedup_axis(plot, means.to_numpy())
     figure.legend(loc="outside upper center", ncols=4)
-    caption = "The speedup of the chosen settings for each problem, averaged over the repeats."
-    yield "mean_speedups", Drawing(figure, caption + caveat)
+    return figure
 
 
 def _speedup_axis(plot: Axes, values: "Sequence[float] | pd.Series[float] | np.ndarray") -> None:
@@ -101,7 +120,7 @@ def _speedup_axis(plot: Axes, values: "Sequence[float] | pd.Series[float] | np.n
     value_axis(plot.xaxis, "speedup over the default", "", values)
 
 
-def _compared(groups: Mapping[str, pd.DataFrame], heading: str, measure: str, how: str) -> Drawing:
+def _boxes(groups: Mapping[str, pd.DataFrame], heading: str, measure: str) -> Figure:
     """A box for each approach in each group."""
     figure, (plot,) = panels(1)
     drawn: dict[str, list[float]] = {}
@@ -120,10 +139,9 @@ def _compared(groups: Mapping[str, pd.DataFrame], heading: str, measure: str, ho
     plot.set_xticks(range(len(groups)), list(groups))
     plot.set(xlabel=heading, xlim=(-0.6, len(groups) - 0.4))
     plot.axhline(measure == "speedup", color=GREY, lw=0.8, zorder=0)
-    name = "speedup over the default" if measure == "speedup" else "shortfall from the optimum"
-    unit = "" if measure == "speedup" else "%"
+    name, unit = _MEASURES[measure], "" if measure == "speedup" else "%"
     value_axis(plot.yaxis, name, unit, np.concatenate(list(drawn.values())), log=False)
     if heading:
         keys = [Patch(color=_COLOURS[each], label=each.replace("_", " ")) for each in drawn]
         figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
-    return Drawing(figure, f"The {name} {how}, over all problems and repeats.{_BOXES}")
+    return figure

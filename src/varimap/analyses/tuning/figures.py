@@ -1,14 +1,17 @@
 """The figures of the recommendations: the gains, and where the time goes."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from varimap.analyses.result import Result
+from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.recommending import Recommendations
 from varimap.figures.axes import level_text, shortened, shown, value_axis, wrapped
-from varimap.figures.grids import Drawing
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.collective.two_phase import PHASES
 from varimap.models.maps.scales import Indices
@@ -43,14 +46,23 @@ def row_plot(labels: Sequence[str], heading: str, height: float = 0.19) -> tuple
     return figure, plot
 
 
-def gains(
+def add_gains(result: Result, problem: Problem, found: Recommendations) -> None:
+    rows, caveat = evenly(len(found.points))
+    points, numbers = found.points.iloc[rows], found.numbers.iloc[rows]
+    result.add_figure(
+        "gains",
+        partial(_gains, points, numbers, problem.settings.tune, problem.layout.factors),
+        "The predicted gain for each problem, with its 90% interval. The recommended settings are "
+        f"on the right.{caveat}",
+    )
+
+
+def _gains(
     points: pd.DataFrame, numbers: pd.DataFrame, tune: list[str], factors: Mapping[str, Factor]
-) -> Drawing:
-    rows, caveat = evenly(len(points))
-    points, numbers = points.iloc[rows], numbers.iloc[rows]
+) -> Figure:
     figure, plot = row_plot(*row_labels(points.drop(columns=tune), factors))
     ratios = 1 + numbers[["gain", "gain_lower", "gain_upper"]].to_numpy().T
-    unsure, places = numbers["within_noise"].fillna(True).to_numpy(bool), np.arange(len(rows))
+    unsure, places = numbers["within_noise"].fillna(True).to_numpy(bool), np.arange(len(points))
     for which, colour, label in ((~unsure, COLOURS[0], "beyond"), (unsure, GREY, "within")):
         if which.any():
             plot.hlines(places[which], *ratios[1:, which], color=colour, alpha=0.5, lw=1)
@@ -60,14 +72,27 @@ def gains(
     cells = [[level_text(value, factors[name].unit) for value in points[name]] for name in tune]
     right = plot.secondary_yaxis("right")
     right.set_yticks(places, [shortened(", ".join(row), 36) for row in zip(*cells, strict=True)])
-    right.set_ylabel(wrapped(", ".join(tune), 20 + 2 * len(rows)))
+    right.set_ylabel(wrapped(", ".join(tune), 20 + 2 * len(points)))
     figure.legend(loc="outside upper center", ncols=2)
-    caption = "The predicted gain for each problem, with its 90% interval."
-    return Drawing(figure, f"{caption} The recommended settings are on the right.{caveat}")
+    return figure
 
 
-def phases(instances: pd.DataFrame, times: pd.DataFrame, factors: Mapping[str, Factor]) -> Drawing:
+def add_phases(
+    result: Result, instances: pd.DataFrame, times: pd.DataFrame, factors: Mapping[str, Factor]
+) -> None:
+    """`times` has each phase's time, for the `settings` of each `row` of `instances`."""
     rows, caveat = evenly(len(instances))
+    result.add_figure(
+        "phases",
+        partial(_phases, instances, rows, times, factors),
+        "The hybrid model's time by phase: in each pair, the default above the "
+        f"recommendation.{caveat}",
+    )
+
+
+def _phases(
+    instances: pd.DataFrame, rows: Indices, times: pd.DataFrame, factors: Mapping[str, Factor]
+) -> Figure:
     figure, plot = row_plot(*row_labels(instances.iloc[rows], factors), height=0.26)
     times = times[times["row"].isin(rows)]
     longest = times.groupby("row")["total"].transform("max")
@@ -84,7 +109,4 @@ def phases(instances: pd.DataFrame, times: pd.DataFrame, factors: Mapping[str, F
     value_axis(plot.xaxis, "share of the default's time", "%", [0, 1], log=False)
     plot.set(xlim=(0, 1.12), xticks=np.linspace(0, 1, 6))
     figure.legend(loc="outside lower center", ncols=len(PHASES))
-    caption = (
-        "The hybrid model's time by phase: in each pair, the default above the recommendation."
-    )
-    return Drawing(figure, caption + caveat)
+    return figure

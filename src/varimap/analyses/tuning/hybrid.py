@@ -1,4 +1,4 @@
-"""The hybrid model: two-phase I/O's counts of operations, times what microbenchmarks teach."""
+"""The hybrid model: two-phase I/O's counts of operations, each at its measured price."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -6,41 +6,31 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.folder import Folder
-from varimap.analyses.tuning.black_box import BOUNDS, BlackBox, kept_pick
-from varimap.analyses.tuning.hybrid_inputs import metric_of, read_term, writes_of
+from varimap.analyses.base import NotEnoughData
+from varimap.analyses.tuning.black_box import BlackBox
+from varimap.analyses.tuning.hybrid_inputs import metric_of, writes_of
 from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.searching import BOUNDS, term_data
+from varimap.analyses.tuning.settings import BLACK_BOX
 from varimap.analyses.wording import listed
 from varimap.models.collective.two_phase import PHASES, TERMS, calls, phase_times
 from varimap.models.learning.choice import with_noise
-from varimap.models.learning.search import LEVEL, Data, Surrogate, conformal_interval
+from varimap.models.learning.search import LEVEL, Data, Pick, Surrogate, conformal_interval
 from varimap.models.maps.conformal import conformal_quantile
 from varimap.models.maps.scales import Flags, Floats
 from varimap.models.stats.groups import ratio
 from varimap.study.units import show
 
 
-def keep_term(problem: Problem, inputs: Inputs, folder: Folder, term: str) -> Data:
-    """Save a term's mean time at each combination of its arguments."""
-    assert problem.settings.hybrid
-    table = read_term(problem.settings.hybrid, inputs, term)
-    folder.keep(f"term-{term}", table)
-    return _as_data(table)
-
-
-def _as_data(table: pd.DataFrame) -> Data:
-    numbers = table.to_numpy(dtype=float)
-    return Data(numbers[:, :-1], numbers[:, -1], numbers.shape[1] - 1)
-
-
 class HybridModel:
-    """It never learns from the application's runs. They only size its intervals."""
+    """It learns from microbenchmarks. The application's runs only set its intervals' width."""
 
-    def __init__(self, problem: Problem, folder: Folder) -> None:
-        self.problem, self._black_box = problem, BlackBox(problem.judged, folder)
-        self._data = {term: _as_data(folder.read(f"term-{term}")) for term in TERMS}
-        self._picks = {term: kept_pick(folder, term) for term in TERMS}
+    def __init__(
+        self, problem: Problem, picks: Mapping[str, Pick], term_times: Mapping[str, pd.DataFrame]
+    ) -> None:
+        self.problem, self._picks = problem, picks
+        self._black_box = BlackBox(problem.judged, picks[BLACK_BOX])
+        self._data = {term: term_data(times) for term, times in term_times.items()}
 
     @cached_property
     def _terms(self) -> Mapping[str, Surrogate]:
@@ -80,8 +70,8 @@ class HybridModel:
     def _on_measured(self) -> Floats:
         return self.values(self.problem.points)
 
-    @cached_property
     def held_out(self) -> pd.DataFrame:
+        """Its predictions of all the application's configurations, since it learned from none."""
         return self.predict(self.problem.points).assign(row=range(len(self.problem.points)))
 
     def predict(self, points: pd.DataFrame) -> pd.DataFrame:
@@ -89,22 +79,24 @@ class HybridModel:
         bounds = conformal_interval(predicted, self.problem.values, self._on_measured)
         return pd.DataFrame(np.column_stack([predicted, bounds]), columns=["prediction", *BOUNDS])
 
-    def doubt(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
+    def log_ratio_error(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
         """The half-width of the log of a ratio of two predictions for one problem.
 
-        Most of its error is common to a problem's settings, so this comes from the differences.
+        Most of its error is the same for all of a problem's settings and cancels in a ratio, so
+        this is taken from the differences between the errors within each problem.
         """
         problem = self.problem
         residuals = np.log(np.maximum(problem.values, 1e-300) / self._on_measured)
         order = np.lexsort([np.random.default_rng(0).random(len(residuals)), problem.instance])
         gaps, paired = np.diff(residuals[order]), np.diff(problem.instance[order]) == 0
         gaps = gaps[paired] if paired.sum() >= 3 else gaps
-        return np.hypot(conformal_quantile(np.abs(gaps), LEVEL), self._dissent(points, defaults))
+        disagreement = self._disagreement(points, defaults)
+        return np.hypot(conformal_quantile(np.abs(gaps), LEVEL), disagreement)
 
-    def _dissent(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
+    def _disagreement(self, points: pd.DataFrame, defaults: pd.DataFrame) -> Floats:
         """How far the black box disagrees on the log of the ratio of the two.
 
-        Choosing the least prediction seeks out the places where the model is most wrong.
+        The lowest prediction is often the one that is most wrong, so a second model checks it.
         """
         ours, theirs = (
             ratio(m.values(points), m.values(defaults)) for m in (self, self._black_box)

@@ -1,14 +1,14 @@
 """What the hybrid model reads from the microbenchmarks and from the application's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.tuning.problem import Problem
-from varimap.analyses.tuning.settings import Hybrid
-from varimap.analyses.tuning.written import Written
+from varimap.analyses.tuning.settings import BLACK_BOX, Hybrid, TuningSettings
+from varimap.analyses.tuning.written import WrittenExperiment
 from varimap.analyses.wording import listed
 from varimap.errors import InputError, under
 from varimap.models.collective.two_phase import TERMS, Writes
@@ -17,7 +17,7 @@ from varimap.study.expressions import Expression
 from varimap.study.loading import StudyFile
 from varimap.tables.runs import Layout
 
-_REPORTED = ("writers", "partial_writers")  # by the probes, where the study leaves them unset
+_REPORTED = ("writers", "partial_writers")  # the probes report these if the study does not set them
 
 
 def metric_of(term: str) -> str:
@@ -31,7 +31,7 @@ def _key_of(term: str) -> str:
 def check_inputs(
     hybrid: Hybrid, application: str, source: StudyFile, layouts: Mapping[str, Layout]
 ) -> None:
-    names = Written.of(source, application, layouts[application].factors).names
+    names = WrittenExperiment.of(source, application, layouts[application].factors).names
     for key in Writes._fields:
         with under(f"hybrid.{key}"):
             Expression(getattr(hybrid, key), names)
@@ -40,13 +40,13 @@ def check_inputs(
             with under(_key_of(term)):
                 if metric_of(term) not in layouts[name].metrics:
                     raise InputError(f"'{name}' has no metric '{metric_of(term)}'")
-                written = Written.of(source, name, [*layouts[name].factors, *_REPORTED])
+                written = WrittenExperiment.of(source, name, [*layouts[name].factors, *_REPORTED])
                 _arguments(hybrid, written, term, name)
                 if "operation" in written.names and "operation" not in layouts[name].factors:
                     _of_operation(written, pd.DataFrame(index=[0]), term, name)
 
 
-def _arguments(hybrid: Hybrid, written: Written, term: str, name: str) -> dict[str, Expression]:
+def _arguments(hybrid: Hybrid, written: WrittenExperiment, term: str, name: str) -> dict[str, Expression]:
     texts = {"nodes": hybrid.nodes, "ranks": hybrid.ranks}
     try:
         return {key: Expression(texts.get(key, key), written.names) for key in TERMS[term]}
@@ -55,7 +55,7 @@ def _arguments(hybrid: Hybrid, written: Written, term: str, name: str) -> dict[s
         raise InputError(cause) from None
 
 
-def _of_operation(written: Written, frame: pd.DataFrame, term: str, name: str) -> pd.DataFrame:
+def _of_operation(written: WrittenExperiment, frame: pd.DataFrame, term: str, name: str) -> pd.DataFrame:
     if term.endswith("_round") or "operation" not in written.names:
         return frame
     operations = written.column("operation", frame).astype(str).str.lower()
@@ -64,12 +64,21 @@ def _of_operation(written: Written, frame: pd.DataFrame, term: str, name: str) -
     return frame[operations == term]
 
 
-def read_term(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
+def read_terms(
+    settings: TuningSettings, inputs: Inputs, terms: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    """The microbenchmarks' times for those of `terms` that belong to the hybrid model."""
+    if not (hybrid := settings.hybrid):
+        return {}
+    return {term: _read_term(hybrid, inputs, term) for term in terms if term != BLACK_BOX}
+
+
+def _read_term(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
     """The term's arguments and then its mean time, a row for each combination."""
     tables, metric = [], metric_of(term)
     for name in hybrid.experiments_for(term):
         runs = inputs.runs(f"hybrid.{name}")
-        written = Written.of(inputs.source, name, runs.frame.columns)
+        written = WrittenExperiment.of(inputs.source, name, runs.frame.columns)
         with under(_key_of(term)):
             frame = _of_operation(written, runs.frame, term, name)
             frame = frame[frame[metric] > 0]
@@ -98,7 +107,7 @@ def writes_of(problem: Problem, points: pd.DataFrame) -> Writes:
     return Writes(*columns)
 
 
-def _positive(written: Written, expression: Expression, frame: pd.DataFrame) -> Floats:
+def _positive(written: WrittenExperiment, expression: Expression, frame: pd.DataFrame) -> Floats:
     values = written.evaluate(expression, frame)
     numbers = pd.to_numeric(values, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     if not (good := numbers > 0).all():

@@ -16,21 +16,22 @@ from varimap.analyses.configurations import (
     group_numbers,
     level_numbers,
 )
-from varimap.analyses.folder import Folder
+from varimap.analyses.result import State
 from varimap.analyses.selection import selected
 from varimap.analyses.tuning.settings import TuningSettings
-from varimap.analyses.tuning.written import Written
+from varimap.analyses.tuning.written import WrittenExperiment
 from varimap.analyses.variability_map.model import MapModel
-from varimap.analyses.wording import listed
+from varimap.analyses.wording import listed, spoken
 from varimap.counting import counted
 from varimap.design import merit
 from varimap.errors import InputError, under, unknown
 from varimap.models.learning.luck import Measured, measured
-from varimap.models.maps.scales import Flags, Floats, Indices
+from varimap.models.maps.scales import Flags, Floats, Indices, Response
 from varimap.models.maps.splits import groups_of
 from varimap.models.stats.failing import failure_risks
 from varimap.study.expressions import Expression
 from varimap.study.factors import is_number, level
+from varimap.study.statistic import statistic_name, statistic_unit
 from varimap.study.templates import as_text
 from varimap.study.units import has_unit
 from varimap.tables.parsing import ACTUAL
@@ -39,19 +40,22 @@ from varimap.tables.runs import Layout, Runs
 
 MOST_CANDIDATES = 100_000
 _LEAST_FOR_EACH = 50
+_SCORE_OF_90 = 1.645  # standard deviations in half of a 90% interval
 
 
 @dataclass
 class Problem:
+    """An instance is one combination of the factors that are not tuned. Users call it a problem."""
+
     settings: TuningSettings
     layout: Layout
-    written: Written
+    written: WrittenExperiment
     seed: int
     points: pd.DataFrame
     stated: Measured
     """The statistic of the runs that finished."""
     merit: Measured
-    """What each configuration is judged by."""
+    """What each configuration is judged by: the statistic with the cost of bad runs counted."""
     tried: pd.DataFrame
     """`points`, and the configurations that gave no value."""
     tally: Tally
@@ -79,35 +83,36 @@ class Problem:
         if not usable.any():
             raise NotEnoughData(f"No configuration of '{name}' has a value to tune by.")
         if left_out := int((~usable & (tally.bad < tally.tried)).sum()):
-            inputs.warnings.append(
+            sentence = (
                 f"Tuning leaves out {counted(left_out, 'configuration')} of '{name}', "
                 "where the statistic or a factor has no value."
             )
+            inputs.warnings += [sentence] * (sentence not in inputs.warnings)
         stated, judged = (measured(tries, each, np.flatnonzero(usable)) for each in statistics)
-        written = Written.of(inputs.source, name, runs.layout.factors)
+        written = WrittenExperiment.of(inputs.source, name, runs.layout.factors)
         kept = points[usable].reset_index(drop=True)
         return cls(settings, runs.layout, written, inputs.seed, kept, stated, judged, points, tally)
 
-    def save(self, folder: Folder) -> None:
-        folder.keep("points", self.points)
-        folder.keep("tried", self.tried)
-        facts = {"keys": self.written.keys, "seed": self.seed, "tune": self.settings.tune}
-        numbers = {"stated": self.stated, "merit": self.merit, "tally": self.tally}
-        folder.keep_facts("problem", facts | numbers)
+    def state(self) -> State:
+        saved = {"keys": self.written.keys, "seed": self.seed, "tune": self.settings.tune}
+        saved |= {"stated": self.stated, "merit": self.merit, "tally": self.tally}
+        return {"problem": saved, "points": self.points, "tried": self.tried}
 
     @classmethod
-    def load(cls, settings: TuningSettings, folder: Folder) -> Self:
-        facts, layout = folder.facts("problem"), folder.layout
+    def restore(cls, settings: TuningSettings, state: State, layout: Layout) -> Self:
+        if "tried" not in state:
+            state = _upgraded(state, settings, layout)
+        saved = state["problem"]
         return cls(
-            settings.model_copy(update={"tune": facts["tune"]}),
+            settings.model_copy(update={"tune": saved["tune"]}),
             layout,
-            Written(facts["keys"], layout.factors),
-            facts["seed"],
-            folder.read("points"),
-            Measured(*np.array(facts["stated"])),
-            Measured(*np.array(facts["merit"])),
-            folder.read("tried"),
-            Tally(*np.array(facts["tally"])),
+            WrittenExperiment(saved["keys"], layout.factors),
+            saved["seed"],
+            state["points"],
+            Measured(*np.array(saved["stated"])),
+            Measured(*np.array(saved["merit"])),
+            state["tried"],
+            Tally(*np.array(saved["tally"])),
         )
 
     @property
@@ -121,8 +126,11 @@ class Problem:
         return self if same else replace(self, stated=self.merit)
 
     @property
-    def reads_two_ways(self) -> bool:
-        """A rate of unknown kind may be judged by total time or by its mean. Both must agree."""
+    def is_ambiguous_rate(self) -> bool:
+        """Whether it is a mean rate, and the study does not say if work or duration is fixed.
+
+        Such a rate may be judged by total time or by its mean, and a gain must hold under both.
+        """
         fixed = self.layout.metrics[self.layout.metric(self.settings.metric)].fixed
         is_rate = self.settings.statistic == "mean" and self.sign > 0
         return is_rate and fixed is None and self.judged is not self
@@ -154,6 +162,18 @@ class Problem:
     def _beside_tried(self, points: pd.DataFrame) -> tuple[pd.DataFrame, Indices]:
         together = pd.concat([self.tried, points[list(self.tried)]], ignore_index=True)
         return together, group_numbers(together, list(self.layout.factors))
+
+    @property
+    def quantity(self) -> str:
+        """What is tuned, in words, such as `mean time`."""
+        statistic, metric = self.settings.statistic, self.layout.metric(self.settings.metric)
+        of = " " if statistic in ("mean", "median") else " of "
+        return f"{statistic_name(statistic)}{of}{spoken(metric)}"
+
+    @property
+    def unit(self) -> str:
+        metric = self.layout.metrics[self.layout.metric(self.settings.metric)]
+        return statistic_unit(self.settings.statistic, metric.unit)
 
     @property
     def sign(self) -> int:
@@ -253,6 +273,27 @@ class Problem:
             measured = self.points[tune].iloc[random.permutation(len(self.points))]
             table = pd.concat([measured, table]).drop_duplicates().head(room)
         return table.reset_index(drop=True), math.prod(sizes)
+
+
+def _upgraded(state: State, settings: TuningSettings, layout: Layout) -> State:
+    """A problem that release 0.1 saved, in today's form.
+
+    That release kept `reach`, half the width of each value's 90% interval, in place of its noise.
+    Of the bad runs it kept only the configurations that always failed.
+    """
+    saved, points, failed = state["problem"], state["points"], state["failed"]
+    values, reach = np.array(saved["values"]), np.array(saved["reach"])
+    response = Response(values)
+    away_from_zero = values + np.copysign(reach, values)
+    noise = ((response(away_from_zero) - response(values)) / _SCORE_OF_90) ** 2
+    if (known := np.isfinite(noise)).any():
+        noise[~known] = np.median(noise[known])
+    stated = values, noise, known * max(layout.runs - 1, 1)
+    tried = pd.concat([points, failed], ignore_index=True) if len(failed) else points
+    runs = np.full(len(tried), max(layout.runs, 1))
+    tally = runs, runs * (np.arange(len(tried)) >= len(points)), 0 * runs
+    added = {"tune": settings.tune, "stated": stated, "merit": stated, "tally": tally}
+    return {"problem": saved | added, "points": points, "tried": tried}
 
 
 def default_expression(given: Any, describing: list[str]) -> Expression | None:

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from varimap.analyses.configurations import beside
-from varimap.analyses.folder import Folder
 from varimap.analyses.tuning.black_box import BlackBox
 from varimap.analyses.tuning.hybrid import HybridModel
 from varimap.analyses.tuning.problem import MOST_CANDIDATES, Problem
@@ -16,25 +15,16 @@ from varimap.models.learning.choice import best_rows, speedup
 from varimap.models.learning.search import LEVEL
 from varimap.models.maps.scales import Floats, Indices
 
-Model = BlackBox | HybridModel
+Predictor = BlackBox | HybridModel
 BAD_RUNS, SLOW_RUNS = "fails more often", "slow runs"
 _NOTABLE_COST = 1.25
 
 
-class Models(NamedTuple):
-    stated: Model
+class Predictors(NamedTuple):
+    stated: Predictor
     """Predicts the statistic of the runs that finish."""
-    merit: Model
+    merit: Predictor
     """Predicts what the choice and the gain go by. It may be `stated` itself."""
-
-    @classmethod
-    def of(cls, problem: Problem, folder: Folder) -> "Models":
-        if problem.settings.hybrid:
-            return cls(*[HybridModel(problem, folder)] * 2)
-        stated = BlackBox(problem, folder)
-        return cls(
-            stated, stated if problem.judged is problem else BlackBox(problem.judged, folder)
-        )
 
 
 class Recommendations(NamedTuple):
@@ -44,12 +34,13 @@ class Recommendations(NamedTuple):
     points: pd.DataFrame
     numbers: pd.DataFrame
     defaults: pd.DataFrame
+    """Only the rows whose default is allowed."""
     warnings: list[str]
     passed_over: pd.DataFrame
-    """The settings that look best until their bad runs are counted, with `_why_not`."""
+    """The settings that look best until their bad runs are counted, and why they lose."""
 
 
-def recommend(problem: Problem, models: Models, instances: pd.DataFrame) -> Recommendations:
+def recommend(problem: Problem, models: Predictors, instances: pd.DataFrame) -> Recommendations:
     defaults = problem.defaults(instances)
     candidates, instance, warnings = _candidates(problem, instances, defaults)
     allowed = problem.is_allowed(candidates)
@@ -59,9 +50,9 @@ def recommend(problem: Problem, models: Models, instances: pd.DataFrame) -> Reco
     risks, merits = problem.risks(candidates), models.merit.values(candidates)
     safest = risks <= pd.Series(risks).groupby(instance).transform("min").to_numpy()
     best = best_rows(instance, np.where(safest, merits, np.nan), problem.sign)
-    looks = merits if models.stated is models.merit else models.stated.values(candidates)
-    rival = best_rows(instance, looks, problem.sign)
-    passed_over = _why_not(problem, candidates, rival, best, risks, looks, merits)
+    stated = merits if models.stated is models.merit else models.stated.values(candidates)
+    best_looking = best_rows(instance, stated, problem.sign)
+    passed_over = _passed_over(problem, candidates, best_looking, best, risks, stated, merits)
 
     points, instance = candidates.iloc[best].reset_index(drop=True), instance[best]
     defaults = defaults.iloc[instance].reset_index(drop=True)
@@ -82,7 +73,7 @@ def recommend(problem: Problem, models: Models, instances: pd.DataFrame) -> Reco
 
 
 def _gains(
-    problem: Problem, models: Models, points: pd.DataFrame, defaults: pd.DataFrame
+    problem: Problem, models: Predictors, points: pd.DataFrame, defaults: pd.DataFrame
 ) -> pd.DataFrame:
     names = ["default", "gain", "gain_lower", "gain_upper"]
     names += ["default_long_run", "default_failure_risk"]
@@ -90,7 +81,7 @@ def _gains(
         return pd.DataFrame(columns=names, dtype=float)
     ratio, lower, upper = _speedups(problem, models.merit, points, defaults)
     risk, own_risk = np.split(problem.risks(pd.concat([defaults, points])), 2)
-    if problem.reads_two_ways:
+    if problem.is_ambiguous_rate:
         _, low, high = np.where(
             risk > own_risk, np.nan, _speedups(problem, models.stated, points, defaults)
         )
@@ -108,8 +99,9 @@ def _gains(
 def _cost_of_bad_runs(problem: Problem, points: pd.DataFrame) -> Floats:
     """Two rows that bound how many times worse than its finished runs each point is, or NaN.
 
-    One timeout in a dozen runs may well be one in three (Clopper and Pearson's bounds), which the
-    scatter of those runs does not show. The cost grows with the odds of a bad run.
+    If one run in a dozen timed out, the true share may be as high as one in three (by Clopper and
+    Pearson's bounds), and the scatter of the runs does not show that. The cost is taken to grow in
+    proportion to the odds of a bad run.
     """
     rows, tally = problem.rows_of(points), problem.tally_of(points)
     bad, good = np.where((rows >= 0) & (tally.bad > 0), tally.bad, np.nan), tally.tried - tally.bad
@@ -120,31 +112,31 @@ def _cost_of_bad_runs(problem: Problem, points: pd.DataFrame) -> Floats:
 
 
 def _speedups(
-    problem: Problem, model: Model, points: pd.DataFrame, defaults: pd.DataFrame
+    problem: Problem, model: Predictor, points: pd.DataFrame, defaults: pd.DataFrame
 ) -> Floats:
     """Rows of the speedup, and of its lower and upper bound."""
     ratio = speedup(model.values(points), model.values(defaults), problem.sign)
-    return np.asarray(ratio * np.exp(np.outer([0, -1, 1], model.doubt(points, defaults))))
+    return np.asarray(ratio * np.exp(np.outer([0, -1, 1], model.log_ratio_error(points, defaults))))
 
 
-def _why_not(
+def _passed_over(
     problem: Problem,
     candidates: pd.DataFrame,
-    rival: Indices,
+    best_looking: Indices,
     best: Indices,
     risks: Floats,
-    looks: Floats,
+    stated: Floats,
     merits: Floats,
 ) -> pd.DataFrame:
-    """The rivals that fail more often, or whose slow runs cost a notable share of the total."""
-    cost = speedup(merits[best], merits[rival], problem.sign)
-    cost *= speedup(looks[rival], looks[best], problem.sign)
-    fails = risks[rival] > risks[best]
+    """The best-looking settings that fail more often, or lose much time to their slow runs."""
+    cost = speedup(merits[best], merits[best_looking], problem.sign)
+    cost *= speedup(stated[best_looking], stated[best], problem.sign)
+    fails = risks[best_looking] > risks[best]
     kept = fails | (cost > _NOTABLE_COST)
-    rows = rival[kept]
+    rows = best_looking[kept]
     columns = {
         "reason": np.where(fails[kept], BAD_RUNS, SLOW_RUNS),
-        "prediction": looks[rows],
+        "prediction": stated[rows],
         "long_run": merits[rows],
         "failure_risk": risks[rows],
         **problem.tally_of(candidates.iloc[rows])._asdict(),
@@ -155,7 +147,7 @@ def _why_not(
 def _candidates(
     problem: Problem, instances: pd.DataFrame, defaults: pd.DataFrame
 ) -> tuple[pd.DataFrame, Indices, list[str]]:
-    """The default, which thus wins ties, then measured settings, then other combinations."""
+    """The default comes first so that it wins ties, then measured settings, then the others."""
     settings, possible = problem.combinations(MOST_CANDIDATES // len(instances))
     warnings = []
     if entangled(problem):

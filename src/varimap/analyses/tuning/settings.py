@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from varimap.analyses.base import Analysis
 from varimap.errors import InputError, unknown
+from varimap.models.collective.two_phase import TERMS
 from varimap.study.experiment import Text
 from varimap.study.factors import Single
 from varimap.study.fields import OR_PERCENT, Count, Names, Section, as_list
@@ -101,6 +102,10 @@ class TuningSettings(Analysis):
     @classmethod
     def _switched_off(cls, written: Any) -> Any:
         return None if written is False else written
+
+    def hybrid_terms(self) -> list[str]:
+        """The operations whose times the hybrid model learns. None, if there is no such model."""
+        return list(TERMS) if self.hybrid else []
 
     def competitors(self) -> list[str]:
         installed = [name for name in LEARNER_NAMES if name != "cubist" or find_spec(name)]

@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +27,15 @@ _HEADING = "# Measures the recommended settings against the defaults: varimap ru
 _WITH_INTERVAL = {"min": "mean", "max": "mean", "iqr": "std"}
 
 
-def write_study(problem: Problem, found: Recommendations, source: StudyFile, folder: Path) -> bool:
-    """Whether there was anything to verify."""
+def verifying_study(
+    problem: Problem, found: Recommendations, source: StudyFile
+) -> Callable[[Path], str] | None:
+    """The study's text, given the folder that it is saved in. None if nothing can be verified."""
     experiment = source.study.experiments[problem.settings.experiment]
     best = found.points.loc[found.defaults.index]
     changed = (best != found.defaults).any(axis=1)
     if not isinstance(experiment, MeasuredExperiment) or not changed.any():
-        return False
+        return None
     settable = Choice(experiment, problem.seed, source.folder).names
     # Results that one run reports side by side (reads and writes) may each want other settings.
     reported = [name for name in problem.describing if name not in settable]
@@ -46,6 +50,12 @@ def write_study(problem: Problem, found: Recommendations, source: StudyFile, fol
         rows = pd.concat(each[settable].assign(**{side: label}) for label, each in sides.items())
         experiments[f"trial{suffix}"] = _experiment(problem, experiment, rows, side, runs)
         analyses[f"gain{suffix}"] = _comparison(problem, f"trial{suffix}", side, points[reported])
+    return partial(_text, source, experiments, analyses)
+
+
+def _text(
+    source: StudyFile, experiments: dict[str, Any], analyses: dict[str, Any], folder: Path
+) -> str:
     study = {
         "name": f"{source.study.name[:40]}-{folder.name[:32]}-verify",
         "seed": source.study.seed,
@@ -54,8 +64,7 @@ def write_study(problem: Problem, found: Recommendations, source: StudyFile, fol
         "analyses": analyses,
     }
     text = yaml.dump(study, Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=200)
-    (folder / FILE).write_text(_HEADING.format(FILE) + text, encoding="utf-8")
-    return True
+    return _HEADING.format(FILE) + text
 
 
 def _experiment(
@@ -63,7 +72,7 @@ def _experiment(
 ) -> dict[str, Any]:
     written = problem.written.keys
     keys = {key: value for key, value in written.items() if key not in ("factors", "design")}
-    # These entries say how to read a factor. The list overrules their levels.
+    # Factors are kept for their unit or kind. The design's list below replaces their levels.
     specs = experiment.factors
     if labelled := [name for name, spec in specs.items() if spec.unit or spec.categorical]:
         keys["factors"] = {name: written["factors"][name] for name in labelled}
@@ -77,7 +86,7 @@ def _experiment(
         for row in rows.sort_index(kind="stable").to_dict("records")
     ]
     return keys | {
-        # A factor that reaches no run is refused as a slip.
+        # A study is refused if a factor is used nowhere, so this one is put in the environment.
         "env": keys.get("env", {}) | {"VARIMAP_SETTINGS": f"{{{side}}}"},
         "design": listed,
         "repeat": {"runs": runs, "blocks": 5},
@@ -85,7 +94,7 @@ def _experiment(
 
 
 def _runs(problem: Problem, found: Recommendations) -> int:
-    """A quantile has a 95% interval only once a run beyond it is that likely."""
+    """How often to run each setting. A quantile needs enough for one run to fall beyond it."""
     usual = min(max(problem.layout.runs, 10), 30)
     # Ten runs would often show none of the bad ones that decided the advice.
     if len(found.passed_over) or found.numbers["default_failure_risk"].any():
@@ -113,7 +122,7 @@ def _comparison(
 
 
 def _as_written(value: Value, spec: FactorSpec | None) -> Value:
-    """The table holds text for a factor with mixed levels, and sizes in bytes."""
+    """A level as a study writes it. The table has sizes in bytes, and mixed levels as text."""
     if spec and isinstance(value, str) and not isinstance(spec.values, Interval):
         value = next((each for each in spec.values if as_text(each) == value), value)
     if isinstance(value, bool | str):

@@ -20,8 +20,8 @@ from varimap.tables.runs import evaluated
 _PARTS = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|[][(){}]|\b(?:and|or|if)\b""")
 
 
-class Written:
-    """`keys` are the experiment's as the study has them; none, where only its table is known."""
+class WrittenExperiment:
+    """`keys` is the experiment as the study writes it, or empty if only its table is known."""
 
     def __init__(self, keys: dict[str, Any], columns: Iterable[str]) -> None:
         self.keys, self.columns = keys, list(columns)
@@ -42,7 +42,7 @@ class Written:
                 self.derived[name] = Expression(str(text), self.given)
 
     @classmethod
-    def of(cls, source: StudyFile | None, experiment: str, columns: Iterable[str]) -> "Written":
+    def of(cls, source: StudyFile | None, experiment: str, columns: Iterable[str]) -> "WrittenExperiment":
         return cls(source.written["experiments"][experiment] if source else {}, columns)
 
     @property
@@ -52,7 +52,7 @@ class Written:
 
     @property
     def names(self) -> list[str]:
-        """Those, and the ones that follow from them or from the benchmark's defaults."""
+        """`given`, and the names that follow from them or from the benchmark's defaults."""
         return [*self.given, *self._unset, *(LAYOUT_NAMES[:2] if self.measured else ())]
 
     def column(self, name: str, frame: pd.DataFrame) -> "pd.Series[Any]":
