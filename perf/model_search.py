@@ -1,8 +1,6 @@
 """The Titan search beside a scikit-learn loop, and its predictions of real 8-node writes."""
 
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import yaml
@@ -10,12 +8,11 @@ from harness import ROOT, best_time, report, shared_data, skip
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
-from varimap.analyses.folder import Folder
-from varimap.analyses.steps import blank, fit
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.model_search.features import Features, Lustre
 from varimap.analyses.registry import find_analysis
+from varimap.analyses.running import run_analysis
 from varimap.design.configurations import Choice
 from varimap.models.search.search import Search
 from varimap.models.search.space import CONSTANT, Space, transformed
@@ -87,10 +84,7 @@ def vast():
             ("the paper's features and squared loss", {"loss": "squared"}),
         ):
             analysis = find_analysis(given | changes)
-            with tempfile.TemporaryDirectory() as scratch:
-                folder = Folder(Path(scratch))
-                fit(Inputs(analysis, {"vast": table}, 1), folder, blank(analysis))
-                best = folder.read("errors").iloc[0]
+            best = run_analysis(Inputs(analysis, {"vast": table}, 1)).tables["errors"].iloc[0]
             aimed = access == "write" and "loss" not in changes
             report(
                 f"VAST {access}s on 8 nodes from 1 to 4, with {what}",

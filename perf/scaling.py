@@ -14,11 +14,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import ROOT, report, shared_data, skip
-from varimap.analyses.folder import Folder
-from varimap.analyses.steps import blank, fit
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.registry import find_analysis
+from varimap.analyses.running import run_analysis
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing.experiment import import_experiment
@@ -55,9 +54,9 @@ def ours(train, points, folder):
     written = {"data": str(folder / "runs.csv"), "factors": list(points), "metrics": ["time"]}
     table = import_experiment(validated(ImportedExperiment, written), ROOT)
     analysis = find_analysis({"method": "model_search", "experiment": "e"})
-    start, fitted = time.process_time(), Folder(folder)
-    fit(Inputs(analysis, {"e": table}, 1), fitted, blank(analysis))
-    return time.process_time() - start, analysis.predict(fitted, points)["prediction"].to_numpy()
+    start = time.process_time()
+    result = run_analysis(Inputs(analysis, {"e": table}, 1))
+    return time.process_time() - start, result.predict(points)["prediction"].to_numpy()
 
 
 def extrap(train, points, folder):

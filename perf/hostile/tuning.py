@@ -5,15 +5,15 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from hostile.base import Figure, case, fitted, table
+from hostile.base import Figure, analysed, case, table
 
 TIME = {"time": {"unit": "s", "better": "lower"}}
 RATE = {"rate": {"better": "higher"}}
 
 
 def _advice(frame, factors, metrics, seed, **settings):
-    with fitted(table(frame, factors, metrics), seed, method="tuning", **settings) as folder:
-        return folder.read("recommendations")
+    result = analysed(table(frame, factors, metrics), seed, method="tuning", **settings)
+    return result.tables["recommendations"]
 
 
 def _repeated(points, runs):
@@ -67,7 +67,7 @@ def quoted_gains(trials):
     yield Figure(truth, "claimed over real speedup", np.exp(np.mean(claimed - real)), 0)
 
 
-def _rivals(seed, runs=12):
+def _buffer_sizes(seed, runs=12):
     """Four buffer sizes at four counts of threads, with 3% noise. Size 8 is 15% faster."""
     random = np.random.default_rng([seed, 1])
     points = pd.DataFrame(itertools.product([1, 2, 4, 8], repeat=2), columns=["size", "threads"])
@@ -114,7 +114,7 @@ def bad_runs_count(trials):
     for truth, (change, least, most) in truths.items():
         chosen = []
         for seed in range(trials):
-            frame, random = _rivals(seed)
+            frame, random = _buffer_sizes(seed)
             chosen.append(_chooses_size_8(*change(frame, random.random(len(frame))), seed))
         yield Figure(truth, "recommended", np.mean(chosen), trials, least, most)
 
@@ -123,7 +123,7 @@ def bad_runs_count(trials):
 def gains_over_a_default_that_hangs(trials):
     held = []
     for seed in range(trials):
-        frame, random = _rivals(seed)
+        frame, random = _buffer_sizes(seed)
         frame = frame.query("threads == 1")
         late = (frame["size"] == 8) & (random.random(len(frame)) < 0.25)
         frame, settings = _with_bad(frame, late, "timeout", 3.0), {"default": {"size": 8}}

@@ -4,18 +4,17 @@ import numpy as np
 import pytest
 import yaml
 from support import program
-from support.analyses import analyse
+from support.analyses import analyse, checked, reloaded
 from support.sessions import measure, session_for
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.papers.titan import EXPERIMENTS
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import run_all
+from varimap.analyses.running import run_analysis
 from varimap.measure.launchers import Shape
 from varimap.pipeline.measured import Measured
 
-CONFIG = Path(__file__).parents[3] / "config"
+CONFIG = Path(__file__).parents[2] / "config"
 
 
 @pytest.mark.parametrize("name", ["titan", "titan-full"])
@@ -54,30 +53,28 @@ def searched(tmp_path_factory):
     factors = {"nodes": [1, 8, 64, 128, 256], "ranks_per_node": [1, 4, 16], "stripe_count": [1, 16]}
     table = simulated(path / "runs", 200, size=["8MiB", "128MiB", "2GiB"], **factors)
     settings = {"metric": "burst_time", "lustre": {"servers": 144, "targets": 1008}}
-    return table, *analyse(
-        table, path / "fit", method="model_search", test="nodes > 64", **settings
-    )
+    return table, analyse(table, method="model_search", test="nodes > 64", **settings)
 
 
 def test_the_simulator_lies_outside_the_searched_space(searched):
-    table, analysis, folder, results = searched
+    table, result = searched
     times = table.frame.query("nodes <= 64").groupby(list(table.layout.factors))["burst_time"]
     noise = np.sqrt(np.mean((times.sem() / times.mean()) ** 2))
-    assert "135,000 models" in results.findings[0] and results.synthetic
-    fitted = analysis.predict(folder, times.mean().reset_index())["prediction"].to_numpy()
+    assert "135,000 models" in result.findings[0] and result.synthetic
+    fitted = result.predict(times.mean().index.to_frame(index=False))["prediction"].to_numpy()
     # Even on the samples that it was fitted to, the best model misses by far more than the noise.
     assert np.sqrt(np.mean((fitted / times.mean().to_numpy() - 1) ** 2)) > 5 * noise
 
 
-def test_the_paper_sets_the_searchs_values_beside_its_own(tmp_path, searched):
-    table, _, search, outcome = searched
-    (search.path / "findings.json").write_text(outcome.model_dump_json())
+@pytest.mark.parametrize("from_its_folder", [False, True])
+def test_the_paper_sets_the_searchs_values_beside_its_own(tmp_path, searched, from_its_folder):
+    table, search = searched
+    search = reloaded(search, tmp_path) if from_its_folder else search
     paper = find_analysis({"method": "paper", "paper": "titan", "uses": ["samples", "search"]})
-    folder = Folder(tmp_path)
-    results = run_all(Inputs(paper, {"samples": table}, 1, {"search": search}), folder)
-    assert results.status == "ok" and results.synthetic
-    assert [figure.name for figure in results.figures] == ["figure-6", "figure-7"]
-    ours = folder.read("comparison").set_index("quantity")["ours"]
+    result = checked(run_analysis(Inputs(paper, {"samples": table}, 1, {"search": search})))
+    assert result.status == "ok" and result.synthetic
+    assert list(result.figures) == ["figure-6", "figure-7"]
+    ours = result.tables["comparison"].set_index("quantity")["ours"]
     assert list(ours[["samples", "training samples", "models searched"]]) == ["90", "54", "135,000"]
     dropped = 18_000 - len(table.frame)
     assert ours["instances dropped for an open of over 30 s"] == f"{dropped} of 18,000"

@@ -12,6 +12,7 @@ from varimap.analyses.base import NotEnoughData
 from varimap.papers import collective_io_storage as storage
 from varimap.papers.base import Item, Paper
 from varimap.papers.page import Page
+from varimap.analyses.tuning.searching import Errors
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.analyses.wording import listed, percent
 from varimap.figures.axes import level_text, levels_of
@@ -31,21 +32,22 @@ _TABLE_2 = pd.DataFrame(
 
 
 def _parameters(page: Page) -> None:
-    runs, tuned = page.runs("grid"), page.folder("tuned")
+    runs, tuned = page.runs("grid"), page.result("tuned")
     factors = runs.layout.factors
     rows = [
         [name, ", ".join(level_text(level, factor.unit) for level in levels_of(runs.frame[name]))]
         for name, factor in factors.items()
     ]
     page.table(pd.DataFrame(rows, columns=["factor", "levels"]), "The factors and their levels.")
-    describing = [name for name in factors if name not in tuned.facts("analysis")["tune"]]
+    describing = [name for name in factors if name not in tuned.settings["tune"]]
     page.compare("configurations", 297, len(runs.frame.drop_duplicates(list(factors))))
     page.compare("instances", 33, len(runs.frame.drop_duplicates(describing)))
-    page.compare("configurations that the black box learns from", 99, len(tuned.read("points")))
+    points = tuned.tables["learners"].groupby("term")["points"].first()
+    page.compare("configurations that the black box learns from", 99, points[BLACK_BOX])
 
 
 def _learners(page: Page) -> None:
-    learners = page.folder("tuned").read("learners")
+    learners = page.result("tuned").tables["learners"]
     table = _TABLE_2.merge(learners[learners["chosen"]])
     order = ["term", "points", "learner", "paper_learner", "r2", "paper_r2", "rmse", "paper_rmse"]
     caption = "The best learner for the black box and for each term of the hybrid."
@@ -57,9 +59,9 @@ def _learners(page: Page) -> None:
 
 def _trials(page: Page, role: str = "tuned") -> pd.DataFrame:
     """The trials at the first size of training set."""
-    if not page.folder(role).has("trial_numbers"):
+    if "trial_numbers" not in page.result(role).details:
         raise NotEnoughData("The tuning analysis has no evaluation.")
-    trials = page.folder(role).read("trial_numbers")
+    trials = page.result(role).details["trial_numbers"]
     first = int(trials["training"].dropna().iloc[0])
     return trials[trials["training"].fillna(first) == first]
 
@@ -103,7 +105,7 @@ def _approaches(page: Page) -> None:
 
 def _training(page: Page) -> None:
     page.take_figure("tuned", "training_sizes")
-    trials = page.folder("tuned").read("trial_numbers")
+    trials = page.result("tuned").details["trial_numbers"]
     fewest = trials[(trials["approach"] == BLACK_BOX) & trials["training"].isin([1])]
     if len(speedups := fewest.query("noise == 0")["speedup"]):
         better = float((speedups > 1).mean())
@@ -129,7 +131,8 @@ def _real(page: Page) -> None:
     _phases(page, "real", "phases")
     page.take_figure("real", "held_out", "predictions")
     page.take_table("real", "recommendations")
-    off = percent(page.folder("real").facts("accuracy")[HYBRID]["relative_error"])
+    held_out = page.result("real").tables["held_out"]
+    off = percent(Errors.of(*held_out[["measured", "prediction"]].to_numpy().T).relative_error)
     page.say(f"The hybrid's times are off by {off} on average. {_shortfalls(page, 'real')}")
 
 

@@ -4,22 +4,25 @@ The runs have four factors: the nodes, the aggregators, `size` and `placement`, 
 """
 
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
 from varimap.papers.page import Page
 from varimap.figures.axes import level_text, setting_text, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, GREY, MARKERS
+from varimap.models.maps.scales import Floats
 from varimap.tables.runs import Factor
 
 _ROUNDS_SHOWN = 32
 
 
 def _runs(page: Page) -> tuple[pd.DataFrame, dict[str, Factor]]:
-    """The runs, and their factors but for the placement."""
+    """The runs, and their factors other than the placement."""
     runs = page.runs("placements")
     factors = {name: each for name, each in runs.layout.factors.items() if name != "placement"}
     if len(factors) != 3 or not {"placement", "size", "round_times"} <= set(runs.frame):
@@ -36,8 +39,13 @@ def rounds(page: Page) -> None:
     traces = frame.loc[frame["placement"] == "topology", "round_times"].head(2)
     if traces.empty:
         raise NotEnoughData(f"There is no run at {setting_text(case, factors)}.")
-    figure, (plot,) = panels(1)
     rates = [case["size"] / np.array(json.loads(each)[:-1][:_ROUNDS_SHOWN]) for each in traces]
+    caption = f"Consecutive rounds at {setting_text(case, factors)}. Dashed lines are their means."
+    page.figure(partial(_rates_by_round, rates), caption)
+
+
+def _rates_by_round(rates: list[Floats]) -> Figure:
+    figure, (plot,) = panels(1)
     for index, rate in enumerate(rates):
         label = f"run {index + 1}"
         plot.plot(1 + np.arange(len(rate)), rate, marker=MARKERS[index], lw=1, label=label)
@@ -45,8 +53,7 @@ def rounds(page: Page) -> None:
     value_axis(plot.yaxis, "throughput of each writer", "B/s", np.concatenate(rates), log=False)
     plot.set(xlabel="round", ylim=(0, None))
     figure.legend(loc="outside upper center", ncols=2)
-    caption = f"Consecutive rounds at {setting_text(case, factors)}. Dashed lines are their means."
-    page.figure(figure, caption)
+    return figure
 
 
 def locking(page: Page) -> None:
@@ -54,7 +61,7 @@ def locking(page: Page) -> None:
     groups = frame[frame["placement"] == "topology"].groupby(list(factors))
     ratios = groups["first_round_time"].mean() / groups["full_round_time"].mean()
     caption = "How much faster later rounds are than the first, which takes the locks."
-    _draw(page, ratios, factors, "speedup over the first round", caption)
+    page.figure(partial(_speedups, ratios, factors, "speedup over the first round"), caption)
     by_count = ratios.groupby(level=1).mean()
     for paper, which, ratio in (("above 1", "fewest", 0), ("below 1", "most", -1)):
         page.compare(f"later rounds' speedup, {which} aggregators", paper, by_count.iloc[ratio])
@@ -65,13 +72,11 @@ def placement(page: Page) -> None:
     times = frame.pivot_table("full_round_time", list(factors), "placement")
     ratios = times["uniform"] / times["topology"]
     caption = "How much faster full rounds are with writers placed by topology than evenly."
-    _draw(page, ratios, factors, "speedup over uniform placement", caption)
+    page.figure(partial(_speedups, ratios, factors, "speedup over uniform placement"), caption)
     page.compare("most gained by topology", 0.69, ratios.max() - 1, "%")
 
 
-def _draw(
-    page: Page, ratios: "pd.Series[float]", factors: dict[str, Factor], name: str, caption: str
-) -> None:
+def _speedups(ratios: "pd.Series[float]", factors: dict[str, Factor], name: str) -> Figure:
     nodes, *others = factors
     table = ratios.unstack(nodes)
     figure, (plot,) = panels(1)
@@ -85,4 +90,4 @@ def _draw(
     plot.set_xlabel(", ".join(others))
     value_axis(plot.yaxis, name, "", table.to_numpy(), log=False)
     figure.legend(loc="outside upper center", ncols=table.shape[1])
-    page.figure(figure, caption)
+    return figure

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -13,8 +14,8 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.model_search.figures import signed_errors
 from varimap.analyses.model_search.fitting import UNTRAINED
-from varimap.analyses.model_search.report import SHARES, tests_in
-from varimap.analyses.model_search.tables import LONG_SECONDS, scored
+from varimap.analyses.model_search.model import Formulas
+from varimap.analyses.model_search.tables import LONG_SECONDS, SHARES, Score, tests_in
 from varimap.papers.base import Item, Paper
 from varimap.papers.page import Page
 from varimap.analyses.wording import percent
@@ -62,20 +63,10 @@ def _sets(runs: Runs) -> Iterator["pd.Series[float]"]:
 
 
 def _figure_4(page: Page) -> None:
-    figure, (plot,) = panels(1)
-    means = []
-    for colour, role in zip(COLOURS, EXPERIMENTS, strict=False):
-        for values in _sets(page.runs(role)):
-            running = values.head(_INSTANCES).expanding().mean().to_numpy()
-            plot.plot(np.arange(len(running)) + 1, running, color=colour, lw=0.7, alpha=0.6)
-            means.append(values.mean())
-    value_axis(plot.xaxis, "instances so far", "", [1, _INSTANCES], log=False)
-    value_axis(plot.yaxis, "mean effective bandwidth", "", [0, 1], log=False)
-    plot.set(xlim=(1, _INSTANCES), ylim=(0, 1.02))
-    keys = [Line2D([], [], color=colour) for colour in COLOURS[: len(EXPERIMENTS)]]
-    plot.legend(keys, [name for name, _ in EXPERIMENTS.values()], loc="lower right", ncols=2)
+    experiments = [list(_sets(page.runs(role))) for role in EXPERIMENTS]
+    means = [values.mean() for sets in experiments for values in sets]
     page.figure(
-        figure,
+        partial(_running_means, experiments),
         f"A line for each of {len(means)} configuration sets: the mean of its first instances, "
         "each as a share of the set's highest bandwidth.",
     )
@@ -83,11 +74,32 @@ def _figure_4(page: Page) -> None:
     page.compare("highest mean effective bandwidth", 0.89, max(means))
 
 
+def _running_means(experiments: "list[list[pd.Series[float]]]") -> Figure:
+    figure, (plot,) = panels(1)
+    for colour, sets in zip(COLOURS, experiments, strict=False):
+        for values in sets:
+            running = values.head(_INSTANCES).expanding().mean().to_numpy()
+            plot.plot(np.arange(len(running)) + 1, running, color=colour, lw=0.7, alpha=0.6)
+    value_axis(plot.xaxis, "instances so far", "", [1, _INSTANCES], log=False)
+    value_axis(plot.yaxis, "mean effective bandwidth", "", [0, 1], log=False)
+    plot.set(xlim=(1, _INSTANCES), ylim=(0, 1.02))
+    keys = [Line2D([], [], color=colour) for colour in COLOURS[: len(EXPERIMENTS)]]
+    plot.legend(keys, [name for name, _ in EXPERIMENTS.values()], loc="lower right", ncols=2)
+    return figure
+
+
 def _figure_5(page: Page) -> None:
     runs = page.runs("server")
-    frame, factors = runs.frame, runs.layout.factors
-    if not {"nodes", "total_size"} <= factors.keys():
+    if not {"nodes", "total_size"} <= runs.layout.factors.keys():
         raise InputError("it needs the factors `nodes` and `total_size`")
+    if "bandwidth" not in runs.layout.metrics:
+        raise InputError("it needs the metric `bandwidth`")
+    caption = "Bandwidth into one server's targets, as more nodes share a burst."
+    page.figure(partial(_saturation, runs), caption)
+
+
+def _saturation(runs: Runs) -> Figure:
+    frame, factors = runs.frame, runs.layout.factors
     figure, (plot,) = panels(1)
     nodes, sizes = levels_of(frame["nodes"]), levels_of(frame["total_size"])[: len(COLOURS)]
     step = 0.8 / len(sizes)
@@ -110,7 +122,7 @@ def _figure_5(page: Page) -> None:
     plot.set_ylim(bottom=0)
     keys = [Patch(color=colour) for colour in COLOURS[: len(sizes)]]
     plot.legend(keys, level_labels(sizes, "B"), title="size of the burst", loc="lower right")
-    page.figure(figure, "Bandwidth into one server's targets, as more nodes share a burst.")
+    return figure
 
 
 def _tables_5_and_6(page: Page) -> None:
@@ -125,7 +137,7 @@ def _tables_5_and_6(page: Page) -> None:
 
 
 def _larger_scales(page: Page, role: str) -> dict[str, pd.DataFrame]:
-    tested = page.folder(role).read("tested")
+    tested = page.result(role).details["tested"]
     if tested["group"].nunique() > 1:
         raise InputError(f"'{role}' models several categories; choose one with `where`")
     if not (tested["test"] == UNTRAINED).any():
@@ -133,8 +145,8 @@ def _larger_scales(page: Page, role: str) -> dict[str, pd.DataFrame]:
     return tests_in(tested)
 
 
-def _best(rows: pd.DataFrame, *, least: float = 0) -> dict[str, float]:
-    return scored(rows[(rows["model"] == "best") & (rows["measured"] >= least)])
+def _best(rows: pd.DataFrame, *, least: float = 0) -> Score:
+    return Score.of(rows[(rows["model"] == "best") & (rows["measured"] >= least)])
 
 
 def _errors(page: Page, *, largest: bool, published: tuple[str, str]) -> None:
@@ -143,8 +155,9 @@ def _errors(page: Page, *, largest: bool, published: tuple[str, str]) -> None:
     if not (tests := dict(every[-1:] if largest else every[:-1])):
         raise NotEnoughData("Only one larger scale was held out, and Figure 7 shows it.")
     page.figure(*signed_errors(tests, "burst time", "s"))
-    for limit, value in zip((20, 30), published, strict=True):
-        shares = [_best(rows, least=LONG_SECONDS)[f"within_{limit}"] for rows in tests.values()]
+    scores = [_best(rows, least=LONG_SECONDS) for rows in tests.values()]
+    within = {20: [each.within_20 for each in scores], 30: [each.within_30 for each in scores]}
+    for (limit, shares), value in zip(within.items(), published, strict=True):
         ends = [min(shares), max(shares)] if np.isfinite(shares).all() else []
         ours = " to ".join(dict.fromkeys(map(percent, ends))) or None
         page.compare(f"best model, writes of {LONG_SECONDS} s or more within {limit}%", value, ours)
@@ -152,11 +165,13 @@ def _errors(page: Page, *, largest: bool, published: tuple[str, str]) -> None:
 
 def _table_7(page: Page) -> None:
     page.take_table("search", "models")
-    group = page.folder("search").facts("model")["groups"][0]
-    page.compare("models searched", 135_000, group["space"])
-    page.compare("training samples", 2720, group["samples"])
+    model = page.result("search").model
+    assert model
+    group = Formulas.model_validate(model.state()["model"]).groups[0]
+    page.compare("models searched", 135_000, group.space)
+    page.compare("training samples", 2720, group.samples)
     for name, features in (("best", 7), ("local", 4)):
-        ours = len(group["models"][name]["columns"]) - 1
+        ours = len(group.models[name].columns) - 1
         page.compare(f"features of the {name} model", features, ours)
 
 
@@ -165,7 +180,7 @@ def _losses(page: Page) -> None:
     for loss, role in (("squared", "search"), ("relative", "relative_search")):
         tested = pd.concat(_larger_scales(page, role).values())
         for writes, least in (("all", 0), (f"{LONG_SECONDS} s or more", LONG_SECONDS)):
-            rows.append({"loss": loss, "writes": writes, **_best(tested, least=least)})
+            rows.append({"loss": loss, "writes": writes, **_best(tested, least=least)._asdict()})
     page.table(pd.DataFrame(rows), "The best model at the larger scales, under each loss.", SHARES)
     squared, squared_long, relative, relative_long = (shown(r["within_20"], "%", 2) for r in rows)
     page.say(
@@ -179,7 +194,7 @@ def _vast(page: Page) -> None:
     tests = _larger_scales(page, "vast_search")
     page.figure(*signed_errors(tests, "burst time", "s"))
     page.take_table("vast_search", "models", "models")
-    share = _best(pd.concat(tests.values()))["within_20"]
+    share = _best(pd.concat(tests.values())).within_20
     note = "The paper's is for writes of 5 s or more on Titan; these are far shorter."
     page.compare("best model, writes within 20%", "83% to 97%", percent(share), note=note)
     page.say(f"trained on fewer nodes, {percent(share)} of the write times are within 20%.")

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import shared_data
-from support.analyses import analyse, runs_table
+from support.analyses import analyse, checked, reloaded, runs_table
 
-from varimap.analyses.model_search import report
+from varimap.analyses.base import Inputs
+from varimap.analyses.running import run_analysis
 from varimap.analyses.model_search.analysis import ModelSearch
 from varimap.analyses.model_search.application import Application
 from varimap.errors import InputError
@@ -16,12 +17,6 @@ from varimap.tables.runs import evaluated
 
 METRICS = {"time": Metric(unit="s"), "bandwidth": Metric(unit="B/s", better="higher")}
 FEATURES = {"files": "nodes", "volume": "nodes * size"}
-
-
-@pytest.fixture(autouse=True)
-def no_figures(request, monkeypatch):
-    if "figures" not in request.node.name:
-        monkeypatch.setattr(report.Report, "draw", lambda _: None)
 
 
 def truth(frame):
@@ -37,8 +32,14 @@ def writes(nodes=(1, 2, 4, 8, 16), sizes=(2**24, 2**26, 2**28, 2**30), modes=("w
     return runs_table(frame, ["mode", "nodes", "size"], METRICS, {"size": "B"})
 
 
-def search(path, table=None, **settings):
-    return analyse(table or writes(), path, method="model_search", **settings)
+def search(table=None, **settings):
+    """Without drawing the figures, which takes most of the time."""
+    table = table or writes()
+    analysis = validated(ModelSearch, {"method": "model_search", "experiment": "runs", **settings})
+    analysis.check({"runs": table.layout})
+    result = run_analysis(Inputs(analysis, {"runs": table}, 1))
+    result.figures.drawings.clear()
+    return checked(result)
 
 
 def at(nodes, **others):
@@ -48,59 +49,59 @@ def at(nodes, **others):
 def test_with_no_features_a_bandwidth_is_predicted_at_twice_the_nodes_with_figures(tmp_path):
     table = writes(modes=("read", "write"))
     assert ModelSearch.defaults(table.layout) == {"scaling": {}}
-    analysis, folder, results = search(tmp_path, table, metric="bandwidth")
+    result = reloaded(analyse(table, method="model_search", metric="bandwidth"), tmp_path)
     points = at([8, 32, 256], mode="write")
-    answers = analysis.predict(folder, points)
+    answers = result.predict(points)
     expected = points["nodes"] * points["size"] / truth(points)
     assert list(answers["prediction"]) == pytest.approx(list(expected), rel=0.1)
     assert list(answers["extrapolated"]) == [False, True, True]
     assert (answers["upper"] / answers["lower"]).is_monotonic_increasing
     assert expected.between(answers["lower"], answers["upper"]).all()
-    assert "at nodes = 16 that it had not seen" in results.findings[0]
-    assert any("searched greedily" in text for text in results.findings)
+    assert "at nodes = 16 that it had not seen" in result.findings[0]
+    assert any("searched greedily" in text for text in result.findings)
     assert all((tmp_path / f"{name}-2.png").exists() for name in ("scaling", "errors"))
     with pytest.raises(InputError, match="did you mean 'write'"):
-        analysis.predict(folder, at([8], mode="writes"))
+        result.predict(at([8], mode="writes"))
     with pytest.raises(InputError, match="no column for 'mode'"):
-        analysis.predict(folder, at([8]))
+        result.predict(at([8]))
 
 
 @pytest.mark.parametrize("settings", [{"features": FEATURES}, {"metric": "bandwidth"}])
-def test_the_formula_as_printed_gives_the_predictions(tmp_path, settings):
-    analysis, folder, _ = search(tmp_path, **settings)
+def test_the_formula_as_printed_gives_the_predictions(settings):
+    result = search(**settings)
     values = {"nodes": 32, "size": 2**28, "files": 32, "volume": 2**33}
-    formula = Expression(folder.read("models")["formula"][0], values)
-    predicted = analysis.predict(folder, at([32]))["prediction"][0]
+    formula = Expression(result.tables["models"]["formula"][0], values)
+    predicted = result.predict(at([32]))["prediction"][0]
     assert formula(values) == pytest.approx(predicted, rel=2e-3)
 
 
-def test_a_failed_test_leaves_the_model_but_widens_its_later_intervals(tmp_path):
+def test_a_failed_test_leaves_the_model_but_widens_its_later_intervals():
     table = writes()
-    analysis, folder, _ = search(tmp_path / "a", table, features=FEATURES, test="nodes > 4")
+    result = search(table, features=FEATURES, test="nodes > 4")
     table.frame.loc[table.frame["nodes"] > 4, "time"] *= 2
-    _, other, results = search(tmp_path / "b", table, features=FEATURES, test="nodes > 4")
+    other = search(table, features=FEATURES, test="nodes > 4")
     bounds = ["prediction", "lower", "upper"]
-    assert folder.read("held_out")[bounds].equals(other.read("held_out")[bounds])
-    sure, wary = (analysis.predict(each, at([16])).iloc[0] for each in (folder, other))
+    assert result.tables["held_out"][bounds].equals(other.tables["held_out"][bounds])
+    sure, wary = (each.predict(at([16])).iloc[0] for each in (result, other))
     assert sure["prediction"] == wary["prediction"]
     assert sure["upper"] < 2 * truth(at([16]))[0] < wary["upper"]
-    assert any("At nodes = 16" in text and "too low" in text for text in results.warnings)
-    errors = other.read("errors").query("model == 'best' and subset == 'all'")
+    assert any("At nodes = 16" in text and "too low" in text for text in other.warnings)
+    errors = other.tables["errors"].query("model == 'best' and subset == 'all'")
     assert list(errors["tested_on"]) == ["nodes = 8", "nodes = 16", "untrained", "cross-validation"]
-    before = folder.read("errors").query("model == 'best' and subset == 'all'")["median_error"]
+    before = result.tables["errors"].query("model == 'best' and subset == 'all'")["median_error"]
     assert list(1 + errors["median_error"]) == pytest.approx(list((1 + before) / [2, 2, 2, 1]))
     assert list(errors["within_20"]) == [0, 0, 0, 1]
-    assert any("do not rely on this model" in text for text in results.warnings)
-    long = other.read("errors").query("tested_on == 'untrained' and subset == '5 s or more'")
+    assert any("do not rely on this model" in text for text in other.warnings)
+    long = other.tables["errors"].query("tested_on == 'untrained' and subset == '5 s or more'")
     means = table.frame.query("nodes > 4").groupby(["nodes", "size"])["time"].mean()
     assert set(long["samples"]) == {(means >= 5).sum()}
 
 
-def test_alternatives_multiply_the_space(tmp_path):
+def test_alternatives_multiply_the_space():
     features = {"a": ["nodes", None], "b": ["size", {"c": "nodes * size", "d": "size"}]}
-    _, folder, results = search(tmp_path, features=features)
-    assert "among 180 models" in results.findings[0]
-    terms = folder.read("terms")
+    result = search(features=features)
+    assert "among 180 models" in result.findings[0]
+    terms = result.tables["terms"]
     assert list(terms.query("model == 'local'")["feature"]) == ["constant", "b"]
     assert "c" in set(terms.query("model == 'best'")["feature"])
 
@@ -115,47 +116,47 @@ def test_alternatives_multiply_the_space(tmp_path):
         ({"extra": 7}, "'extra' is the same in all the training data"),
     ],
 )
-def test_a_doubtful_feature_gets_a_sentence_and_the_fit_stays_good(tmp_path, features, sentence):
-    analysis, folder, results = search(tmp_path, features=FEATURES | features)
-    assert any(sentence in text for text in results.warnings), results.warnings
-    predicted = analysis.predict(folder, at([16]))["prediction"][0]
+def test_a_doubtful_feature_gets_a_sentence_and_the_fit_stays_good(features, sentence):
+    result = search(features=FEATURES | features)
+    assert any(sentence in text for text in result.warnings), result.warnings
+    predicted = result.predict(at([16]))["prediction"][0]
     assert predicted == pytest.approx(truth(at([16]))[0], rel=0.05)
 
 
-def test_a_feature_that_is_undefined_only_further_out_stops_only_that_prediction(tmp_path):
-    analysis, folder, results = search(tmp_path, features=FEATURES | {"room": "sqrt(20 - nodes)"})
-    assert results.status == "ok"
+def test_a_feature_that_is_undefined_only_further_out_stops_only_that_prediction():
+    result = search(features=FEATURES | {"room": "sqrt(20 - nodes)"})
+    assert result.status == "ok"
     with pytest.raises(InputError, match=r"features\.room: .* fails at nodes=32"):
-        analysis.predict(folder, at([32]))
+        result.predict(at([32]))
 
 
-def test_a_factor_of_zero_a_switch_and_exact_data_need_no_features(tmp_path):
+def test_a_factor_of_zero_a_switch_and_exact_data_need_no_features():
     rows = itertools.product([1, 2, 4, 8], [0, 1, 2], [True, False])
     frame = pd.DataFrame(rows, columns=["ranks", "pause", "sync"])
     frame["time"] = np.where(frame["sync"], 3 + 2 * frame["pause"] + 8 / frame["ranks"], 4.0)
     table = runs_table(frame, ["ranks", "pause", "sync"], {"time": METRICS["time"]})
-    analysis, folder, _ = search(tmp_path, table)
+    result = search(table)
     points = pd.DataFrame({"ranks": 16, "pause": 3, "sync": ["true", "false"]})
-    assert list(analysis.predict(folder, points)["prediction"]) == pytest.approx([9.5, 4])
+    assert list(result.predict(points)["prediction"]) == pytest.approx([9.5, 4])
 
 
-def test_an_undefined_feature_is_named_with_the_place(tmp_path):
-    with pytest.raises(AssertionError, match=r"features.bad: 'log\(nodes - 1\)' fails at nodes=1"):
-        search(tmp_path, features={"bad": "log(nodes - 1)"})
+def test_an_undefined_feature_is_named_with_the_place():
+    with pytest.raises(InputError, match=r"features.bad: 'log\(nodes - 1\)' fails at nodes=1"):
+        search(features={"bad": "log(nodes - 1)"})
 
 
 @pytest.mark.parametrize("settings", [{}, {"features": FEATURES}, {"test": "nodes > 0"}])
-def test_too_few_configurations_give_a_sentence(tmp_path, settings):
-    _, _, results = search(tmp_path, writes((1, 2, 4), [2**24]), **settings)
-    assert results.status == "skipped"
-    assert "configurations or more to train on" in results.warnings[-1]
+def test_too_few_configurations_give_a_sentence(settings):
+    result = search(writes((1, 2, 4), [2**24]), **settings)
+    assert result.status == "skipped"
+    assert "configurations or more to train on" in result.warnings[-1]
 
 
-def test_four_scales_give_a_model_that_says_how_little_was_tested(tmp_path):
-    analysis, folder, results = search(tmp_path, writes((1, 2, 4, 8), [2**28]))
-    answer = analysis.predict(folder, pd.DataFrame({"nodes": [16]})).iloc[0]
+def test_four_scales_give_a_model_that_says_how_little_was_tested():
+    result = search(writes((1, 2, 4, 8), [2**28]))
+    answer = result.predict(pd.DataFrame({"nodes": [16]})).iloc[0]
     assert answer["lower"] < truth(at([16]))[0] < answer["upper"]
-    assert any("extrapolation is untested" in text for text in results.warnings)
+    assert any("extrapolation is untested" in text for text in result.warnings)
 
 
 @pytest.mark.parametrize(
@@ -168,19 +169,19 @@ def test_four_scales_give_a_model_that_says_how_little_was_tested(tmp_path):
         ({"test": "time < 3"}, "test: unknown name 'time'"),
     ],
 )
-def test_bad_settings_are_refused_in_a_line(tmp_path, settings, line):
+def test_bad_settings_are_refused_in_a_line(settings, line):
     with pytest.raises(InputError, match=line):
-        search(tmp_path, **settings)
+        search(**settings)
 
 
-def test_the_checkpoint_interval_is_the_shortest_that_keeps_to_the_share(tmp_path):
+def test_the_checkpoint_interval_is_the_shortest_that_keeps_to_the_share():
     writes_ = {
         "state": {"at": {"nodes": 32, "size": "1GiB"}},
         "log": {"at": {"nodes": 1, "size": "16MiB"}, "every": 5},
     }
     written = {"iterations": 10_000, "iteration_time": "2s", "io_share": 0.1, "writes": writes_}
-    _, folder, results = search(tmp_path, features=FEATURES, application=written)
-    state, log = folder.read("application").to_dict("records")
+    result = search(features=FEATURES, application=written)
+    state, log = result.tables["application"].to_dict("records")
 
     def share(every, seconds=state["prediction"]):
         writing = seconds / every + log["prediction"] / 5
@@ -189,27 +190,27 @@ def test_the_checkpoint_interval_is_the_shortest_that_keeps_to_the_share(tmp_pat
     assert share(state["every"]) <= 0.1 < share(state["every"] - 1)
     assert share(state["cautious_every"], state["upper"]) <= 0.1
     assert state["count"] == 10_000 // state["every"]
-    assert any("should run for 6.1" in text for text in results.findings)
+    assert any("should run for 6.1" in text for text in result.findings)
     hopeless = validated(Application, written | {"io_share": 0.01})
-    table = hopeless.table(folder.read("application").set_index("write").iloc[:, :4])
+    table = hopeless.table(result.tables["application"].set_index("write").iloc[:, :4])
     assert "no interval within the run keeps I/O under 1%" in hopeless.sentences(table)[0]
 
 
-def test_vast_writes_on_8_nodes_follow_from_those_on_up_to_4(tmp_path):
+def test_vast_writes_on_8_nodes_follow_from_those_on_up_to_4():
     frame = pd.read_csv(shared_data("vast/ior-out.tgz.csv")).query("access == 'write'")
     frame["time"] = frame.eval("nodes * ppn * xfersize") / (frame["bw(mib/s)"] * 2**20)
     table = runs_table(frame, ["nodes", "ppn", "xfersize"], {"time": Metric(unit="s")})
-    _, folder, _ = search(tmp_path, table, test="nodes > 4")
-    first = folder.read("errors").iloc[0]
+    result = search(table, test="nodes > 4")
+    first = result.tables["errors"].iloc[0]
     assert (first["tested_on"], first["samples"]) == ("nodes = 8", 35)
     assert first["within_20"] >= 0.9 and first["coverage"] >= 0.85
 
 
 @pytest.mark.parametrize("departure", [1, 2])
-def test_a_quoted_setting_that_the_model_misses_is_doubted(tmp_path, departure):
+def test_a_quoted_setting_that_the_model_misses_is_doubted(departure):
     table = writes()
     table.frame.loc[table.frame.eval("nodes == 16 and size == 2**30"), "time"] *= departure
-    warnings = search(tmp_path, table, features=FEATURES)[2].warnings
+    warnings = search(table, features=FEATURES).warnings
     doubted = any("at nodes = 16 the model gives" in warning for warning in warnings)
     assert doubted == (departure == 2)
 
@@ -217,13 +218,13 @@ def test_a_quoted_setting_that_the_model_misses_is_doubted(tmp_path, departure):
 @pytest.mark.parametrize(
     "law", ["n * sqrt(ranks)", "n**2 / 100 + ranks", "50 + ranks * log(ranks)"]
 )
-def test_the_usual_laws_of_computation_need_no_features(tmp_path, law):
+def test_the_usual_laws_of_computation_need_no_features(law):
     names, rng = ["ranks", "n"], np.random.default_rng(5)
     frame = pd.DataFrame(itertools.product(2 ** np.arange(1, 7), [10, 30, 100, 300]), columns=names)
     frame["time"] = frame.eval(law) * rng.lognormal(0, 0.01, len(frame))
-    analysis, folder, _ = search(tmp_path, runs_table(frame, names, {"time": METRICS["time"]}))
+    result = search(runs_table(frame, names, {"time": METRICS["time"]}))
     points = pd.DataFrame({"ranks": [512, 512], "n": [10, 1000]})
-    found = analysis.predict(folder, points)["prediction"]
+    found = result.predict(points)["prediction"]
     assert list(found) == pytest.approx(list(points.eval(law)), rel=0.05)
-    best = Expression(folder.read("models")["formula"][0], names)
+    best = Expression(result.tables["models"]["formula"][0], names)
     assert evaluated(best, points).tolist() == pytest.approx(list(found), rel=2e-3)

@@ -5,12 +5,11 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from support.analyses import analyse, runs_table
+from support.analyses import analyse, reloaded, runs_table
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import blank, fit
+from varimap.analyses.running import run_analysis
 
 TIME = {"time": {"unit": "s", "better": "lower"}}
 
@@ -29,11 +28,11 @@ def ended(frame, bad, status, seconds):
     )
 
 
-def advised(frame, factors, metrics, path, **settings):
+def advised(frame, factors, metrics, **settings):
     analysis = find_analysis({"method": "tuning", "experiment": "e", "tune": factors} | settings)
     inputs = Inputs(analysis, {"e": runs_table(frame, factors, metrics)}, 1)
-    results = fit(inputs, Folder(path), blank(analysis))
-    return Folder(path).read("recommendations") if results.status == "ok" else None, results
+    result = run_analysis(inputs)
+    return result.tables.get("recommendations"), result
 
 
 def test_the_setting_that_times_out_is_passed_over_and_that_is_said_first(tmp_path):
@@ -41,31 +40,31 @@ def test_the_setting_that_times_out_is_passed_over_and_that_is_said_first(tmp_pa
     frame["time"] *= frame["size"].map({1: 1.5, 2: 1.2, 4: 1, 8: 0.85, 16: 1.3})
     frame = ended(frame, frame.eval("size == 8 and turn < 3"), "timeout", 3)
     table = runs_table(frame, ["size"], TIME)
-    analysis, folder, results = analyse(table, tmp_path, method="tuning", tune="size")
-    found = folder.read("recommendations").iloc[0]
+    result = reloaded(analyse(table, method="tuning", tune="size"), tmp_path)
+    found = result.tables["recommendations"].iloc[0]
     assert (found["size"], found["failure_risk"]) == (4, 0)
     assert found["gain_lower"] < 0.5 < found["gain_upper"] < 0.6
-    assert "size = 8 is not recommended: it timed out in 3 of 12" in results.findings[0]
-    asked = analysis.predict(folder, pd.DataFrame({"size": [8]})).iloc[0]
+    assert "size = 8 is not recommended: it timed out in 3 of 12" in result.findings[0]
+    asked = result.predict(pd.DataFrame({"size": [8]})).iloc[0]
     assert asked[["prediction", "long_run", "failure_risk"]].tolist() == pytest.approx(
         [0.85, (9 * 0.85 + 3 * 3) / 9, 0.25], rel=0.1
     )
 
 
 @pytest.mark.parametrize(("fixed", "best"), [("work", 4), (None, 4), ("duration", 8)])
-def test_rates_of_fixed_work_go_by_total_time(tmp_path, fixed, best):
+def test_rates_of_fixed_work_go_by_total_time(fixed, best):
     frame = grid(size=[1, 2, 4, 8])
     rate = frame["size"].map({1: 50, 2: 70, 4: 100, 8: 140})
     frame["rate"] = rate.mask(frame.eval("size == 8 and turn < 2"), 12) / frame["time"]
-    found, _ = advised(frame, ["size"], {"rate": {"better": "higher", "fixed": fixed}}, tmp_path)
+    found, _ = advised(frame, ["size"], {"rate": {"better": "higher", "fixed": fixed}})
     assert found["size"].item() == best
 
 
-def test_failures_that_strike_everywhere_alike_do_not_sink_the_best_setting(tmp_path):
+def test_failures_that_strike_everywhere_alike_do_not_sink_the_best_setting():
     frame = grid(size=2 ** np.arange(8))
     frame["time"] *= 128 / frame["size"]
     frame = ended(frame, frame.eval("size >= 4 and turn == 0"), "failed", 0.1)
-    found = advised(frame, ["size"], TIME, tmp_path)[0].iloc[0]
+    found = advised(frame, ["size"], TIME)[0].iloc[0]
     assert found["size"] == 128
     assert found["long_run"] == pytest.approx(12 / 11, rel=0.05)
 
@@ -73,22 +72,22 @@ def test_failures_that_strike_everywhere_alike_do_not_sink_the_best_setting(tmp_
 @pytest.mark.parametrize(
     ("name", "levels"), [("node", ["n1", "n2"]), ("when", ["2024-01-01", "2024-01-02"])]
 )
-def test_where_and_when_are_not_settings(tmp_path, name, levels):
+def test_where_and_when_are_not_settings(name, levels):
     frame = grid(size=[1, 2, 4], **{name: levels})
     frame["time"] *= np.where(frame[name] == levels[0], 2, 1) / frame["size"]
-    found, results = advised(frame, ["size", name], TIME, tmp_path / "both")
+    found, result = advised(frame, ["size", name], TIME)
     assert found[["size", name]].values.tolist() == [[4, level] for level in levels]
-    assert f"{name} is not tuned" in " ".join(results.warnings)
-    found, results = advised(frame, ["size", name], TIME, tmp_path / "alone", tune=name)
-    assert found is None and "no setting to choose" in str(results)
+    assert f"{name} is not tuned" in " ".join(result.warnings)
+    found, result = advised(frame, ["size", name], TIME, tune=name)
+    assert found is None and "no setting to choose" in str(result)
 
 
-def test_a_setting_that_never_took_effect_is_not_tuned(tmp_path):
+def test_a_setting_that_never_took_effect_is_not_tuned():
     frame = grid(size=[1, 2, 4, 8], buffer=[16, 32])
     frame = frame.assign(time=frame["time"] / frame["size"], actual_buffer=frame["size"])
-    found, results = advised(frame, ["size", "buffer"], TIME, tmp_path / "ignored")
+    found, result = advised(frame, ["size", "buffer"], TIME)
     assert found["size"].tolist() == [8]
-    assert "The same buffer took effect" in " ".join(results.warnings)
+    assert "The same buffer took effect" in " ".join(result.warnings)
     frame["actual_buffer"] = frame["buffer"]
-    _, results = advised(frame, ["size", "buffer"], TIME, tmp_path / "taken")
-    assert "not tuned" not in " ".join(results.warnings)
+    _, result = advised(frame, ["size", "buffer"], TIME)
+    assert "not tuned" not in " ".join(result.warnings)

@@ -8,13 +8,12 @@ import pandas as pd
 import pytest
 import yaml
 from support import ROOT, benchmarks
-from support.analyses import runs_table
+from support.analyses import reloaded, runs_table
 from support.sessions import measure, refusal, session_for
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.folder import Folder
 from varimap.analyses.registry import find_analysis
-from varimap.analyses.steps import blank, fit, run_all
+from varimap.analyses.running import run_analysis
 from varimap.benchmarks.burst import Burst
 from varimap.models.collective.two_phase import PHASES
 from varimap.pipeline.measured import Measured
@@ -74,11 +73,11 @@ def analysed(folder, study, name):
     session = session_for(folder, study)
     outline = session.outline.analyses[name]
     tables = {each: measure(folder, study, each) for each in outline.experiments}
-    inputs = Inputs(find_analysis(outline.settings), tables, 0, source=session.source)
-    made = Folder(session.paths.results / name)
-    results = run_all(inputs, made)
-    assert results.status == "ok", results.warnings
-    return made, results
+    saved = session.paths.results / name
+    analysis = find_analysis(outline.settings)
+    result = run_analysis(Inputs(analysis, tables, 0, source=session.source, destination=saved))
+    assert result.status == "ok", result.warnings
+    return saved, reloaded(result, saved)
 
 
 @pytest.fixture(scope="module")
@@ -89,12 +88,12 @@ def solver(tmp_path_factory):
 
 
 def test_advice_stays_within_the_experiments_where(solver):
-    found = solver[0].read("recommendations")
+    found = solver[1].tables["recommendations"]
     assert found[["size", "cb_nodes", "stripe_count"]].values.tolist() == [
         [1024, 2, 1],
         [2048, 2, 2],
     ]
-    advice = solver[0].read("advice")
+    advice = solver[1].tables["advice"]
     assert advice["setstripe"].tolist() == [
         f"lfs setstripe -c {n} -S 4194304 FOLDER" for n in (1, 2)
     ]
@@ -102,17 +101,17 @@ def test_advice_stays_within_the_experiments_where(solver):
 
 
 def test_romio_takes_the_hints_file(solver, tmp_path):
-    hints = shlex.quote(str(solver[0].path / "romio-hints.txt"))
+    hints = shlex.quote(str(solver[0] / "romio-hints.txt"))
     line = benchmarks.shell_line(Burst(layout="collective", size=4096, cb_config_list="*:*"))
     taken = json.loads(benchmarks.shell(f"ROMIO_HINTS={hints} {line}", tmp_path).stdout)["hints"]
     assert (taken["cb_nodes"], taken["cb_buffer_size"]) == ("2", "1048576")
 
 
 def test_the_written_study_measures_the_gain(solver):
-    folder, results = solver
-    assert "varimap run results/s/best/verify.yaml" in " ".join(results.findings)
-    gain, _ = analysed(folder.path, (folder.path / "verify.yaml").read_text(), "gain")
-    assert gain.read("comparison")["ratio"].tolist() == pytest.approx([1 / 2, 1 / 3], rel=0.01)
+    folder, result = solver
+    assert "varimap run results/s/best/verify.yaml" in " ".join(result.findings)
+    _, gain = analysed(folder, (folder / "verify.yaml").read_text(), "gain")
+    assert gain.tables["comparison"]["ratio"].tolist() == pytest.approx([1 / 2, 1 / 3], rel=0.01)
 
 
 def test_reads_and_writes_that_want_different_settings_are_verified_apart(tmp_path):
@@ -128,9 +127,11 @@ def test_reads_and_writes_that_want_different_settings_are_verified_apart(tmp_pa
     table = runs_table(frame, list(factors), {"bandwidth": {"better": "higher"}})
     analysis = find_analysis(session.outline.analyses["best"].settings)
     inputs = Inputs(analysis, {"e": table}, 0, source=session.source)
-    assert fit(inputs, Folder(tmp_path), blank(analysis)).status == "ok"
+    result = run_analysis(inputs)
+    assert result.status == "ok"
+    assert "save this result in FOLDER and run: varimap run FOLDER/verify.yaml" in str(result)
 
-    verifying = session_for(tmp_path, (tmp_path / "verify.yaml").read_text()).source.written
+    verifying = session_for(tmp_path, result.files["verify.yaml"](tmp_path)).source.written
     for number, operation, size in ((1, "read", 2**14), (2, "write", 2**10)):
         assert verifying["analyses"][f"gain-{number}"]["where"] == f"`operation` == '{operation}'"
         assert verifying["experiments"][f"trial-{number}"]["design"] == [
@@ -140,17 +141,18 @@ def test_reads_and_writes_that_want_different_settings_are_verified_apart(tmp_pa
 
 
 def test_the_hybrid_adds_up_its_microbenchmarks(tmp_path):
-    folder, results = analysed(tmp_path, hybrid_study(), "best")
-    phases = folder.read("phases").set_index(["size", "settings"])
+    _, result = analysed(tmp_path, hybrid_study(), "best")
+    phases = result.tables["phases"].set_index(["size", "settings"])
     assert phases.loc[5, "default"][list(PHASES)].tolist() == pytest.approx([5, 6, 100, 20, 7])
-    found = folder.read("recommendations")
+    found = result.tables["recommendations"]
     assert found["cb_buffer_size"].tolist() == [8, 8]
     assert found["prediction"].tolist() == pytest.approx([107, 129])
+    assert result.predict({"size": [5, 16]})["prediction"].tolist() == pytest.approx([107, 129])
     # The application's runs, which are made up otherwise, contradict both gains.
     assert found["within_noise"].all()
-    assert "explain the application's time poorly" in str(results.warnings)
+    assert "explain the application's time poorly" in str(result.warnings)
     assert "extrapolates its microbenchmarks, to partial_round at size = 1 B" in str(
-        results.warnings
+        result.warnings
     )
 
 

@@ -17,7 +17,7 @@ from varimap.study.fields import Count, Section
 from varimap.study.units import canonical
 from varimap.tables.runs import Factor, evaluated
 
-Written = Text | list[Text | dict[str, Text] | None]
+WrittenFeature = Text | list[Text | dict[str, Text] | None]
 
 
 class Lustre(Section):
@@ -40,12 +40,13 @@ class Lustre(Section):
 
 
 class Features:
-    """Those that a study gives. Making them checks their expressions."""
+    """The features that a study gives. Creating them checks their expressions."""
 
-    costs = False
+    are_costs = False
+    """Whether a model adds them up as costs, which no coefficient may make negative."""
 
     def __init__(
-        self, written: Mapping[str, Written], system: Lustre | None, factors: Mapping[str, Factor]
+        self, written: Mapping[str, WrittenFeature], system: Lustre | None, factors: Mapping[str, Factor]
     ) -> None:
         self._system, self._factors = system, factors
         self.meanings: dict[str, str] = {}
@@ -103,7 +104,7 @@ class Features:
 class Products(Features):
     """Derived from the numeric factors, each raised by its `shift` so that it is positive."""
 
-    costs = True
+    are_costs = True
 
     def __init__(self, shifts: Mapping[str, float], factors: Mapping[str, Factor]) -> None:
         super().__init__({}, None, factors)
@@ -137,7 +138,7 @@ def _written(law: Law, names: list[str]) -> str:
 
 
 def shift_of(levels: Floats) -> float:
-    """What makes a factor's smallest level positive: as large as the step to its next."""
+    """What to add to a factor so that its smallest level is as far above zero as below the next."""
     ordered = np.unique(levels)
     step = ordered[1] - ordered[0] if len(ordered) > 1 else 1
     return 0.0 if ordered[0] > 0 else float(step - ordered[0])
@@ -147,7 +148,7 @@ def quoted(name: str) -> str:
     return name if name.isidentifier() else f"`{name}`"
 
 
-def _alternatives(name: str, entry: Written) -> Iterator[dict[str, str]]:
+def _alternatives(name: str, entry: WrittenFeature) -> Iterator[dict[str, str]]:
     options = entry if isinstance(entry, list) else [entry]
     if not any(options):
         raise InputError("expected an expression, or a list of alternatives")

@@ -1,44 +1,48 @@
 """The chosen models, as they are saved, written out and used."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from varimap.analyses.model_search.features import Features, Products, quoted
+from varimap.analyses.model_search.settings import SearchSettings
+from varimap.analyses.result import Model, State
+from varimap.analyses.unfinished import BadRuns
 from varimap.errors import InputError, unknown
 from varimap.figures.axes import setting_text
 from varimap.models.search.intervals import Widths
-from varimap.models.search.search import Model
+from varimap.models.search.search import Model as LinearModel
 from varimap.models.search.space import CONSTANT, TRANSFORMS, Floats, term_of, transformed
 from varimap.tables.points import level_texts, point_numbers
-from varimap.tables.runs import Factor
-
-if TYPE_CHECKING:
-    from varimap.analyses.model_search.analysis import ModelSearch
+from varimap.tables.runs import Layout
 
 
 class Group(BaseModel):
     """The models of one combination of categories."""
 
     categories: dict[str, str]
-    models: dict[str, Model]
+    models: dict[str, LinearModel]
     widths: Widths
     space: int
+    """How many models there were to choose among."""
     enumerated: bool
+    """Whether every one of them was tried."""
     samples: int
+    """How many configurations it was trained on."""
 
 
-class Saved(BaseModel):
+class Formulas(BaseModel):
+    """All that a search found, and all that is saved of it."""
+
     metric: str
     reciprocal: bool
     """Whether the formulas give one over the metric."""
     scale: str | None
     shifts: dict[str, float]
-    """For each numeric factor, what makes it positive."""
+    """For each numeric factor, what is added to make it positive."""
     constants: dict[str, float]
     """The numeric factors that never varied."""
     levels: dict[str, list[str]]
@@ -47,43 +51,57 @@ class Saved(BaseModel):
 
 
 @dataclass
-class Predictor:
-    analysis: "ModelSearch"
-    saved: Saved
-    factors: Mapping[str, Factor]
+class FormulaModel(Model):
+    settings: SearchSettings
+    formulas: Formulas
+    layout: Layout
+    bad_runs: BadRuns
 
     def __post_init__(self) -> None:
-        self.features = Features(self.analysis.features, self.analysis.lustre, self.factors)
+        self.factors, self.unit = self.layout.factors, self.layout.metrics[self.formulas.metric].unit
+        self.features = Features(self.settings.features, self.settings.lustre, self.factors)
         if not self.features.stages:
-            varying = {n: s for n, s in self.saved.shifts.items() if n not in self.saved.constants}
+            shifts, constants = self.formulas.shifts, self.formulas.constants
+            varying = {name: shift for name, shift in shifts.items() if name not in constants}
             self.features = Products(varying, self.factors)
 
+    def state(self) -> State:
+        return {"model": self.formulas.model_dump(), **self.bad_runs.state()}
+
+    @classmethod
+    def restore(cls, settings: SearchSettings, state: State, layout: Layout) -> Self:
+        formulas = Formulas.model_validate(state["model"])
+        return cls(settings, formulas, layout, BadRuns.restore(state, layout))
+
+    def predict(self, points: pd.DataFrame) -> pd.DataFrame:
+        return self.bad_runs.with_risk(self.estimate(points), points)
+
     def places(self, points: pd.DataFrame) -> Floats:
-        """The numeric factors, in doublings."""
-        raised = points[list(self.saved.shifts)].to_numpy(dtype=float)
-        raised = raised + np.array(list(self.saved.shifts.values()))
+        """The base-2 logarithms of the numeric factors, so that a step of one is a doubling."""
+        raised = points[list(self.formulas.shifts)].to_numpy(dtype=float)
+        raised = raised + np.array(list(self.formulas.shifts.values()))
         return np.asarray(np.log2(raised.clip(min=1e-30)))
 
     def answers(
         self, formula: Floats, widths: Widths | None = None, places: Floats | None = None
     ) -> dict[str, Floats]:
         """From what the formula models to the metric, with the interval if there are `widths`."""
-        values = 1 / formula if self.saved.reciprocal else formula
+        values = 1 / formula if self.formulas.reciprocal else formula
         if widths is None or places is None:
             return {"prediction": values}
         lower, upper = widths.around(values, places)
         return {"prediction": values, "lower": lower, "upper": upper}
 
-    def predict(self, given: pd.DataFrame) -> pd.DataFrame:
+    def estimate(self, given: pd.DataFrame) -> pd.DataFrame:
         """`prediction`, `lower`, `upper` and `extrapolated` for each row."""
         points = self._complete(given)
         table = pd.DataFrame(np.nan, index=points.index, columns=["prediction", "lower", "upper"])
         table["extrapolated"] = False
-        labels = {name: np.array(level_texts(points[name])) for name in self.saved.levels}
-        for name, levels in self.saved.levels.items():
+        labels = {name: np.array(level_texts(points[name])) for name in self.formulas.levels}
+        for name, levels in self.formulas.levels.items():
             if strange := sorted(set(labels[name].tolist()) - set(levels)):
                 raise InputError(unknown(name, strange[0], levels))
-        for group in self.saved.groups:
+        for group in self.formulas.groups:
             rows = np.ones(len(points), dtype=bool)
             for name, level in group.categories.items():
                 rows &= labels[name] == level
@@ -91,7 +109,7 @@ class Predictor:
                 for name, column in self._of_group(group, points[rows]).items():
                     table.loc[rows, name] = column
         if (lacking := table["prediction"].isna()).any():
-            first = points.loc[lacking, list(self.saved.levels)].iloc[0].to_dict()
+            first = points.loc[lacking, list(self.formulas.levels)].iloc[0].to_dict()
             raise InputError(f"there is no model for {setting_text(first, self.factors)}")
         return table
 
@@ -108,29 +126,29 @@ class Predictor:
 
     def _complete(self, given: pd.DataFrame) -> pd.DataFrame:
         """A factor that never varied may be left out."""
-        single = {name: levels[0] for name, levels in self.saved.levels.items() if len(levels) == 1}
-        known: dict[str, Any] = {**self.saved.constants, **single}
+        single = {name: each[0] for name, each in self.formulas.levels.items() if len(each) == 1}
+        known: dict[str, Any] = {**self.formulas.constants, **single}
         points = given.assign(**{name: v for name, v in known.items() if name not in given})
-        wanted = [*self.saved.shifts, *self.saved.levels]
+        wanted = [*self.formulas.shifts, *self.formulas.levels]
         if missing := [name for name in wanted if name not in points]:
             raise InputError(f"the points have no column for {', '.join(map(repr, missing))}")
-        return points.assign(**{name: point_numbers(points[name]) for name in self.saved.shifts})
+        return points.assign(**{name: point_numbers(points[name]) for name in self.formulas.shifts})
 
     def term(self, column: int) -> str:
         feature, transform = term_of(column)
         name, power = list(self.features.meanings)[feature], TRANSFORMS[transform]
-        name = name if self.features.costs else quoted(name)
+        name = name if self.features.are_costs else quoted(name)
         if power == "1":
             return name
         if power == "log":
             return f"log({name})"
         return f"{name if name.isidentifier() else f'({name})'}**({power})"
 
-    def formula(self, model: Model) -> str:
+    def formula(self, model: LinearModel) -> str:
         """As a study would write it, in base units."""
         text = ""
         for column, weight in zip(model.columns, model.coefficients, strict=True):
             term = "" if column == CONSTANT else f" * {self.term(column)}"
             text += f" {'-' if weight < 0 else '+'} {abs(weight):.4g}{term.replace('* 1/', '/ ')}"
         text = text[3:] if text.startswith(" +") else f"-{text[3:]}"
-        return f"1 / ({text})" if self.saved.reciprocal else text
+        return f"1 / ({text})" if self.formulas.reciprocal else text

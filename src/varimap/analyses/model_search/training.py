@@ -66,7 +66,7 @@ class Samples:
         return Trained(search.three_models(), widths, nested, search.space)
 
     def _search(self, rows: Flags, spare: int = 0) -> Search | None:
-        """A search that is not itself cross-validated can spare a sample."""
+        """None if the rows are too few. A search that is not cross-validated needs `spare` fewer."""
         count, usable = int(rows.sum()), np.asarray(np.isfinite(self.columns).all(axis=0))
         if count < self.needed - spare:
             return None
@@ -75,7 +75,7 @@ class Samples:
             for feature, law in enumerate(self.features.laws):
                 first, end = column_of(feature, 0), column_of(feature + 1, 0)
                 least, involved = self.values[:, feature].min(), np.any(law, axis=0)
-                # A cost stays positive however far it is taken, and a falling logarithm does not.
+                # A cost must stay positive when extrapolated, and a falling logarithm would not.
                 if min(law.powers) < 0 or least < 1:
                     usable[column_of(feature, _LOG)] = False
                 if feature >= self.features.plain:
@@ -88,9 +88,9 @@ class Samples:
             space = Space.of_alternatives(self.features.stages, usable)
         return Search(space, self.columns[rows], self.y[rows], self.loss, self.seed)
 
-    def doubts(self, rows: Flags) -> Iterator[str]:
+    def feature_warnings(self, rows: Flags) -> Iterator[str]:
         """Given features that are undefined, constant or collinear, each as a sentence."""
-        if self.features.costs:
+        if self.features.are_costs:
             return
         names = list(self.features.meanings)
         for feature, name in enumerate(names):
@@ -115,7 +115,7 @@ class Samples:
 
     def _collinear(self, values: Floats, flat: Flags) -> Iterator[list[str]]:
         """Sets of features that one model can hold, of which one follows from the others."""
-        rivals = {
+        alternatives = {
             frozenset((a, b))
             for stage in self.features.stages
             for each in stage
@@ -128,7 +128,7 @@ class Samples:
         standard = (values - values.mean(axis=0)) / np.where(flat, 1, values.std(axis=0))
         free: list[int] = []
         for feature in np.flatnonzero(~flat).tolist():
-            others = [each for each in free if frozenset((each, feature)) not in rivals]
+            others = [each for each in free if frozenset((each, feature)) not in alternatives]
             weights = np.linalg.lstsq(standard[:, others], standard[:, feature], rcond=None)[0]
             if np.abs(standard[:, others] @ weights - standard[:, feature]).max() < 1e-7:
                 tied = [each for each, w in zip(others, weights, strict=True) if abs(w) > 1e-7]
