@@ -8,10 +8,10 @@ from support.analyses import analyse, checked, reloaded
 from support.sessions import measure, session_for
 
 from varimap.analyses.base import Inputs
-from varimap.papers.titan import EXPERIMENTS
 from varimap.analyses.registry import find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.measure.launchers import Shape
+from varimap.papers.titan import EXPERIMENTS
 from varimap.pipeline.measured import Measured
 
 CONFIG = Path(__file__).parents[2] / "config"

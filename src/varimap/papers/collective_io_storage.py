@@ -11,11 +11,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.papers.page import Page
 from varimap.figures.axes import level_text, setting_text, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS, GREY, MARKERS
 from varimap.models.maps.scales import Floats
+from varimap.papers.page import Page
 from varimap.tables.runs import Factor
 
 _ROUNDS_SHOWN = 32

@@ -14,15 +14,15 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.model_search.figures import signed_errors
 from varimap.analyses.model_search.fitting import UNTRAINED
-from varimap.analyses.model_search.model import Formulas
+from varimap.analyses.model_search.model import FormulaModel
 from varimap.analyses.model_search.tables import LONG_SECONDS, SHARES, Score, tests_in
-from varimap.papers.base import Item, Paper
-from varimap.papers.page import Page
 from varimap.analyses.wording import percent
 from varimap.errors import InputError
 from varimap.figures.axes import level_axis, level_labels, level_text, levels_of, shown, value_axis
 from varimap.figures.grids import panels
 from varimap.figures.style import COLOURS
+from varimap.papers.base import Item, Paper
+from varimap.papers.page import Page
 from varimap.tables.runs import Runs
 
 EXPERIMENTS = {
@@ -165,9 +165,9 @@ def _errors(page: Page, *, largest: bool, published: tuple[str, str]) -> None:
 
 def _table_7(page: Page) -> None:
     page.take_table("search", "models")
-    model = page.result("search").model
-    assert model
-    group = Formulas.model_validate(model.state()["model"]).groups[0]
+    model = page.result("search").fitted_model()
+    assert isinstance(model, FormulaModel)
+    group = model.formulas.groups[0]
     page.compare("models searched", 135_000, group.space)
     page.compare("training samples", 2720, group.samples)
     for name, features in (("best", 7), ("local", 4)):

@@ -7,9 +7,9 @@ from support import shared_data
 from support.analyses import analyse, checked, reloaded, runs_table
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.running import run_analysis
 from varimap.analyses.model_search.analysis import ModelSearch
 from varimap.analyses.model_search.application import Application
+from varimap.analyses.running import run_analysis
 from varimap.errors import InputError
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric, validated

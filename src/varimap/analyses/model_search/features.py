@@ -46,7 +46,10 @@ class Features:
     """Whether a model adds them up as costs, which no coefficient may make negative."""
 
     def __init__(
-        self, written: Mapping[str, WrittenFeature], system: Lustre | None, factors: Mapping[str, Factor]
+        self,
+        written: Mapping[str, WrittenFeature],
+        system: Lustre | None,
+        factors: Mapping[str, Factor],
     ) -> None:
         self._system, self._factors = system, factors
         self.meanings: dict[str, str] = {}

@@ -58,7 +58,10 @@ class FormulaModel(Model):
     bad_runs: BadRuns
 
     def __post_init__(self) -> None:
-        self.factors, self.unit = self.layout.factors, self.layout.metrics[self.formulas.metric].unit
+        self.factors, self.unit = (
+            self.layout.factors,
+            self.layout.metrics[self.formulas.metric].unit,
+        )
         self.features = Features(self.settings.features, self.settings.lustre, self.factors)
         if not self.features.stages:
             shifts, constants = self.formulas.shifts, self.formulas.constants

@@ -36,4 +36,3 @@ class SearchSettings(Analysis):
         with under("test"):
             named = Expression(self.test, layout.factors).names if self.test else []
         return self.scale or next((name for name in (*named, *_SCALES) if name in numeric), None)
-

@@ -66,7 +66,7 @@ class Samples:
         return Trained(search.three_models(), widths, nested, search.space)
 
     def _search(self, rows: Flags, spare: int = 0) -> Search | None:
-        """None if the rows are too few. A search that is not cross-validated needs `spare` fewer."""
+        """None if the rows are too few. Without cross-validation it needs `spare` fewer."""
         count, usable = int(rows.sum()), np.asarray(np.isfinite(self.columns).all(axis=0))
         if count < self.needed - spare:
             return None

@@ -1,7 +1,6 @@
 """How well the models predict configurations that they did not learn from."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -121,4 +120,6 @@ def _add_held_out(result: Result, problem: Problem, accuracy: Accuracy) -> None:
     result.add_table("held_out", beside(accuracy.points, accuracy.numbers))
     predicted, lower, upper, measured = accuracy.numbers.to_numpy().T
     surface = Surface(accuracy.numbers, {}, predicted, problem.quantity, problem.unit, lower, upper)
-    result.add_figure("held_out", *predicted_against_measured(surface, measured, LEVEL), "prediction")
+    result.add_figure(
+        "held_out", *predicted_against_measured(surface, measured, LEVEL), "prediction"
+    )

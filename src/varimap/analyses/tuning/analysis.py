@@ -8,8 +8,8 @@ from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.result import Model, Result, State
 from varimap.analyses.tuning.hybrid_inputs import read_terms
 from varimap.analyses.tuning.problem import Problem
-from varimap.analyses.tuning.soundness import cautions, require_enough
 from varimap.analyses.tuning.settings import BLACK_BOX, TuningSettings
+from varimap.analyses.tuning.soundness import cautions, require_enough
 from varimap.analyses.tuning.validity import check_settings, check_written
 from varimap.study.loading import StudyFile
 from varimap.tables.runs import Layout

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.tuning.searching import LEAST_TO_SEARCH, problem_data
 from varimap.analyses.tuning.hybrid import HybridModel
 from varimap.analyses.tuning.problem import Problem
+from varimap.analyses.tuning.searching import LEAST_TO_SEARCH, problem_data
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.models.learning.choice import best_rows, first_few, shortfall, speedup, with_noise
 from varimap.models.learning.search import AUTO, Data, Pick, Search, Surrogate
@@ -75,7 +75,9 @@ class Trials:
             scores = np.where(known, data.y[self.own_rows], np.nan)
             yield self._chosen("best_measured", scores, size, noise)
             sample = data.take(np.flatnonzero(seen))
-            if size not in picks:  # `self.pick` saw all of `problem`, so it must not be tested on it
+            if (
+                size not in picks
+            ):  # `self.pick` saw all of `problem`, so it must not be tested on it
                 picks[size] = self._pick(sample) if self.truth is self.problem else self.pick
             scores = Surrogate(sample, picks[size], int(random.integers(2**31)))(self.queries)
             yield self._chosen(BLACK_BOX, scores, size, noise)

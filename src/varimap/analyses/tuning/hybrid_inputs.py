@@ -46,7 +46,9 @@ def check_inputs(
                     _of_operation(written, pd.DataFrame(index=[0]), term, name)
 
 
-def _arguments(hybrid: Hybrid, written: WrittenExperiment, term: str, name: str) -> dict[str, Expression]:
+def _arguments(
+    hybrid: Hybrid, written: WrittenExperiment, term: str, name: str
+) -> dict[str, Expression]:
     texts = {"nodes": hybrid.nodes, "ranks": hybrid.ranks}
     try:
         return {key: Expression(texts.get(key, key), written.names) for key in TERMS[term]}
@@ -55,7 +57,9 @@ def _arguments(hybrid: Hybrid, written: WrittenExperiment, term: str, name: str)
         raise InputError(cause) from None
 
 
-def _of_operation(written: WrittenExperiment, frame: pd.DataFrame, term: str, name: str) -> pd.DataFrame:
+def _of_operation(
+    written: WrittenExperiment, frame: pd.DataFrame, term: str, name: str
+) -> pd.DataFrame:
     if term.endswith("_round") or "operation" not in written.names:
         return frame
     operations = written.column("operation", frame).astype(str).str.lower()

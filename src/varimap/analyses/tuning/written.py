@@ -42,7 +42,9 @@ class WrittenExperiment:
                 self.derived[name] = Expression(str(text), self.given)
 
     @classmethod
-    def of(cls, source: StudyFile | None, experiment: str, columns: Iterable[str]) -> "WrittenExperiment":
+    def of(
+        cls, source: StudyFile | None, experiment: str, columns: Iterable[str]
+    ) -> "WrittenExperiment":
         return cls(source.written["experiments"][experiment] if source else {}, columns)
 
     @property
