@@ -74,7 +74,7 @@ def test_the_paper_sets_the_searchs_values_beside_its_own(tmp_path, searched, fr
     result = checked(run_analysis(Inputs(paper, {"samples": table}, 1, {"search": search})))
     assert result.status == "ok" and result.synthetic
     assert list(result.figures) == ["figure-6", "figure-7"]
-    ours = result.tables["comparison"].set_index("quantity")["ours"]
+    ours = result.details["comparison_in_units"].set_index("quantity")["ours"]
     assert list(ours[["samples", "training samples", "models searched"]]) == ["90", "54", "135,000"]
     dropped = 18_000 - len(table.frame)
     assert ours["instances dropped for an open of over 30 s"] == f"{dropped} of 18,000"
