@@ -51,7 +51,7 @@ def test_a_map_reports_its_error_by_round_and_its_doubts(tmp_path):
     assert rounds["configurations"].tolist() == [12, 17, 24]
     assert rounds["seconds"].iloc[-1] == pytest.approx(table.frame["seconds"].sum())
     assert rounds["failed"].iloc[-1] == (table.frame["status"] != "ok").sum()
-    stated = result.findings[0].rpartition(" ")
+    stated = result.findings[0].rpartition(" ")[2]
     assert any(note.endswith(f"error is {stated}") for note in table.layout.notes)
     assert unsure["doubt"].is_monotonic_decreasing
     assert list(result.figures) == ["progress", "unsure"]
