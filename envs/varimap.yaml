@@ -3,6 +3,7 @@
 channels: [conda-forge]
 dependencies:
   - python >=3.11,<3.14
+  - charset-normalizer >=3.4
   - jinja2 >=3.1
   - matplotlib-base >=3.9
   - numba >=0.60

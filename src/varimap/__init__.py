@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from varimap.benchmarks.base import Benchmark
     from varimap.design.base import Design, Space
     from varimap.errors import InputError
+    from varimap.formats.base import Format, ToolRun
     from varimap.models.changes.steps import find_changes
     from varimap.models.distribution_map.model import DistributionMap
     from varimap.models.distributions.gev import fit_gev
@@ -34,6 +35,7 @@ _MODULES = {
     "benchmarks.base": ("Benchmark",),
     "design.base": ("Design", "Space"),
     "errors": ("InputError",),
+    "formats.base": ("Format", "ToolRun"),
     "models.changes.steps": ("find_changes",),
     "models.distribution_map.model": ("DistributionMap",),
     "models.distributions.gev": ("fit_gev",),
@@ -53,6 +55,7 @@ __all__ = [
     "Delaunay",
     "Design",
     "DistributionMap",
+    "Format",
     "InputError",
     "Inputs",
     "LinearShepard",
@@ -62,6 +65,7 @@ __all__ = [
     "Result",
     "Space",
     "Study",
+    "ToolRun",
     "analyse",
     "find_changes",
     "fit_gev",

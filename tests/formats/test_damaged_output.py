@@ -32,8 +32,9 @@ def is_among(row, truth):
 
 @each_sample
 def test_only_its_own_format_recognises_it(name, text):
-    assert [found.name for found in detect(text)] == [name]
-    assert not detect("\n".join(NOISE))
+    tools = {each: FORMATS[each]() for each in FORMATS}
+    assert list(detect(text, tools)) == [name]
+    assert not detect("\n".join(NOISE), tools)
 
 
 @each_sample

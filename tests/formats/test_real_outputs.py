@@ -10,14 +10,15 @@ from support import absent, shared_data
 
 from varimap.errors import InputError
 from varimap.formats.darshan_log import DarshanOutput, darshan_metrics
-from varimap.formats.registry import detect
+from varimap.formats.registry import detect, readers
 
+TOOLS = readers(None, Path(), [])
 MIB = 2**20
 
 
 def read(path):
     text = path.read_text()
-    [reader] = detect(text)
+    [reader] = detect(text, TOOLS).values()
     return reader.read(text)
 
 
@@ -32,7 +33,7 @@ def test_vast_agrees_with_its_authors_own_parse():
     with tarfile.open(shared_data("vast/ior-out.tgz")) as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             text = archive.extractfile(member).read().decode()
-            output = detect(text)[0].read(text)
+            output = next(iter(detect(text, TOOLS).values())).read(text)
             assert not output.skipped
             ours |= {(Path(member.name).name, row["operation"]): row for row in rows_of(output)}
     assert ours.keys() == theirs.keys()
@@ -113,7 +114,7 @@ def darshan_log():
 
 def test_darshan(darshan_log):
     content = darshan_log.read_bytes()
-    [reader] = detect(content[:64])
+    [reader] = detect(content[:64], TOOLS).values()
     [run] = reader.read_bytes(content).runs
     posix, mpiio, stdio = run.results
     assert run.settings == {"program": "vpicio_uni", "ranks": 2048}

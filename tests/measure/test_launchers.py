@@ -121,14 +121,6 @@ def test_the_nodes_of_pbs_and_lsf_jobs(tmp_path):
     assert scheduler.allocated_nodes({}) == []
 
 
-@pytest.mark.parametrize(
-    ("text", "seconds"),
-    [("0:59", 59), ("2:03:04", 7384), ("1-00:00:01", 86401), ("UNLIMITED", None)],
-)
-def test_slurms_durations(text, seconds):
-    assert scheduler.duration(text) == seconds
-
-
 def test_a_program_that_fails_under_srun_is_no_lost_node():
     launch = "srun: error: Task launch for StepId=7.0 failed on node n2: "
     assert scheduler.lost_a_node(launch + "Communication connection failure")

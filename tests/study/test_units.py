@@ -1,7 +1,7 @@
 import pytest
 
 from varimap.errors import InputError
-from varimap.study.units import amount, quantity, show
+from varimap.study.units import amount, elapsed, quantity, show
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,11 @@ def test_a_time_may_be_written_as_schedulers_write_it(text, seconds):
 def test_a_doubtful_time_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
         amount(text, "s")
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [("0:59", 59), ("2:03:04", 7384), ("1-00:00:01", 86401), ("UNLIMITED", None)],
+)
+def test_slurms_durations(text, seconds):
+    assert elapsed(text, from_slurm=True) == seconds

@@ -9,7 +9,9 @@ import typer
 
 def read(
     files: Annotated[list[str], typer.Argument(help="Files, globs, folders or archives.")],
-    format: Annotated[str | None, typer.Option(help="A tool or a table format.")] = None,
+    format: Annotated[
+        str | None, typer.Option(help="A tool, a table format, or file.py:Class.")
+    ] = None,
     delimiter: Annotated[str | None, typer.Option(help="A character, tab or space.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark: . or ,")] = None,
     encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,

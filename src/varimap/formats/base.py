@@ -1,21 +1,21 @@
 """What a tool's saved output holds, and the base of every format that reads one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from varimap.errors import InputError
 from varimap.formats.recording import Recording
 from varimap.study.fields import Metric
-from varimap.study.units import Value
+from varimap.study.units import Value, canonical, to_base
 
 Row = dict[str, Value]
 
 
 @dataclass
 class ToolRun:
-    """One launch of a tool. Every number is in a base unit, and what is unknown is left out."""
+    """One launch of a tool. Numbers are in its format's units. What is unknown is left out."""
 
     settings: Row = field(default_factory=dict)
     """What the header says was set. It holds for every result."""
@@ -68,12 +68,19 @@ class Format:
     """
 
     name: ClassVar[str]
-    """Its name in the registry."""
-    metrics: ClassVar[Mapping[str, Metric]] = {}
+    """What messages call it. Left out, it is the class's name in lower case."""
+    metrics: ClassVar[Mapping[str, Metric | Mapping[str, Any]]] = {}
+    """What the results measure, the main one first, each with its `unit` and `better`."""
     keys: ClassVar[Sequence[str]] = ()
+    """The columns that tell one run's results apart. They become factors."""
     factors: ClassVar[Sequence[str] | None] = None
     """The settings that make good factors; None for all of them."""
     units: ClassVar[Mapping[str, str]] = {}
+    """The unit of each key or setting that has one."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = cls.__name__.lower()
 
     def recognises(self, text: str) -> bool:
         """Whether the tool's output is in `text`, perhaps among other lines."""
@@ -81,6 +88,8 @@ class Format:
 
     def runs(self, text: str, skipped: list[str]) -> list[ToolRun]:
         """The runs in `text`. Add a sentence to `skipped` for each part that is left out."""
+        if type(self).read_bytes is Format.read_bytes:
+            raise InputError(f"'{type(self).__name__}' has no `runs` method")
         raise InputError(f"{self.name} output is binary, and this is text")
 
     def read(self, text: str) -> ToolOutput:
@@ -97,21 +106,32 @@ class Format:
         return self.read(content.decode("utf-8-sig", errors="replace"))
 
     def output(self, runs: list[ToolRun], skipped: list[str]) -> ToolOutput:
-        """`runs`, described by those of the class's columns that they have."""
+        """`runs` in base units, described by those of the class's columns that they have."""
         runs = [run for run in runs if run.results]
         if not runs:
             why = f": {skipped[0]}" if skipped else ""
             raise InputError(f"no complete {self.name} result was found{why}")
         columns = {name for run in runs for result in run.results for name in result}
         settings = dict.fromkeys(name for run in runs for name in run.settings)
+        metrics = {n: Metric.model_validate(m) for n, m in self.metrics.items() if n in columns}
+        units = {name: unit for name, unit in self.units.items() if name in {*columns, *settings}}
+        written = units | {name: metric.unit for name, metric in metrics.items()}
+        sizes = {name: size for name, unit in written.items() if (size := to_base(unit)[1]) != 1}
         return ToolOutput(
             format=self.name,
-            runs=runs,
-            metrics={name: metric for name, metric in self.metrics.items() if name in columns},
+            runs=[_scaled(run, sizes) for run in runs] if sizes else runs,
+            metrics={name: metric.in_base_units() for name, metric in metrics.items()},
             keys=[name for name in self.keys if name in columns],
             factors=[name for name in settings if self.factors is None or name in self.factors],
-            units={
-                name: unit for name, unit in self.units.items() if name in {*columns, *settings}
-            },
+            units={name: to_base(unit)[0] for name, unit in units.items()},
             skipped=skipped,
         )
+
+
+def _scaled(run: ToolRun, sizes: Mapping[str, float]) -> ToolRun:
+    def scaled(row: Row) -> Row:
+        return row | {
+            name: canonical(float(row[name]) * sizes[name]) for name in row.keys() & sizes
+        }
+
+    return replace(run, settings=scaled(run.settings), results=list(map(scaled, run.results)))

@@ -65,7 +65,7 @@ _PROGRAMS = {
 
 class OSUOutput(Format):
     name = "osu"
-    metrics = METRICS | {f"p{share}_latency": TIME for share in (50, 90, 95, 99)}
+    metrics = {**METRICS, **{f"p{share}_latency": TIME for share in (50, 90, 95, 99)}}
     keys = ["message_size"]
     units = {"message_size": "B"}
 

@@ -1,5 +1,10 @@
 """The formats of tool output that can be read, and how one is detected."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from varimap.errors import InputError
 from varimap.formats.base import Format
 from varimap.registry import Registry
 
@@ -22,12 +27,45 @@ FORMATS: Registry[Format] = Registry(
 )
 
 
-def detect(content: str | bytes) -> list[Format]:
+def readers(stated: str | None, folder: Path, warnings: list[str]) -> dict[str, Format]:
+    """The formats to look for in a file, by name: the built-in ones and the installed ones.
+
+    If a plug-in is `stated`, it is the only one. Its file's path starts from `folder`.
+    """
+    if stated and stated not in FORMATS.built_in:
+        return {stated: FORMATS.find(stated, folder)()}
+    found = {name: FORMATS[name]() for name in FORMATS}
+    for name in [] if stated else sorted(FORMATS.installed().keys() - found.keys()):
+        try:
+            found[name] = FORMATS[name]()
+        except InputError as fault:  # a broken package must not stop imports that do not need it
+            warnings.append(f"The installed format {fault}.")
+    return found
+
+
+def detect(content: str | bytes, among: dict[str, Format]) -> dict[str, Format]:
     """The formats found in `content`: text formats in text, and binary ones in bytes.
 
     A job's log may hold the output of more than one tool.
     """
-    formats = [FORMATS[name]() for name in FORMATS]
-    if isinstance(content, bytes):
-        return [each for each in formats if each.recognises_bytes(content)]
-    return [each for each in formats if each.recognises(content)]
+
+    def is_in(each: Format) -> bool:
+        with blamed(each):
+            if isinstance(content, bytes):
+                return each.recognises_bytes(content)
+            return each.recognises(content)
+
+    return {name: each for name, each in among.items() if is_in(each)}
+
+
+@contextmanager
+def blamed(reader: Format) -> Iterator[None]:
+    """Turn whatever a plug-in raises into one line that names it."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or type(reader).__module__.startswith("varimap."):
+            raise
+        raise InputError(
+            f"the format '{reader.name}' fails: {type(error).__name__}: {error}"
+        ) from None

@@ -11,6 +11,7 @@ from varimap.measure import scheduler
 from varimap.measure.launchers import Shape
 from varimap.measure.site import Site
 from varimap.measure.submitting import asked_for, layout, submit_line
+from varimap.study.units import elapsed
 
 
 def check_admission(site: Site, shapes: Collection[Shape]) -> None:
@@ -45,7 +46,7 @@ def _nodes(partitions: str | None) -> list[tuple[str, int, float | None]]:
     listing = scheduler.ask(["sinfo", "--noheader", "--Node", "--format=%P %c %l"], os.environ)
     rows = re.findall(r"^([^\s*]+)(\*?) (\d+)\S* (\S+)$", listing, re.MULTILINE)
     return [
-        (name, int(cpus), scheduler.duration(limit))
+        (name, int(cpus), elapsed(limit, from_slurm=True))
         for name, default, cpus, limit in rows
         if (name in partitions.split(",") if partitions else default)
     ]

@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from varimap.study.units import elapsed
+
 Env = Mapping[str, str]
 _LOST_NODE = re.compile(
     r"^srun: error: .*(Node failure on|Task launch for .* failed on node \S+: "
@@ -107,18 +109,9 @@ def way_in(env: Env) -> list[str]:
     return step_on(nodes[0], env) if nodes else []
 
 
-def duration(text: str) -> float | None:
-    """The seconds in one of Slurm's `[[days-]hours:]minutes:seconds`. None for no limit."""
-    parts = re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):(\d+)", text)
-    if not parts:
-        return None
-    days, hours, minutes, seconds = (int(part or 0) for part in parts.groups())
-    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
-
-
 def seconds_left(env: Env) -> float | None:
     """Until Slurm ends this job, if it has a limit."""
-    left = duration(_of_slurm_job("TimeLeft", env))
+    left = elapsed(_of_slurm_job("TimeLeft", env), from_slurm=True)
     return left if left is None else max(left, 1)
 
 

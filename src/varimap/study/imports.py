@@ -16,7 +16,8 @@ class Reading(Section):
     """How a file is to be read. Each key is needed only where detection cannot settle it."""
 
     format: str | None = None
-    """A tool (`ior`, `hyperfine`, ...), or `csv`, `tsv`, `text`, `json`, `parquet` or `xlsx`."""
+    """A tool (`ior`, `hyperfine`, ...); `csv`, `tsv`, `text`, `json`, `parquet` or `xlsx`; an
+    installed format; or `file.py:Class`."""
     delimiter: str | None = None
     """The character between cells, `tab`, or `space` for aligned text."""
     decimal: Literal[".", ","] | None = None

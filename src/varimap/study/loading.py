@@ -1,6 +1,5 @@
 """Reads a study file, and the templates that it names."""
 
-import codecs
 import re
 from collections.abc import Hashable, Mapping
 from datetime import date
@@ -12,6 +11,7 @@ import yaml
 from pydantic import BaseModel
 
 from varimap.errors import InputError, under
+from varimap.study.encodings import decoded
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.fields import validated
 from varimap.study.model import Study
@@ -81,14 +81,9 @@ def parse_yaml(text: str) -> Any:
 def read_text(path: Path) -> str:
     """A text file with Unix line ends, whichever way an editor saved it."""
     try:
-        raw = path.read_bytes()
+        text, _ = decoded(path.read_bytes())
     except OSError as error:
         raise InputError(error.strerror or "cannot be read", file=path) from None
-    utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
     if "\0" in text:
         raise InputError("this is not a text file", file=path)
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -36,6 +36,7 @@ _SHOWN = {
 NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _QUANTITY = re.compile(rf"\s*({NUMBER})\s*([A-Za-zµ/]+)\s*")
 _CLOCK = re.compile(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_MINUTES = re.compile(r"(\d+):([0-5]\d)")
 _PARTS = re.compile(r"(?:(\d+)d ?)?(?:(\d+)h ?)?(?:(\d+)m(?:in)? ?)?(?:(\d+(?:\.\d+)?)s)?")
 # Where the nearest spelling is the wrong unit, or there is none.
 _MEANT = {"m": "min", "sec": "s", "secs": "s", "seconds": "s", "hour": "h", "hours": "h"}
@@ -61,15 +62,16 @@ def quantity(text: str) -> Quantity | None:
     return Quantity(canonical(Decimal(match[1]) * size), base)
 
 
-def elapsed(text: str) -> int | float | None:
+def elapsed(text: str, *, from_slurm: bool = False) -> int | float | None:
     """The seconds in `1:30:00`, Slurm's `2-12:00:00`, `1h30min`, or `1m2.5s` as `time` prints it.
 
-    `10:00` is not read: it is minutes to Slurm, and hours to others.
+    `10:00` is minutes to Slurm and hours to others, so it is read only `from_slurm`.
     """
-    match = _CLOCK.fullmatch(text.strip()) or _PARTS.fullmatch(text.strip())
+    spellings = (_CLOCK, _PARTS, _MINUTES) if from_slurm else (_CLOCK, _PARTS)
+    match = next(filter(None, (each.fullmatch(text.strip()) for each in spellings)), None)
     if not match or sum(part is not None for part in match.groups()) < 2:
         return None
-    parts = zip(match.groups("0"), (86400, 3600, 60, 1), strict=True)
+    parts = zip(reversed(match.groups("0")), (1, 60, 3600, 86400), strict=False)
     return canonical(sum((Decimal(part) * size for part, size in parts), Decimal(0)))
 
 

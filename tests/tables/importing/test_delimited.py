@@ -74,6 +74,17 @@ def test_windows_text_is_read_and_the_guess_is_stated(read):
     assert read("site,time\nЩиця,1.5\n".encode("cp1251"), encoding="cp1251")["site"] == ["Щиця"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("word", ["½", "│²", "Größe", "東京"])
+def test_a_few_symbols_do_not_change_the_encoding(read, encoding, word):
+    assert read(f"a,n\n{word},1\n".encode(encoding))["a"] == [word]
+
+
+def test_bytes_of_no_encoding_cost_no_row(read):
+    content = "site,time\nZürich,1.5\nBern,2.5\n".encode().replace(b"Bern", b"B\x81rn")
+    assert read(content, warns="replaced") == {"site": ["Zürich", "B\ufffdrn"], "time": [1.5, 2.5]}
+
+
 def test_aligned_text_may_have_empty_cells_and_units(read):
     text = "size   first  second\n4 KiB    1.5     2.5\n8 KiB            3.5\n1 MiB    4.5\n"
     assert read(text) == {

@@ -116,8 +116,10 @@ def test_a_row_without_its_numbers_stays_as_a_failure(imported):
 
 
 def test_elapsed_times_become_seconds(imported):
-    runs = imported("n,elapsed\n1,00:01:30\n2,1-02:00:00\n", factors="n", metrics="elapsed")
-    assert list(runs.frame["elapsed"]) == [90, 93_600]
+    runs = imported(
+        "n,elapsed\n1,00:01:30\n2,1-02:00:00\n3,1h30min\n", factors="n", metrics="elapsed"
+    )
+    assert list(runs.frame["elapsed"]) == [90, 93_600, 5400]
     assert runs.layout.metrics["elapsed"].unit == "s"
 
 

@@ -24,8 +24,8 @@ _NAMED_OFFSET = re.compile(
     r"(?<![a-z/])(?:UTC?|GMT) ?([-+\N{MINUS SIGN}]) ?(\d\d?)(?:[:.]?(\d\d))?\b(?: \(.*\))?",
     re.IGNORECASE,
 )
-# Where the year, the month and the day stand.
-_ORDERS = {"day_first": (2, 1, 0), "month_first": (2, 0, 1), "year_first": (0, 1, 2)}
+# pandas's own `dayfirst` is only a preference: it would read 13/02 and 02/13 in one column.
+_ORDERS = {"day_first": "%d/%m/%y", "month_first": "%m/%d/%y", "year_first": "%y/%m/%d"}
 
 
 class AmbiguousDates(Ambiguous):
@@ -67,13 +67,14 @@ def _bare_offset(zone: re.Match[str]) -> str:
 
 def _year_first(text: "pd.Series[str]", order: str | None) -> "pd.Series[str]":
     """The one way in which all of `text` are dates, unless the `order` is stated."""
-    parts = text.str.extract(r"^(\d+)[-/.](\d+)[-/.](\d+)(.*)$", flags=re.DOTALL)
+    parts = text.str.extract(r"^(?P<day>\d+[-/.]\d+[-/.]\d+)(?P<time>.*)$", flags=re.DOTALL)
+    written = parts["day"].str.replace(r"[-.]", "/", regex=True)
     orders = ["day_first"] if text.str.match(r"\d+\.").all() else ["day_first", "month_first"]
-    may_lead = (parts[0].str.len() == 2).all() and (parts[2].str.len() == 2).all()
+    may_lead = written.str.fullmatch(r"\d\d/\d+/\d\d").all()
     orders += ["year_first"] if may_lead else []
     if order and (order != "year_first" or may_lead):
         orders = [order]
-    readings = {name: _days(parts, name) for name in orders}
+    readings = {name: _days(written, _ORDERS[name]) for name in orders}
     possible = {name: days for name, days in readings.items() if days.notna().all()}
     # No run was made in a year that is yet to come.
     this_year = pd.Timestamp.now("UTC").year
@@ -89,11 +90,10 @@ def _year_first(text: "pd.Series[str]", order: str | None) -> "pd.Series[str]":
                 f"'{text.iloc[row]}' could be {' or '.join(could_be)}; "
                 f"set `dates` to {' or '.join(possible)}"
             )
-    return days.dt.strftime("%Y-%m-%d") + parts[3]
+    return days.dt.strftime("%Y-%m-%d") + parts["time"]
 
 
-def _days(parts: pd.DataFrame, order: str) -> "pd.Series[pd.Timestamp]":
-    year, month, day = (parts[place].astype(int) for place in _ORDERS[order])
-    # As in C's strptime, 69 is 1969 and 68 is 2068.
-    year = year.mask(year < 69, year + 2000).mask(year.between(69, 99), year + 1900)
-    return pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce")
+def _days(written: "pd.Series[str]", spelling: str) -> "pd.Series[pd.Timestamp]":
+    """The dates in that spelling, with years of two digits or four. The others are missing."""
+    short = pd.to_datetime(written, format=spelling, errors="coerce")
+    return short.fillna(pd.to_datetime(written, format=spelling.replace("y", "Y"), errors="coerce"))

@@ -1,11 +1,14 @@
 """Which format a file is in, and its reader."""
 
 import re
+from pathlib import Path
 
-from varimap.errors import InputError, unknown
+from varimap.errors import InputError, under, unknown
 from varimap.formats.base import Format, ToolOutput
 from varimap.formats.ftrace import FtraceOutput
-from varimap.formats.registry import FORMATS, detect
+from varimap.formats.registry import FORMATS, blamed, detect, readers
+from varimap.registry import plugin_file
+from varimap.study.imports import Reading
 from varimap.tables.importing.delimited import read_delimited
 from varimap.tables.importing.keyed import read_keyed
 from varimap.tables.importing.members import Member, is_workbook
@@ -21,9 +24,16 @@ TABLE_FORMATS = ("csv", "tsv", "text", "json", "parquet", "xlsx", "pickle")
 _SEARCHED = 2**21
 
 
-def check_format(name: str | None) -> None:
-    if name is not None and name not in (known := [*FORMATS, *TABLE_FORMATS]):
-        raise InputError(unknown("format", name, known), key="format")
+def tools_for(reading: Reading, folder: Path, warnings: list[str]) -> dict[str, Format]:
+    """The readers of tools' output to try on a source's files, by name."""
+    stated = None if reading.format in TABLE_FORMATS else reading.format
+    with under("format"):
+        if stated and not plugin_file(stated, folder):
+            known = [*FORMATS, *TABLE_FORMATS, *FORMATS.installed()]
+            if stated not in known:
+                raise InputError(unknown("format", stated, known))
+        tools = readers(stated, folder, warnings)
+    return tools | {"ftrace": FtraceOutput(reading.application)} if "ftrace" in tools else tools
 
 
 def read_member(
@@ -33,8 +43,8 @@ def read_member(
     content, stated = member.content, request.reading.format
     if not content or content.isspace():
         raise InputError("it is empty")
-    if tools := _chosen(detect(content), stated, found):
-        return [tool.read_bytes(content) for tool in tools]
+    if tools := _chosen(detect(content, request.tools), stated, found):
+        return [_binary_output(tool, content) for tool in tools]
     if binary := _binary_format(member) or (None if found else stated):
         if stated not in (None, binary):
             raise InputError(f"it is {binary}, not {stated}")
@@ -46,12 +56,10 @@ def read_member(
             return tidy(read_workbook(content, request.reading, warnings), request)
     text = normalised(content, request.reading.encoding, warnings)
     ends = text if len(text) <= 2 * _SEARCHED else text[:_SEARCHED] + text[-_SEARCHED:]
-    tools = _chosen(detect(ends.decode(errors="ignore")), stated, found)
+    tools = _chosen(detect(ends.decode(errors="ignore"), request.tools), stated, found)
     if stated is not None and stated not in TABLE_FORMATS:
-        tools = tools or [FORMATS[stated]()]
+        tools = tools or [request.tools[stated]]
     if tools:
-        application = request.reading.application
-        tools = [FtraceOutput(application) if tool.name == "ftrace" else tool for tool in tools]
         return _outputs(tools, text.decode(), warnings)
     if found and stated in ("parquet", "pickle", "xlsx"):
         raise InputError(f"it is not {stated}")
@@ -64,11 +72,16 @@ def read_member(
     return tidy(columns, request, delimiter)
 
 
-def _chosen(tools: list[Format], stated: str | None, found: bool) -> list[Format]:
-    chosen = [tool for tool in tools if stated in (None, tool.name)]
+def _chosen(tools: dict[str, Format], stated: str | None, found: bool) -> list[Format]:
+    chosen = [tool for name, tool in tools.items() if stated in (None, name)]
     if found and tools and not chosen:
-        raise InputError(f"it is {tools[0].name} output, not {stated}")
+        raise InputError(f"it is {next(iter(tools))} output, not {stated}")
     return chosen
+
+
+def _binary_output(tool: Format, content: bytes) -> ToolOutput:
+    with blamed(tool):
+        return tool.read_bytes(content)
 
 
 def _outputs(tools: list[Format], text: str, warnings: list[str]) -> list[ToolOutput]:
@@ -76,7 +89,8 @@ def _outputs(tools: list[Format], text: str, warnings: list[str]) -> list[ToolOu
     outputs, faults = [], []
     for tool in tools:
         try:
-            outputs.append(tool.read(text))
+            with blamed(tool):
+                outputs.append(tool.read(text))
         except InputError as fault:
             faults.append(fault)
     if not outputs:

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from varimap.study.units import elapsed
+
 _MISSING = r"(?i:n/?a|n\.a\.|[-+]?nan|null|<na>|--?|\?|–|—|#[A-Z/0]+[!?]?)"
 _INFINITE = r"(?i:[-+]?(?:inf|infinity|∞))"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
@@ -87,13 +89,10 @@ def taken_apart(cells: pa.Array) -> Written:
 
 
 def durations(cells: pa.Array) -> np.ndarray | None:
-    """Seconds, if the cells are times as Slurm and `time` print them: 1-02:03:04 or 1m2.5s."""
-    for pattern in (
-        r"^(?:(?P<d>\d+)-)?(?P<h>\d+):(?P<m>\d\d):(?P<s>\d\d(?:\.\d+)?)$",
-        r"^(?P<d>)(?:(?P<h>\d+)h)?(?P<m>\d+)m(?P<s>\d+(?:\.\d+)?)s$",
-    ):
-        if matches(cells, pattern).all():
-            fields = pc.extract_regex(cells, pattern).flatten()
-            counts = [pc.utf8_lpad(field, 1, "0").cast(pa.float64()).to_numpy() for field in fields]
-            return np.array(np.dot([86400, 3600, 60, 1], counts))
-    return None
+    """Seconds, if all the cells are elapsed times, such as 1-02:03:04 or 1m2.5s."""
+    seconds = []
+    for cell in cells:
+        if (found := elapsed(cell.as_py())) is None:
+            return None
+        seconds.append(found)
+    return np.array(seconds, dtype=float)

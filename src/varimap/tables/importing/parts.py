@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 import pandas as pd
 
 from varimap.errors import InputError
+from varimap.formats.base import Format
 from varimap.study.fields import Metric
 from varimap.study.imports import ImportedFactor, ImportedMetric, Reading
 from varimap.tables.runs import FIXED_COLUMNS
@@ -48,6 +49,8 @@ class Request:
     """Whether the file matched a SHA-256."""
     may_be_trace: bool = False
     """Whether a table of starts and durations is a noise trace: the study names no columns."""
+    tools: dict[str, Format] = field(default_factory=dict)
+    """The formats of tools' output to look for, by name."""
 
     @cached_property
     def _by_column(self) -> dict[str, Named]:

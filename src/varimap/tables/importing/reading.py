@@ -19,7 +19,7 @@ from varimap.study.imports import Source
 from varimap.tables.importing.combining import combined
 from varimap.tables.importing.copies import Originals, Read
 from varimap.tables.importing.detour_table import as_trace
-from varimap.tables.importing.formats import check_format, read_member
+from varimap.tables.importing.formats import read_member, tools_for
 from varimap.tables.importing.limits import OverLimit
 from varimap.tables.importing.members import Member, members, printable
 from varimap.tables.importing.parts import Ambiguous, Part, Request, some
@@ -85,9 +85,10 @@ def read_sources(sources: Sequence[Source], folder: Path, request: Request) -> P
     """Everything that can be read. A file that cannot is skipped, unless nothing is left."""
     harvest = _Harvest()
     seen: set[tuple[Path, str | None]] = set()
+    unloadable: list[str] = []
     for source in sources:
-        check_format(source.format)
-        asked = replace(request, reading=source, verified=source.sha256 is not None)
+        tools = tools_for(source, folder, unloadable)
+        asked = replace(request, reading=source, verified=source.sha256 is not None, tools=tools)
         for path in files_of(source, folder):
             if (identity := (path.resolve(), source.sheet)) in seen:
                 continue
@@ -95,7 +96,9 @@ def read_sources(sources: Sequence[Source], folder: Path, request: Request) -> P
             named = source.url is not None or path == folder / os.path.expanduser(source.path or "")  # noqa: PTH111
             shown = path.relative_to(folder) if path.is_relative_to(folder) else path
             harvest.add_file(path, printable(path.name if source.url else str(shown)), asked, named)
-    return harvest.whole(request)
+    whole = harvest.whole(request)
+    whole.warnings += dict.fromkeys(unloadable)
+    return whole
 
 
 @dataclass

@@ -4,9 +4,11 @@ import functools
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from varimap.errors import InputError, under, unknown
+from varimap.formats.registry import FORMATS
 from varimap.study.imports import ImportedExperiment, Source
 from varimap.tables.importing import limits
 from varimap.tables.importing.downloads import download, local_copy, verify
@@ -17,6 +19,16 @@ def source_files(experiment: ImportedExperiment, study_folder: Path) -> list[Pat
     with under("data"):
         found = [file for source in experiment.data for file in files_of(source, study_folder)]
     return list(dict.fromkeys(file.absolute() for file in found))
+
+
+def format_digests(experiment: ImportedExperiment, study_folder: Path) -> list[str]:
+    """A digest of each plug-in format that may read the files, so that an edit to one shows."""
+    digests = []
+    for stated in dict.fromkeys(source.format for source in experiment.data):
+        for name in [stated] if stated else sorted(FORMATS.installed()):
+            with suppress(InputError):  # the import itself reports a plug-in that fails to load
+                digests.append(FORMATS.source_digest(name, study_folder))
+    return list(filter(None, digests))
 
 
 def files_of(source: Source, folder: Path) -> list[Path]:

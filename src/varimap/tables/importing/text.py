@@ -4,14 +4,9 @@ import codecs
 import re
 
 from varimap.errors import InputError
+from varimap.study.encodings import decoded
 from varimap.tables.importing import limits
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _SURROGATES = re.compile(rb"(?i)(\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f][0-9a-f]{2}")
 _CONTROLS = bytes([*range(1, 8), *range(14, 26), *range(28, 32)])
 
@@ -44,34 +39,18 @@ def normalised(content: bytes, encoding: str | None, warnings: list[str]) -> byt
 
 
 def _as_utf8(content: bytes, encoding: str | None, warnings: list[str]) -> bytes:
-    if encoding := encoding or _wide_encoding(content):
+    if encoding:
         try:
             # Incremental, so that a file cut inside its last character is still read.
             return codecs.getincrementaldecoder(encoding)().decode(content).encode()
         except UnicodeError:
             raise InputError(f"not {encoding} text; set `encoding` to what it is") from None
-    if content.isascii():
-        return content
-    try:
-        return codecs.getincrementaldecoder("utf-8")().decode(content).encode()
-    except UnicodeDecodeError as error:
-        at = error.start
-    if not content.decode(errors="ignore").isascii():
+    text, found = decoded(content)
+    if found is None:
         warnings.append("some bytes are not UTF-8 and were replaced; if need be, set `encoding`")
-        return content.decode(errors="replace").encode()
-    word = content[max(0, at - 12) : at + 12].decode("cp1252", errors="replace")
-    warnings.append(
-        f"not UTF-8, so read as Windows-1252 ({word!r}); if that is wrong, set `encoding`"
-    )
-    return content.decode("cp1252", errors="replace").encode()
-
-
-def _wide_encoding(content: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    even, odd = content[0:2000:2], content[1:2000:2]
-    for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > 0.6 * len(zeros) and letters.count(0) < 0.1 * len(letters):
-            return encoding
-    return None
+    elif found == "cp1252" and (letter := re.search(r"[^\0-\x7f]", text)):
+        word = text[max(0, letter.start() - 12) : letter.start() + 12]
+        warnings.append(
+            f"not UTF-8, so read as Windows-1252 ({word!r}); if that is wrong, set `encoding`"
+        )
+    return text.encode()
