@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 # Loaded on first use, so that the runner and `varimap --help` start at once.
 _MODULES = {
     "analyses.base": ("Analysis", "Inputs", "NotEnoughData"),
-    "analyses.result": ("Model", "Result"),
+    "analyses.model": ("Model",),
+    "analyses.result": ("Result",),
     "api.analysis": ("analyse",),
     "api.study": ("Study",),
     "benchmarks.base": ("Benchmark",),

@@ -9,7 +9,8 @@ from varimap.analyses.result import Model, Result, State
 from varimap.analyses.selection import selected
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
-from varimap.study.fields import Section
+from varimap.study.fields import Section, validated
+from varimap.analyses.registry import ANALYSES
 from varimap.study.loading import StudyFile
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs
 
@@ -122,3 +123,11 @@ class Analysis(Section):
     def restore(self, state: State, layout: Layout) -> Model:
         """The model again, from what its `state` gave."""
         raise InputError(f"a '{self.method}' analysis has no model to predict with")
+
+
+def find_analysis(settings: Mapping[str, Any], folder: Path = Path()) -> Analysis:
+    if "method" not in settings:
+        raise InputError(f"this key is required; choose from {', '.join(ANALYSES)}", key="method")
+    with under("method"):
+        method: type[Analysis] = ANALYSES.find(str(settings["method"]), folder)
+    return validated(method, settings)

@@ -8,10 +8,8 @@ from varimap.errors import InputError, under
 from varimap.registry import Registry
 from varimap.study.fields import validated
 
-if TYPE_CHECKING:
-    from varimap.analyses.base import Analysis
 
-ANALYSES: "Registry[Analysis]" = Registry(
+ANALYSES: Registry[Any] = Registry(
     "method",
     "varimap.analyses.base:Analysis",
     {
@@ -37,11 +35,3 @@ ANALYSES: "Registry[Analysis]" = Registry(
     },
     required=["run"],
 )
-
-
-def find_analysis(settings: Mapping[str, Any], folder: Path = Path()) -> "Analysis":
-    if "method" not in settings:
-        raise InputError(f"this key is required; choose from {', '.join(ANALYSES)}", key="method")
-    with under("method"):
-        method = ANALYSES.find(str(settings["method"]), folder)
-    return validated(method, settings)

@@ -9,36 +9,15 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import pandas as pd
 
 from varimap.analyses.drawings import Drawing, Figures, Kind
+from varimap.analyses import storage
+from varimap.analyses.model import Model, SavedModel, State
+from varimap.analyses.notebook import as_html
+from varimap.analyses.storage import Exhibit, FindingsFile, Status, StoredState
 from varimap.errors import InputError, under
 from varimap.tables.runs import Layout
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-Status = Literal["ok", "skipped", "failed"]
-State = Mapping[str, Any]
-"""Values by name, each a DataFrame or data that JSON can hold. NumPy's values are welcome."""
-
-
-class Model:
-    """A fitted model, which `Result.predict` and `varimap predict` ask."""
-
-    def predict(self, points: pd.DataFrame) -> pd.DataFrame:
-        """Columns to set beside `points`, starting with `prediction`, `lower` and `upper`.
-
-        `points` has the factors that the user gave, in base units.
-        """
-        raise NotImplementedError
-
-    def with_options(self, **options: Any) -> "Model":
-        """The model with further settings of a prediction, such as `slower_than`."""
-        if options:
-            raise InputError(f"this model does not take `{next(iter(options))}`")
-        return self
-
-    def state(self) -> State:
-        """All that `Analysis.restore` needs to make it again."""
-        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -136,16 +115,38 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the folder as the workflow does: `findings.json`, CSV, PNG and PDF files."""
-        from varimap.analyses.storage import save_result
-
-        save_result(self, Path(folder))
+        drawings = self.figures.drawings
+        written = FindingsFile(
+            method=self.method,
+            experiments=self.experiments,
+            status=self.status,
+            synthetic=bool(self.synthetic),
+            findings=self.findings,
+            warnings=self.warnings,
+            figures=[Exhibit(name=name, caption=d.caption, kind=d.kind) for name, d in drawings.items()],
+            tables=[Exhibit(**vars(table)) for table in self.shown],
+        )
+        state = {**(self.model.state() if self.model else {}), **self.details, "analysis": self.settings}
+        state |= {"layout": self.layout.model_dump()} if self.layout else {}
+        texts = {k: text(Path(folder)) if callable(text) else text for k, text in self.files.items()}
+        storage.write_folder(Path(folder), written, state, dict(self.tables), texts, drawings)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
-        """Read `results/NAME/ANALYSIS`, or what `save` wrote. Its figures are the saved pictures."""
-        from varimap.analyses.storage import load_into
-
-        return load_into(cls(), Path(folder))
+        """Read `results/NAME/ANALYSIS`, or what `save` wrote. Figures are the saved pictures."""
+        folder = Path(folder)
+        written, state = storage.read_folder(folder)
+        result = cls(**written.model_dump(exclude={"figures", "tables"}))
+        result.shown = [ShownTable(each.name, each.caption, each.units) for each in written.tables]
+        for each in written.figures:
+            result.figures.drawings[each.name] = Drawing(folder / each.name, each.caption, each.kind)
+        result.tables, result.details = storage.tables_in(folder)
+        result.files = dict(storage.texts_in(folder, state))
+        result.settings = state.get("analysis", {})
+        if "layout" in state:
+            result.layout = Layout.model_validate(state["layout"])
+            result.model = SavedModel(result.settings, state, result.layout, folder)
+        return result
 
     def __repr__(self) -> str:
         lines = [f"Result of {self.method or 'an analysis'} ({self.status})"]
@@ -154,6 +155,4 @@ class Result:
         return "\n".join([*lines, *(f"{k}: {', '.join(v)}" for k, v in named.items() if v)])
 
     def _repr_html_(self) -> str:
-        from varimap.analyses.notebook import as_html
-
-        return as_html(self)
+        return as_html(self.method, self.findings, self.warnings, self.tables, self.figures)

@@ -11,71 +11,12 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
+from varimap.figures.labels import level_labels, level_text, levels_of, shortened, shown, wrapped
 from varimap.study.units import digits_apart, readable_unit, show
 from varimap.tables.runs import Factor
 
 LOG_FROM = 30
 """Values whose largest is this many times their smallest go on a log scale."""
-
-
-def shown(value: object, unit: str = "", digits: int = 3) -> str:
-    """`show`, which also knows NumPy's and pandas's scalars, and `%` for a share."""
-    value = value.item() if isinstance(value, np.generic) else value
-    if value is None or value is pd.NA or value != value:
-        return "n/a"
-    if unit == "%" and isinstance(value, int | float):
-        return show(100 * value, "", digits) + "%"
-    return show(value, unit, digits)
-
-
-def shown_apart(values: Sequence[Any], unit: str = "") -> list[str]:
-    """An estimate and its bounds, with the digits that it takes to tell them apart."""
-    digits = digits_apart([value for value in values if pd.notna(value)], unit)
-    return [shown(value, unit, digits) for value in values]
-
-
-def level_text(value: object, unit: str = "") -> str:
-    """A factor's level, exact unless it takes more than six digits."""
-    text = shown(value, unit, 6)
-    # 4,000 B is not 4 KiB, and reads better than 3.90625 KiB.
-    if unit == "B" and isinstance(value, int | float | np.number) and text != shown(value, unit, 5):
-        return f"{value:,.0f} B"
-    return text
-
-
-def setting_text(setting: Mapping[Any, object], factors: Mapping[str, Factor]) -> str:
-    """`threads = 4, file_size = 1 MiB`."""
-    return ", ".join(
-        f"{name} = {level_text(value, factors[name].unit)}" for name, value in setting.items()
-    )
-
-
-def shortened(text: str, width: int = 24) -> str:
-    """On one line and without its middle, as paths and flags differ at their ends."""
-    text = " ".join(text.split())
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-
-
-def wrapped(text: str, width: int = 36) -> str:
-    return textwrap.fill(shortened(text, 3 * width - 10), width)
-
-
-def level_labels(levels: Iterable[object], unit: str = "", width: int = 24) -> list[str]:
-    """Short labels that still tell the levels apart."""
-    full = [level_text(level, unit) for level in levels]
-    labels = [shortened(text, width) for text in full]
-    if len(set(labels)) == len(labels):
-        return labels
-    return [f"{label} [{number}]" for number, label in enumerate(labels, start=1)]
-
-
-def levels_of(column: "pd.Series[Any]") -> list[Any]:
-    """Distinct values in order, with digits in text read as numbers: node9, then node10."""
-    levels = column.dropna().drop_duplicates()
-    if pd.api.types.is_numeric_dtype(levels):
-        return sorted(levels)
-    padded = levels.astype(str).str.replace(r"\d+", lambda run: run[0].zfill(20), regex=True)
-    return list(levels.iloc[np.argsort(padded.to_numpy(), kind="stable")])
 
 
 def wants_log(values: ArrayLike) -> bool:

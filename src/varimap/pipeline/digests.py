@@ -10,7 +10,7 @@ from varimap.design.registry import DESIGNS, find_design
 from varimap.errors import under
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.loading import StudyFile
-from varimap.tables.importing.sources import source_files
+from varimap.tables.importing.sources import format_digests, source_files
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -31,23 +31,24 @@ def library(*layers: str) -> list[str]:
     return [_layer(name) for name in layers]
 
 
-def adapter_text(experiment: MeasuredExperiment, folder: Path) -> str:
+def adapter_digest(experiment: MeasuredExperiment, folder: Path) -> str:
     return BENCHMARKS.source_digest(experiment.benchmark, folder) if experiment.benchmark else ""
 
 
 def experiment_digest(source: StudyFile, name: str) -> str:
     study, experiment = source.study, source.study.experiments[name]
     parts: list[object] = [source.written["experiments"][name]]
-    parts += library("study", "benchmarks", "measure", "tables", "design", "pipeline")
+    parts += library("study", "formats", "benchmarks", "measure", "tables", "design", "pipeline")
     if isinstance(experiment, MeasuredExperiment):
         parts += [study.seed, [source.templates[file] for file in experiment.files]]
-        parts += [adapter_text(experiment, source.folder), rivals(source, name)]
+        parts += [adapter_digest(experiment, source.folder), rivals(source, name)]
         with under("design"):
             tables = find_design(experiment.design, source.folder).tables()
             parts.append(DESIGNS.source_digest(experiment.design.kind, source.folder))
     else:
         tables = [experiment]
     with under("design.table" if isinstance(experiment, MeasuredExperiment) else ""):
+        parts += [format_digests(table, source.folder) for table in tables]
         for path in (path for table in tables for path in source_files(table, source.folder)):
             parts.append([path, path.stat().st_size, path.stat().st_mtime_ns])
     return digest(*parts)

@@ -91,8 +91,8 @@ class RecordedRuns:
             self.workload.recipe,
             sorted(self.workload.factors),
             source.written["experiments"][self.name].get("metrics"),
-            digests.adapter_text(self.experiment, source.folder),
-            digests.library("benchmarks", "measure", "tables"),
+            digests.adapter_digest(self.experiment, source.folder),
+            digests.library("formats", "benchmarks", "measure", "tables"),
             self.workload.variable_digests(self.workload.variables),
             conduct.tools_here(self.workload),
         )
