@@ -52,6 +52,29 @@ def test_scores_equal_scikit_learns_on_ill_conditioned_and_singular_models(loss)
         assert ours[index] == pytest.approx(np.mean(weights * errors**2), rel=1e-7)
 
 
+@pytest.mark.parametrize("without", [None, 3])
+def test_no_score_is_below_its_lower_bound_and_the_bound_is_close(without):
+    columns, y = bursts(300)
+    found = Search(everything(STAGES, columns), columns, y, "relative", seed=1)
+    models, penalties = found.space.models(), np.linspace(1, 2, columns.shape[1])
+    scores = found.folds.scores(models, without=without)
+    scores *= np.where(models == NONE, 1, penalties[models]).prod(axis=1)
+    bounds = found.folds.lower_bounds(models, penalties, without)
+    assert (bounds <= scores).all()
+    assert np.median(bounds / scores) > 0.5
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_passing_over_hopeless_models_changes_no_choice(monkeypatch, noise):
+    monkeypatch.setattr(search, "MOST_ENUMERATED", 1)
+    columns, y = bursts(60) if noise else planted(noise=0)
+    space = Space.of_costs(np.isfinite(columns).all(axis=0), 4, dear_from=11)
+    found = Search(space, columns, y, "relative", 0)
+    quick = [found.three_models(fold) for fold in range(10)]
+    monkeypatch.setattr(found.folds, "lower_bounds", lambda models, *_: np.zeros(len(models)))
+    assert quick == [found.three_models(fold) for fold in range(10)]
+
+
 def planted(count=80, noise=0.001):
     rng = np.random.default_rng(3)
     features = rng.uniform(1, 100, (count, 3))

@@ -13,6 +13,8 @@ from varimap.models.search.space import CONSTANT, NONE, Floats, Models
 
 _ALIASED = 1e-11
 """A column is left out if those before it explain all but this share of its sum of squares."""
+_WELL_POSED, _ROUNDING = 1e-7, 1e-6
+"""If every column keeps the first share, a model's squared error is right to within the second."""
 
 
 class Folds:
@@ -35,20 +37,35 @@ class Folds:
         self.fold = fold
         parts = (self.standard[fold == k] for k in range(fold.max() + 1))
         self.grams = np.array([part.T @ part for part in parts])
-        self._sums: dict[int | None, tuple[Floats, Floats]] = {}
+        self._sums: dict[int | None, tuple[Floats, Floats, Floats]] = {}
 
     def scores(self, models: Models, *, without: int | None = None, costs: bool = False) -> Floats:
         """Each model's weighted squared error on validation rows, as a share of y's.
 
         The fold `without` is never looked at. With `costs`, a negative coefficient scores inf.
         """
+        others, held, _ = self._summed(without)
+        scores: Floats = _scores(others, held, np.ascontiguousarray(models), costs)
+        return scores
+
+    def lower_bounds(self, models: Models, penalties: Floats, without: int | None) -> Floats:
+        """At most `scores` times the `penalties` of each model's columns, for a tenth of the work.
+
+        A fit to all rows errs no more on any fold than a fit to the other folds does, so its
+        squared error is such a bound.
+        """
+        whole = self._summed(without)[2]
+        bounds: Floats = _lower_bounds(whole, np.ascontiguousarray(models), penalties)
+        return bounds
+
+    def _summed(self, without: int | None) -> tuple[Floats, Floats, Floats]:
+        """The Gram matrices of each fold's training rows, of its own rows, and of all rows."""
         if without not in self._sums:
             held = self.grams if without is None else np.delete(self.grams, without, axis=0)
-            # Summed afresh: a difference would lose the digits that one dominant fold hides.
+            # Subtracting a fold from the total would lose digits where that fold dominates it.
             others = np.tensordot(1 - np.eye(len(held)), held, axes=1)
-            self._sums = {without: (others, held)}
-        scores: Floats = _scores(*self._sums[without], np.ascontiguousarray(models), costs)
-        return scores
+            self._sums = {without: (others, held, others[0] + held[0])}
+        return self._sums[without]
 
     def mean_error(self, scores: Floats) -> Floats:
         """From `scores` to the mean of weight x error^2."""
@@ -70,6 +87,60 @@ class Folds:
         return kept, raw
 
 
+@njit(inline="always")
+def _next_row(
+    G: Floats,
+    c: int,
+    n: int,
+    active: NDArray[np.int64],
+    lower: Floats,
+    inverse: Floats,
+    forward: Floats,
+) -> tuple[float, float]:
+    """Fill row n of the Cholesky factor `lower` for column c, after the n `active` columns.
+
+    Gives what those leave unexplained of c's sum of squares, and of its product with y.
+    """
+    pivot, z = G[c, c], G[c, len(G) - 1]
+    for i in range(n):
+        entry = G[c, active[i]]
+        for j in range(i):
+            entry -= lower[n, j] * lower[i, j]
+        entry *= inverse[i]
+        lower[n, i] = entry
+        pivot -= entry * entry
+        z -= entry * forward[i]
+    return pivot, z
+
+
+@njit(cache=True, error_model="numpy")
+def _lower_bounds(G: Floats, models: Models, penalties: Floats) -> Floats:
+    """Zero or less for a model whose columns are so nearly dependent that rounding could matter."""
+    count, width = models.shape
+    bounds = np.empty(count)
+    lower, inverse, forward = np.empty((width, width)), np.empty(width), np.empty(width)
+    active, before = np.empty(width, np.int64), np.zeros(width + 1, np.int64)
+    errors, products = np.full(width + 1, G[-1, -1] - _ROUNDING), np.ones(width + 1)
+    for m in range(count):
+        start = 0
+        while m and start < width and models[m, start] == models[m - 1, start]:
+            start += 1
+        n, error, product = before[start], errors[start], products[start]
+        for position in range(start, width):
+            c = models[m, position]
+            if c != NONE and error > 0:
+                pivot, z = _next_row(G, c, n, active, lower, inverse, forward)
+                if pivot > _WELL_POSED * G[c, c]:
+                    inverse[n] = 1 / np.sqrt(pivot)
+                    forward[n], active[n] = z * inverse[n], c
+                    n, error, product = n + 1, error - forward[n] ** 2, product * penalties[c]
+                else:
+                    error = 0.0
+            before[position + 1], errors[position + 1], products[position + 1] = n, error, product
+        bounds[m] = error * product
+    return bounds
+
+
 @njit(cache=True, error_model="numpy")
 def _scores(training: Floats, validation: Floats, models: Models, costs: bool) -> Floats:
     """Row i of a Cholesky factor depends only on the first i columns, so neighbours share rows."""
@@ -80,24 +151,18 @@ def _scores(training: Floats, validation: Floats, models: Models, costs: bool) -
     forward, b = np.empty(width), np.empty(width)
     active, before = np.empty(width, np.int64), np.zeros(width + 1, np.int64)
     for fold in range(len(training)):
-        G, H = training[fold], validation[fold]
+        G, H, last = training[fold], validation[fold], -1
         for m in range(count):
+            if scores[m] == np.inf:
+                continue
             start = 0
-            while m and start < width and models[m, start] == models[m - 1, start]:
+            while last >= 0 and start < width and models[m, start] == models[last, start]:
                 start += 1
-            n = before[start]
+            n, last = before[start], m
             for position in range(start, width):
                 c = models[m, position]
                 if c != NONE:
-                    pivot, z = G[c, c], G[c, y]
-                    for i in range(n):
-                        entry = G[c, active[i]]
-                        for j in range(i):
-                            entry -= lower[n, j] * lower[i, j]
-                        entry *= inverse[i]
-                        lower[n, i] = entry
-                        pivot -= entry * entry
-                        z -= entry * forward[i]
+                    pivot, z = _next_row(G, c, n, active, lower, inverse, forward)
                     if pivot > _ALIASED * G[c, c]:
                         inverse[n] = 1 / np.sqrt(pivot)
                         forward[n], active[n] = z * inverse[n], c

@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 
-from varimap.models.search.scoring import Folds
 from varimap.models.search.space import CONSTANT, NONE, Floats, Models, Space, column_of, term_of
 
 Loss = Literal["relative", "squared"]
@@ -44,11 +43,16 @@ class Search:
     """A space of models on samples with y > 0. A `relative` loss weights each by 1 / y^2."""
 
     def __init__(self, space: Space, columns: Floats, y: Floats, loss: Loss, seed: int) -> None:
+        from varimap.models.search.scoring import Folds  # only a search needs Numba, not a `Model`
+
         self.space, self.columns, self.y = space, columns, y
         weights = (y.min() / y) ** 2 if loss == "relative" else np.ones(len(y))
         fold = np.random.default_rng(seed).permutation(len(y)) % FOLDS
         self.folds = Folds(columns, y, weights, fold, centre=not space.costs)
         self._all = space.models() if is_enumerated(space) else None
+        self._toll = 1 + max(_TOLL, _CHANCE / len(y)) if space.costs else 1.0
+        is_dear = np.arange(columns.shape[1]) >= space.dear_from
+        self._penalties = np.where(is_dear, self._toll * _DEAR, self._toll)
 
     def three_models(self, without: int | None = None) -> dict[str, Model]:
         """As in the paper's Table 7, chosen and fitted with no sight of the fold `without`.
@@ -96,9 +100,8 @@ class Search:
         scores = self.folds.scores(models, without=without, costs=self.space.costs) + _TIE
         terms = (models != NONE).sum(axis=1)
         if self.space.costs:
-            toll = 1 + max(_TOLL, _CHANCE / len(self.y))
             dear = (models >= self.space.dear_from).sum(axis=1)
-            scores = np.where(terms, scores * toll**terms * _DEAR**dear, np.inf)
+            scores = np.where(terms, scores * self._toll**terms * _DEAR**dear, np.inf)
         near = np.flatnonzero(scores <= scores.min() * (1 + 1e-9) + _TIE)
         index = near[terms[near].argmin()]
         return models[index], float(scores[index])
@@ -127,7 +130,11 @@ class Search:
 
         while True:
             for moves in (singles, pairs):
-                steps = (self._best_of(models, without) for models in neighbours(moves))
+                hopeful = (
+                    each[self.folds.lower_bounds(each, self._penalties, without) <= score]
+                    for each in neighbours(moves)
+                )
+                steps = (self._best_of(models, without) for models in hopeful if len(models))
                 found, its_score = min(steps, key=lambda step: step[1], default=(model, score))
                 if its_score < score * (1 - 1e-9):
                     model, score = found, its_score

@@ -97,8 +97,13 @@ class Space:
 
     def models(self) -> Models:
         """Every model, in an order in which neighbours begin alike."""
-        picks = np.unravel_index(np.arange(self.combinations), [len(s) for s in self.slots])
-        return np.hstack([slot[pick] for slot, pick in zip(self.slots, picks, strict=True)])
+        width = sum(slot.shape[1] for slot in self.slots)
+        models, earlier, first = np.empty((self.combinations, width), np.int32), 1, 0
+        for slot in self.slots:
+            end = first + slot.shape[1]
+            models.reshape(earlier, len(slot), -1, width)[..., first:end] = slot[:, None]
+            earlier, first = earlier * len(slot), end
+        return models
 
 
 def _padded(rows: Sequence[Sequence[int]]) -> Models:
