@@ -94,17 +94,17 @@ class MapModel:
 
     def fitted(self, kind: Kind, rows: Indices) -> Any:
         """A model of these configurations, with `predict` and `predict_interval`."""
-        from sklearn.linear_model import LinearRegression
-
-        from varimap.models import maps
+        from varimap.models.maps import MARS, AutoMap, Delaunay, LinearShepard
+        from varimap.models.maps.mars import MOST_UNCOMPILED, CompiledMARS
         from varimap.models.maps.per_category import PerCategory
+        from varimap.models.maps.regressor import Plane
 
         m, X, y = len(self.numeric), self.X[rows], self.values[rows]
         if kind == "auto":
-            return maps.AutoMap(range(m, X.shape[1]), self.seed).fit(X, y)
-        named = {"shepard": "LinearShepard", "mars": "MARS", "delaunay": "Delaunay"}
-        regressor = getattr(maps, named[kind])() if kind in named else LinearRegression()
-        return PerCategory(regressor, m, self.seed).fit(X, y)
+            return AutoMap(range(m, X.shape[1]), self.seed).fit(X, y)
+        mars = CompiledMARS if m * len(self.values) > MOST_UNCOMPILED else MARS
+        regressors = {"linear": Plane, "shepard": LinearShepard, "mars": mars, "delaunay": Delaunay}
+        return PerCategory(regressors[kind], m, self.seed).fit(X, y)
 
     def predict(self, points: pd.DataFrame, *, strict: bool = True) -> pd.DataFrame:
         """`prediction`, `lower`, `upper` and `extrapolated` for each row.

@@ -1,6 +1,7 @@
 """The default map: a blend of models, chosen by their errors on points that they did not see."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -65,8 +66,6 @@ class AutoMap(RegressorMixin, BaseEstimator):
         self.scales_ = _plausible_scales(factors[:, self.numeric_])
         views = self._views(factors)
         self.processes_ = [GaussianProcess(points, z, m) for points in views]
-        first = self.processes_[0]
-        self.bends_ = Bends(views[0], m, lambda points: first.kernel(points) @ first.weights)
         held_out = [process.held_out for process in self.processes_]
         seed = random.randint(2**31)
         self.forest_ = None
@@ -76,14 +75,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
         self.weights_ = blend(np.array(held_out) - z)
         variance = self._mixed([process.held_out_variance for process in self.processes_])
         scores = np.abs(self.weights_ @ held_out - z) / np.sqrt(variance)
-
-        self.local_spread_ = None
-        if len(z) >= _LEAST_FOR_LOCAL_SPREAD and views[0].size and scores.any():
-            relative = np.minimum(scores / scores.mean(), 6)
-            self.local_spread_ = Forest(views[0], relative, m, seed, smooth=True)
-            scores /= self.local_spread_.held_out + _LEAST_LOCAL_SPREAD
-        # The held-out points did help to tune the kernel, so their errors are a little too small.
-        self.scores_ = scores * (1 + (3 + 2 * views[0].shape[1]) / min(len(z), MOST_TO_TUNE))
+        self.intervals_ = _Intervals(self.processes_[0], views[0], scores, seed)
         self.held_out_ = np.empty(len(every))
         self.held_out_[order] = self.response_.inverse(self.weights_ @ held_out)
         self.held_out_doubt_ = np.zeros(len(every))
@@ -91,35 +83,37 @@ class AutoMap(RegressorMixin, BaseEstimator):
             [np.full(len(z), process.noise) for process in self.processes_]
         )
         if len(unused := np.delete(np.arange(len(every)), order)):
-            self.held_out_[unused] = self.response_.inverse(self._predictive(every[unused])[0])
+            self.held_out_[unused] = self.response_.inverse(self._centre(self._views(every[unused])))
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
         """The median of what a measurement at each row would give."""
-        centre = self._predictive(X)[0]
+        centre = self._centre(self._checked_views(X))
         return self.response_.inverse(centre)
 
     def predict_interval(self, X: ArrayLike, level: float = 0.9) -> Floats:
         """Lower and upper bounds, rows x 2, that hold a new measurement with chance `level`."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, not {level}")
-        centre, spread, unseen = self._predictive(X)
-        normal = ndtri((1 + level) / 2)
-        half = np.hypot(conformal_quantile(self.scores_, level) * spread, normal * unseen)
+        views = self._checked_views(X)
+        pairs = [gp.predict(view) for gp, view in zip(self.processes_, views, strict=True)]
+        centre = self._blended([mean for mean, _ in pairs], views[0])
+        spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
+        half = self.intervals_.half_width(views[0], spread, level)
         return self.response_.inverse(np.column_stack([centre - half, centre + half]))
 
-    def _predictive(self, X: ArrayLike) -> tuple[Floats, Floats, Floats]:
-        """The centre and the uncalibrated spread of z, and the room for an unseen bend."""
+    def _centre(self, views: list[Floats]) -> Floats:
+        means = [gp.mean(view) for gp, view in zip(self.processes_, views, strict=True)]
+        return self._blended(means, views[0])
+
+    def _blended(self, means: list[Floats], points: Floats) -> Floats:
+        """The standardised prediction, from the Gaussian processes' means and the forest."""
+        trees = [self.forest_.predict(points)] if self.forest_ else []
+        return np.asarray(self.weights_ @ [*means, *trees])
+
+    def _checked_views(self, X: ArrayLike) -> list[Floats]:
         check_is_fitted(self)
-        views = self._views(validate_data(self, X, dtype=np.float64, reset=False))
-        pairs = [gp.predict(view) for gp, view in zip(self.processes_, views, strict=True)]
-        means = [mean for mean, _ in pairs]
-        spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
-        if self.forest_:
-            means.append(self.forest_.predict(views[0]))
-        if self.local_spread_:
-            spread *= self.local_spread_.predict(views[0]) + _LEAST_LOCAL_SPREAD
-        return self.weights_ @ means, spread, self.bends_.doubt(views[0])
+        return self._views(validate_data(self, X, dtype=np.float64, reset=False))
 
     def _views(self, factors: Floats) -> list[Floats]:
         numeric, codes = factors[:, self.numeric_], factors[:, self.coded_]
@@ -129,6 +123,39 @@ class AutoMap(RegressorMixin, BaseEstimator):
         return np.asarray(
             np.average(variances, axis=0, weights=self.weights_[: len(variances)] + 1e-6)
         )
+
+
+class _Intervals:
+    """Turns a Gaussian process's spread into an interval. Most fits never ask, so it is lazy.
+
+    `scores` are the held-out errors at `points`, in units of that spread.
+    """
+
+    def __init__(self, process: GaussianProcess, points: Floats, scores: Floats, seed: int) -> None:
+        self.process, self.points, self.scores, self.seed = process, points, scores, seed
+
+    def half_width(self, queries: Floats, spread: Floats, level: float) -> Floats:
+        scores = self.scores
+        if self.local_spread:
+            scores = scores / (self.local_spread.held_out + _LEAST_LOCAL_SPREAD)
+            spread = spread * (self.local_spread.predict(queries) + _LEAST_LOCAL_SPREAD)
+        # The held-out points did help to tune the kernel, so their errors are a little too small.
+        scores = scores * (1 + (3 + 2 * self.points.shape[1]) / min(len(scores), MOST_TO_TUNE))
+        unseen = ndtri((1 + level) / 2) * self.bends.doubt(queries)
+        return np.asarray(np.hypot(conformal_quantile(scores, level) * spread, unseen))
+
+    @cached_property
+    def bends(self) -> Bends:
+        return Bends(self.points, self.process.numeric, self.process.mean)
+
+    @cached_property
+    def local_spread(self) -> Forest | None:
+        """How large the held-out errors are in each region, against their average."""
+        scores = self.scores
+        if len(scores) < _LEAST_FOR_LOCAL_SPREAD or not self.points.size or not scores.any():
+            return None
+        relative = np.minimum(scores / scores.mean(), 6)
+        return Forest(self.points, relative, self.process.numeric, self.seed, smooth=True)
 
 
 def _plausible_scales(X: Floats) -> list[LogCube | UnitCube]:

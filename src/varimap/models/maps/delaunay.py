@@ -5,16 +5,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from varimap.models.maps.hull import nearest_in_hull
+from varimap.models.maps.regressor import Regressor
 from varimap.models.maps.scales import Flags, Floats, Indices, UnitCube, batches, distinct
 
 _ROUNDING = 1e-9
 
 
-class Delaunay(RegressorMixin, BaseEstimator):
+class Delaunay(Regressor):
     """Linear interpolation within the Delaunay simplex that holds the query, in the unit cube.
 
     The simplex and its weights solve the linear programme
@@ -30,8 +29,7 @@ class Delaunay(RegressorMixin, BaseEstimator):
     gets the value at the hull's nearest point.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        factors, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+    def fit_unchecked(self, factors: Floats, values: Floats) -> Self:
         self.cube_ = UnitCube(factors)
         points, self.values_ = distinct(self.cube_(factors), values)
         # Points on a line or a plane are triangulated within it.
@@ -47,9 +45,8 @@ class Delaunay(RegressorMixin, BaseEstimator):
         self.start_ = _first_simplex(points, self.heights_)
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        queries = self.cube_(validate_data(self, X, dtype=np.float64, reset=False))
+    def predict_unchecked(self, factors: Floats) -> Floats:
+        queries = self.cube_(factors)
         queries = (queries - self.centre_) @ self.axes_
         shares = batches(len(queries), len(self.values_), cells=2**16)
         return np.concatenate([self._interpolate(queries[rows]) for rows in shares])

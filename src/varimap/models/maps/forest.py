@@ -1,6 +1,7 @@
 """Extremely randomised trees, for the steps and corners that a smooth model rounds off."""
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from varimap.models.maps.scales import Floats
@@ -29,17 +30,19 @@ class Forest:
         for _ in range(rounds):
             for out in np.array_split(random.permutation(len(z)), _FOLDS):
                 rows = np.delete(np.arange(len(z)), out)
-                plane = 0 * self.plane if smooth else _ridge(features[rows], z[rows])
+                known = features[rows]
+                plane = 0 * self.plane if smooth else _ridge(known, z[rows])
                 tree = ExtraTreeRegressor(min_samples_leaf=12 if smooth else 1, random_state=random)
-                tree.fit(features[rows], z[rows] - features[rows] @ plane, check_input=False)
-                rest = tree.predict(features[out], check_input=False)
+                with config_context(skip_parameter_validation=True):
+                    tree.fit(known, z[rows] - known @ plane, check_input=False)
+                rest = _leaf_values(tree, features[out])
                 self.held_out[out] += (features[out] @ plane + rest) / rounds
                 self.plane += plane / (rounds * _FOLDS)
                 self.trees.append(tree)
 
     def predict(self, queries: Floats) -> Floats:
         features = self._features(queries)
-        rest = sum(tree.predict(features, check_input=False) for tree in self.trees)
+        rest = sum(_leaf_values(tree, features) for tree in self.trees)
         return np.asarray(features @ self.plane + rest / len(self.trees))
 
     def _features(self, points: Floats) -> np.ndarray:
@@ -47,6 +50,11 @@ class Forest:
         indicators = [column[:, None] == levels for column, levels in codes]
         columns = [np.ones((len(points), 1)), points[:, : self.numeric] - 0.5, *indicators]
         return np.hstack(columns).astype(np.float32)
+
+
+def _leaf_values(tree: ExtraTreeRegressor, features: np.ndarray) -> Floats:
+    """As `tree.predict`, without its checks, which take ten times as long as the prediction."""
+    return np.asarray(tree.tree_.predict(features)[:, 0])
 
 
 def _ridge(features: np.ndarray, z: Floats) -> Floats:

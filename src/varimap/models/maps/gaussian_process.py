@@ -45,6 +45,11 @@ class GaussianProcess:
         """The prediction of each row from the others."""
         self.held_out_variance = np.append(1 / precision, unused_variance)
 
+    def mean(self, queries: Floats) -> Floats:
+        """As `predict`, without the variance, which costs more."""
+        shares = batches(len(queries), len(self.points))
+        return np.concatenate([self.kernel(queries[rows]) @ self.weights for rows in shares])
+
     def predict(self, queries: Floats) -> tuple[Floats, Floats]:
         """The mean and the variance of a new measurement at each query."""
         mean, variance = np.empty((2, len(queries)))
@@ -123,9 +128,10 @@ class Evidence:
         half_log_determinant = np.log(root.diagonal()).sum()
         weights = lapack.dpotrs(root, self.z, lower=True)[0]
         # The gradient is tr((K^-1 - weights weights') dK) / 2.
-        excess = lapack.dpotri(root, lower=True, overwrite_c=True)[0].T - np.outer(weights, weights)
+        excess = lapack.dpotri(root, lower=True, overwrite_c=True)[0].T
+        excess -= np.outer(weights, weights)
         pairs, own = squareform(excess, checks=False), excess.diagonal() / 2
-        by_weight = amplitudes[:, None] * ((slopes * pairs) @ self.gaps.T)
+        by_weight = amplitudes[:, None] * (np.multiply(slopes, pairs, out=slopes) @ self.gaps.T)
         gradient = np.concatenate(
             [
                 [own.sum()],
@@ -149,10 +155,17 @@ def _trend_terms(a: Floats, b: Floats, numeric: int) -> Floats:
 
 def _matern(squares: Floats) -> tuple[Floats, Floats]:
     """The kernel at these squared distances, and its derivative with respect to them."""
-    r = np.sqrt(squares)
-    decay = np.exp(-r)
-    first = (1 + r) * decay
-    return first + squares * decay / 3, first / -6
+    # In place, as fresh arrays of this size cost more than the arithmetic.
+    first = np.sqrt(squares)
+    decay = np.negative(first)
+    np.exp(decay, out=decay)
+    first += 1
+    first *= decay
+    kernel = np.multiply(squares, decay, out=decay)
+    kernel /= 3
+    kernel += first
+    first /= -6
+    return kernel, first
 
 
 def _cholesky(covariance: Floats) -> Floats:

@@ -11,8 +11,6 @@ from math import log, log2
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
 from varimap.models.maps.scales import Floats, Indices
 
@@ -22,8 +20,6 @@ _NEW = 1e-8  # the least share of a column's square that must lie outside the mo
 
 # The sums kept for the part of a candidate that lies outside the model.
 _SQUARE, _WITH_Y, _WITH_LINE, _LEAST_SQUARE = range(4)
-# Without Numba's reference counts and checks for zero, which keep a loop from being unrolled.
-_inner_loop = register_jitable(_nrt=False, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 class Knots(NamedTuple):
@@ -80,7 +76,16 @@ def both_passes(
 
 @cache
 def compiled_passes() -> Callable[..., tuple[Floats, Indices, Floats, Floats, float]]:
+    from numba import njit
+    from numba.extending import register_jitable
+
     fastmath = {"reassoc", "contract"}
+    for function in (_forward, _orthonormalise, _backward, _subtract):
+        register_jitable(function)
+    register_jitable(fastmath=fastmath)(_dot)
+    # Numba's reference counts and checks for zero would keep these loops from being unrolled.
+    for inner_loop in (_start, _project_out, _best_knot):
+        register_jitable(_nrt=False, error_model="numpy", fastmath=fastmath)(inner_loop)
     try:
         # Numba caches beside this file or, where that is read-only, in the user's cache folder.
         return njit(cache=True, fastmath=fastmath)(both_passes)  # type: ignore[no-any-return]
@@ -88,7 +93,6 @@ def compiled_passes() -> Callable[..., tuple[Floats, Indices, Floats, Floats, fl
         return njit(fastmath=fastmath)(both_passes)  # type: ignore[no-any-return]
 
 
-@register_jitable
 def _forward(
     knots: Knots, y: Floats, degree: int, most: int
 ) -> tuple[Floats, Floats, Floats, float]:
@@ -142,7 +146,6 @@ def _forward(
     return terms[:size], columns, basis, max(rss, 1e-12 * total)
 
 
-@_inner_loop
 def _start(sums: Floats, knots: Knots, j: int, parent: Floats, y: Floats, margin: int) -> None:
     """The sums of a new parent's candidates, before the model is projected out of them."""
     s0 = s1 = s2 = y0 = y1 = 0.0
@@ -163,7 +166,6 @@ def _start(sums: Floats, knots: Knots, j: int, parent: Floats, y: Floats, margin
         sums[_LEAST_SQUARE, k] = _NEW * s2 + 1e-100 if allowed else np.inf
 
 
-@_inner_loop
 def _project_out(
     sums: Floats, knots: Knots, j: int, weights: Floats, moment: float, along: Floats
 ) -> None:
@@ -188,7 +190,6 @@ def _project_out(
         sums[_WITH_LINE, k] -= along[k] * s1  # the last knot is 0, so s1 is along plain x
 
 
-@_inner_loop
 def _best_knot(sums: Floats, count: int) -> tuple[float, int]:
     """A pair of hinges spans the same as plain x and one hinge, so add the gain of each in turn."""
     line = count - 1
@@ -205,7 +206,6 @@ def _best_knot(sums: Floats, count: int) -> tuple[float, int]:
     return line_gain + best, knot
 
 
-@register_jitable
 def _orthonormalise(basis: Floats, column: Floats, size: int) -> bool:
     """Make `basis[size]` the direction that `column` adds, if it adds any."""
     outside = basis[size]
@@ -221,7 +221,6 @@ def _orthonormalise(basis: Floats, column: Floats, size: int) -> bool:
     return True
 
 
-@register_jitable
 def _backward(
     triangle: Floats, moments: Floats, rss: float, n: int, penalty: float
 ) -> tuple[Indices, float]:
@@ -252,7 +251,6 @@ def _backward(
     return ranked[:best], least
 
 
-@register_jitable(fastmath={"reassoc", "contract"})
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -260,7 +258,6 @@ def _dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@register_jitable
 def _subtract(a: Floats, times: float, b: Floats) -> None:
     for i in range(len(a)):
         a[i] -= times * b[i]

@@ -1,11 +1,11 @@
 """One map for each combination of categories, from a regressor that knows only numbers."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import clone
 
 from varimap.models.maps.conformal import conformal_quantile
+from varimap.models.maps.regressor import Regressor
 from varimap.models.maps.scales import Floats, Indices, UnitCube
 from varimap.models.maps.splits import folds, groups_of
 
@@ -13,7 +13,7 @@ from varimap.models.maps.splits import folds, groups_of
 class PerCategory:
     """Gives `regressor` the interface of `AutoMap`. X has `numeric` columns, then codes."""
 
-    def __init__(self, regressor: Any, numeric: int, seed: int) -> None:
+    def __init__(self, regressor: type[Regressor], numeric: int, seed: int) -> None:
         self.regressor, self.numeric, self.seed = regressor, numeric, seed
 
     def fit(self, X: Floats, y: Floats) -> Self:
@@ -45,6 +45,6 @@ class PerCategory:
             # Holding points out can empty a category. The others then stand in for it.
             own = known == group if group in known else np.ones(len(X), dtype=bool)
             cube = UnitCube(X[own, :m])
-            model = clone(self.regressor).fit(cube(X[own, :m]), y[own])
-            predictions[asked == group] = model.predict(cube(queries[asked == group, :m]))
+            model = self.regressor().fit_unchecked(cube(X[own, :m]), y[own])
+            predictions[asked == group] = model.predict_unchecked(cube(queries[asked == group, :m]))
         return predictions

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from varimap.models.maps.regressor import Regressor
 from varimap.models.maps.scales import Floats, UnitCube, batches, distinct
 
 
-class LinearShepard(RegressorMixin, BaseEstimator):
+class LinearShepard(Regressor):
     """A weighted mean of planes, one through each training point.
 
     f(x) = sum W_k(x) P_k(x) / sum W_k(x), with W_k = ((R_k - d_k)+ / (R_k d_k))^2 and d_k the
@@ -26,8 +25,7 @@ class LinearShepard(RegressorMixin, BaseEstimator):
     query outside every radius gets the inverse-square-distance mean of its m + 1 nearest points.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        factors, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+    def fit_unchecked(self, factors: Floats, values: Floats) -> Self:
         self.cube_ = UnitCube(factors)
         points, self.values_ = distinct(self.cube_(factors), values)
         self.points_, n = points, len(points)
@@ -47,9 +45,8 @@ class LinearShepard(RegressorMixin, BaseEstimator):
         self.slopes_ = np.einsum("kjn,kn->kj", np.linalg.pinv(steps, rcond=1e-10), rises)
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        queries = self.cube_(validate_data(self, X, dtype=np.float64, reset=False))
+    def predict_unchecked(self, factors: Floats) -> Floats:
+        queries = self.cube_(factors)
         shares = batches(len(queries), len(self.points_))
         return np.concatenate([self._interpolate(queries[rows]) for rows in shares])
 
