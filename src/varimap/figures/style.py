@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
@@ -50,10 +51,16 @@ def drawn(draw: Callable[[], Figure], *, synthetic: bool) -> Figure:
 
 def save(figure: Figure, stem: Path) -> None:
     """Write `STEM.png` and `STEM.pdf`."""
-    with house_style():
-        figure.savefig(f"{stem}.png", dpi=_DOTS_AN_INCH, bbox_inches="tight")
-        figure.set_layout_engine("none")  # keep the layout just computed
-        figure.savefig(f"{stem}.pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    # Left to itself, each `savefig` would go through the whole figure once more to measure it.
+    with house_style(), mpl.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_dpi(_DOTS_AN_INCH)
+        FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+        box = figure.get_tightbbox().padded(mpl.rcParams["savefig.pad_inches"])
+        figure.savefig(f"{stem}.png", dpi=_DOTS_AN_INCH, bbox_inches=box)
+        figure.savefig(f"{stem}.pdf", bbox_inches=box, metadata={"CreationDate": None})
 
 
 def picture(png: Path) -> Figure:

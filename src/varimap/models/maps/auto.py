@@ -83,7 +83,9 @@ class AutoMap(RegressorMixin, BaseEstimator):
             [np.full(len(z), process.noise) for process in self.processes_]
         )
         if len(unused := np.delete(np.arange(len(every)), order)):
-            self.held_out_[unused] = self.response_.inverse(self._centre(self._views(every[unused])))
+            self.held_out_[unused] = self.response_.inverse(
+                self._centre(self._views(every[unused]))
+            )
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from varimap.models.maps.mars_passes import both_passes, compiled_passes, place_knots
 from varimap.models.maps.regressor import Regressor

@@ -38,7 +38,9 @@ class Plane(Regressor):
 
     def fit_unchecked(self, factors: Floats, values: Floats) -> Self:
         centre, mean = factors.mean(axis=0), values.mean()
-        self.coef_ = lstsq(factors - centre, values - mean, cond=_RANK_TOLERANCE, check_finite=False)[0]
+        self.coef_ = lstsq(
+            factors - centre, values - mean, cond=_RANK_TOLERANCE, check_finite=False
+        )[0]
         self.intercept_ = mean - centre @ self.coef_
         return self
 

@@ -4,7 +4,6 @@ from math import ceil
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
