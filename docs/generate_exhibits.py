@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from varimap.papers.registry import PAPERS
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import find_analysis
 from varimap.benchmarks.registry import BENCHMARKS
+from varimap.papers.registry import PAPERS
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.loading import StudyFile
 

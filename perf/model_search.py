@@ -9,9 +9,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from varimap.analyses.base import Inputs
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.model_search.features import Features, Lustre
-from varimap.analyses.registry import find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.design.configurations import Choice
 from varimap.models.search.search import Search

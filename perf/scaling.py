@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 from harness import ROOT, report, shared_data, skip
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.study.fields import validated
 from varimap.study.imports import ImportedExperiment

@@ -7,8 +7,7 @@ import pandas as pd
 from harness import report, shared_data, skip
 from threadpoolctl import threadpool_limits
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.tuning.evaluation import Trials
 from varimap.analyses.tuning.problem import Problem
 from varimap.models.learning.search import AUTO, Pick

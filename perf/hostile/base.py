@@ -3,8 +3,7 @@
 import math
 from typing import NamedTuple
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
 

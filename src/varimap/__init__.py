@@ -10,7 +10,8 @@ from varimap.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-    from varimap.analyses.result import Model, Result
+    from varimap.analyses.model import Model
+    from varimap.analyses.result import Result
     from varimap.api.analysis import analyse
     from varimap.api.study import Study
     from varimap.benchmarks.base import Benchmark

@@ -19,7 +19,7 @@ class Registry(Generic[T]):
     """The classes of one kind. Each is imported only when it is asked for.
 
     A name is one of `built_in`, `file.py:Class`, or an entry point of the group `varimap.KINDs`.
-    Classes are given as `module:Class`. Each must subclass `base` and define the `required` methods.
+    A class is given as `module:Class`. It must subclass `base` and define the `required` methods.
     """
 
     def __init__(

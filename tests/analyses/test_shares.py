@@ -2,7 +2,7 @@
 
 import pytest
 
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import find_analysis
 from varimap.analyses.wording import percent
 from varimap.design.fractional import Fractional
 from varimap.errors import InputError

@@ -47,5 +47,5 @@ def test_bad_input_raises_the_commands_line(tmp_path):
     (tmp_path / "s.yaml").write_text("name: s\nexperiments: {e: {command: ./absent}}\n")
     study = Study.load(tmp_path / "s.yaml", workdir=tmp_path)
     for step in (study.plan, study.run):
-        with pytest.raises(InputError, match="experiments.e.command: there is no program"):
+        with pytest.raises(InputError, match="command: there is no program"):
             step()

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from varimap.figures.axes import level_axis, level_labels, level_text, levels_of, value_axis
+from varimap.figures.axes import level_axis, value_axis
+from varimap.figures.labels import level_labels, level_text, levels_of
 from varimap.tables.runs import Factor
 
 

@@ -6,9 +6,8 @@ from support.analyses import checked
 from support.benchmarks import PATH, mpi_program
 from support.sessions import measure, refusal
 
-from varimap.analyses.base import Inputs
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.noise.job_kinds import Recorded
-from varimap.analyses.registry import find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.models.simulate.expansion import expanded
 from varimap.models.simulate.loggops import simulate

@@ -8,8 +8,7 @@ from support import ROOT, shared_data
 from support.analyses import checked, runs_table
 from support.studies import Workspace
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.papers.moana_grid import changes, per_thread
 from varimap.papers.page import Origin, Page
 from varimap.study.fields import Metric

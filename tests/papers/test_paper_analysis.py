@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 from support.analyses import analyse, reloaded, runs_table
 
-from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, NotEnoughData, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.errors import InputError
 from varimap.papers.base import Item, Paper

@@ -7,8 +7,7 @@ from support import program
 from support.analyses import analyse, checked, reloaded
 from support.sessions import measure, session_for
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.measure.launchers import Shape
 from varimap.papers.titan import EXPERIMENTS

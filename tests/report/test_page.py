@@ -104,7 +104,9 @@ def test_figures_that_do_not_fit_become_links(tmp_path, monkeypatch):
     for figure in figures:
         noise = rng.integers(256, size=(200, 200, 3), dtype=np.uint8)
         Image.fromarray(noise).save(tmp_path / f"{figure.name}.png")
-    results = Results(method="summary", experiments=[], figures=figures)
+    Result().save(tmp_path / "empty")
+    (tmp_path / "empty" / ".data").rename(tmp_path / ".data")
+    results = FindingsFile(method="summary", experiments=[], figures=figures)
     (tmp_path / "findings.json").write_text(results.model_dump_json())
     write_report(tmp_path / "report.html", "big", {}, {"summary": tmp_path}, "")
     html = (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -4,8 +4,7 @@ import re
 
 import pandas as pd
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.result import Result
 from varimap.analyses.running import run_analysis
 from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, program, shared_data
 from support.manual import blocks, follow
 
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import find_analysis
 from varimap.models.stats.groups import Groups
 from varimap.models.stats.intervals import Intervals
 from varimap.study.loading import StudyFile

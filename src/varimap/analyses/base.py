@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
-from varimap.analyses.result import Model, Result, State
+from varimap.analyses.model import Model, State
+from varimap.analyses.registry import ANALYSES
+from varimap.analyses.result import Result
 from varimap.analyses.selection import selected
 from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Section, validated
-from varimap.analyses.registry import ANALYSES
 from varimap.study.loading import StudyFile
 from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from varimap.analyses.base import Analysis
-from varimap.analyses.registry import ANALYSES, find_analysis
+from varimap.analyses.base import Analysis, find_analysis
+from varimap.analyses.registry import ANALYSES
 from varimap.errors import InputError, unknown
 from varimap.tables.runs import Layout
 

@@ -2,16 +2,23 @@
 
 import base64
 import io
+from collections.abc import Mapping
 from html import escape
 
 import pandas as pd
-from collections.abc import Mapping
+
 from varimap.analyses.drawings import Figures
 
 _MOST_ROWS = 10
 
 
-def as_html(method: str, findings: list[str], warnings: list[str], tables: Mapping[str, pd.DataFrame], figures: Figures) -> str:
+def as_html(
+    method: str,
+    findings: list[str],
+    warnings: list[str],
+    tables: Mapping[str, pd.DataFrame],
+    figures: Figures,
+) -> str:
     """The sentences, the first figure and the first table, and the names of the rest."""
     parts = [f"<h4>{escape(method)}</h4>"]
     parts += [f"<p>{escape(sentence)}</p>" for sentence in findings]

@@ -1,13 +1,8 @@
 """The analyses that a study can name with `method`."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from varimap.errors import InputError, under
 from varimap.registry import Registry
-from varimap.study.fields import validated
-
 
 ANALYSES: Registry[Any] = Registry(
     "method",

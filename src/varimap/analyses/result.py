@@ -4,15 +4,15 @@ import os
 from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
-from varimap.analyses.drawings import Drawing, Figures, Kind
 from varimap.analyses import storage
-from varimap.analyses.model import Model, SavedModel, State
+from varimap.analyses.drawings import Drawing, Figures, Kind
+from varimap.analyses.model import Model, SavedModel
 from varimap.analyses.notebook import as_html
-from varimap.analyses.storage import Exhibit, FindingsFile, Status, StoredState
+from varimap.analyses.storage import Exhibit, FindingsFile, Status
 from varimap.errors import InputError, under
 from varimap.tables.runs import Layout
 
@@ -123,12 +123,20 @@ class Result:
             synthetic=bool(self.synthetic),
             findings=self.findings,
             warnings=self.warnings,
-            figures=[Exhibit(name=name, caption=d.caption, kind=d.kind) for name, d in drawings.items()],
+            figures=[
+                Exhibit(name=name, caption=d.caption, kind=d.kind) for name, d in drawings.items()
+            ],
             tables=[Exhibit(**vars(table)) for table in self.shown],
         )
-        state = {**(self.model.state() if self.model else {}), **self.details, "analysis": self.settings}
+        state = {
+            **(self.model.state() if self.model else {}),
+            **self.details,
+            "analysis": self.settings,
+        }
         state |= {"layout": self.layout.model_dump()} if self.layout else {}
-        texts = {k: text(Path(folder)) if callable(text) else text for k, text in self.files.items()}
+        texts = {
+            k: text(Path(folder)) if callable(text) else text for k, text in self.files.items()
+        }
         storage.write_folder(Path(folder), written, state, dict(self.tables), texts, drawings)
 
     @classmethod
@@ -139,7 +147,9 @@ class Result:
         result = cls(**written.model_dump(exclude={"figures", "tables"}))
         result.shown = [ShownTable(each.name, each.caption, each.units) for each in written.tables]
         for each in written.figures:
-            result.figures.drawings[each.name] = Drawing(folder / each.name, each.caption, each.kind)
+            result.figures.drawings[each.name] = Drawing(
+                folder / each.name, each.caption, each.kind
+            )
         result.tables, result.details = storage.tables_in(folder)
         result.files = dict(storage.texts_in(folder, state))
         result.settings = state.get("analysis", {})

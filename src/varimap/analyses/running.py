@@ -7,7 +7,8 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.result import Result, State
+from varimap.analyses.model import State
+from varimap.analyses.result import Result
 from varimap.errors import InputError
 
 

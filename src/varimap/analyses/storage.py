@@ -4,7 +4,6 @@ import json
 import shutil
 from collections import UserDict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +15,6 @@ from varimap.analyses.drawings import Drawing, Kind
 from varimap.analyses.model import State
 from varimap.errors import InputError
 from varimap.tables.csv_output import write_csv
-from varimap.tables.runs import Layout
 
 Status = Literal["ok", "skipped", "failed"]
 FINDINGS = "findings.json"

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations, Tally
-from varimap.analyses.result import State
+from varimap.analyses.model import State
 from varimap.analyses.wording import bad_runs
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.maps.scales import LogCube
 from varimap.models.stats.groups import Floats, ratio
 from varimap.models.stats.long_run import charged

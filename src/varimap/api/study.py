@@ -24,7 +24,7 @@ PathLike = str | os.PathLike[str]
 
 
 class Study:
-    """What a study file says. `measurements/` and `results/` lie in `workdir`, as for the command."""
+    """What a study file says. Its `measurements/` and `results/` lie in `workdir`."""
 
     def __init__(self, settings: Mapping[str, Any], *, workdir: PathLike = ".") -> None:
         """`settings` has the keys of a study file. Its paths start from `workdir`."""

@@ -14,9 +14,7 @@ def predict(
     points: Annotated[Path, typer.Argument(help="A table with a column for each factor.")],
     slower_than: Annotated[
         str | None,
-        typer.Option(
-            help="Where the model gives a whole distribution: add the chance of a run slower than this."
-        ),
+        typer.Option(help="For a model of whole distributions: add the chance of a slower run."),
     ] = None,
 ) -> None:
     """Print the points as CSV with `prediction`, `lower` and `upper`. Cells may carry units."""

@@ -1,18 +1,16 @@
 """Axes that read well: units such as MiB/s, log scales where they help, and long levels cut."""
 
 import math
-import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
-from varimap.figures.labels import level_labels, level_text, levels_of, shortened, shown, wrapped
-from varimap.study.units import digits_apart, readable_unit, show
+from varimap.figures.labels import level_labels, shortened, shown, wrapped
+from varimap.study.units import readable_unit
 from varimap.tables.runs import Factor
 
 LOG_FROM = 30

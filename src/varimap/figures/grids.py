@@ -14,16 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from varimap.figures.axes import (
-    level_axis,
-    level_labels,
-    level_text,
-    levels_of,
-    shortened,
-    value_axis,
-    wants_log,
-    wrapped,
-)
+from varimap.figures.axes import level_axis, value_axis, wants_log
+from varimap.figures.labels import level_labels, level_text, levels_of, shortened, wrapped
 from varimap.figures.style import COLOURS, DIVERGING, MARKERS, SEQUENTIAL
 from varimap.figures.views import MOST_PANELS, Chart, Surface, View, spread_out
 

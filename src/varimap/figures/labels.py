@@ -1,17 +1,13 @@
 """Values and levels as text, with units such as MiB/s. It needs no Matplotlib."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axis import Axis
-from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
-from numpy.typing import ArrayLike, NDArray
 
-from varimap.study.units import digits_apart, readable_unit, show
+from varimap.study.units import digits_apart, show
 from varimap.tables.runs import Factor
 
 

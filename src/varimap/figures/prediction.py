@@ -12,16 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from varimap.figures.axes import (
-    level_axis,
-    level_labels,
-    levels_of,
-    shortened,
-    value_axis,
-    wants_log,
-    wrapped,
-)
+from varimap.figures.axes import level_axis, value_axis, wants_log
 from varimap.figures.grids import colour_bar, colour_scale, limit_to, panels
+from varimap.figures.labels import level_labels, levels_of, shortened, wrapped
 from varimap.figures.style import COLOURS, GREY, MARKERS
 from varimap.figures.views import Chart, Surface, View
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from varimap.figures.axes import value_axis, wants_log, wrapped
+from varimap.figures.axes import value_axis, wants_log
 from varimap.figures.grids import panels
+from varimap.figures.labels import wrapped
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.stats.groups import Floats
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from varimap.figures.axes import level_axis, levels_of, value_axis
+from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.grids import colour_bar, colour_scale, panels
+from varimap.figures.labels import levels_of
 from varimap.figures.style import COLOURS
 from varimap.figures.views import Chart, Surface, varying
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from varimap.figures.axes import levels_of, setting_text
+from varimap.figures.labels import levels_of, setting_text
 from varimap.tables.runs import Factor
 
 if TYPE_CHECKING:

@@ -8,10 +8,11 @@ import pandas as pd
 from pydantic import BeforeValidator, field_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
-from varimap.analyses.result import Result, Status
+from varimap.analyses.result import Result
+from varimap.analyses.storage import Status
 from varimap.analyses.wording import listed
 from varimap.errors import InputError, unknown
-from varimap.figures.axes import shown
+from varimap.figures.labels import shown
 from varimap.papers.base import NEVER_MADE, Item
 from varimap.papers.page import Origin, Page, Value
 from varimap.papers.registry import PAPERS

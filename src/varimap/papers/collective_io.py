@@ -12,7 +12,7 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.tuning.searching import Errors
 from varimap.analyses.tuning.settings import BLACK_BOX, HYBRID
 from varimap.analyses.wording import listed, percent
-from varimap.figures.axes import level_text, levels_of
+from varimap.figures.labels import level_text, levels_of
 from varimap.papers import collective_io_storage as storage
 from varimap.papers.base import Item, Paper
 from varimap.papers.page import Page

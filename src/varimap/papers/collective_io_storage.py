@@ -11,8 +11,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
-from varimap.figures.axes import level_text, setting_text, value_axis
+from varimap.figures.axes import value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import level_text, setting_text
 from varimap.figures.style import COLOURS, GREY, MARKERS
 from varimap.models.maps.scales import Floats
 from varimap.papers.page import Page

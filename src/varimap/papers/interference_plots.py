@@ -5,8 +5,9 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.noise.job_wording import with_jobs
-from varimap.figures.axes import value_axis, wrapped
+from varimap.figures.axes import value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import wrapped
 from varimap.figures.style import COLOURS, MARKERS
 from varimap.papers.page import Page
 

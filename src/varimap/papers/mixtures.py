@@ -12,8 +12,9 @@ from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.mixtures.each import observed
 from varimap.analyses.mixtures.figures import Example, histograms
 from varimap.analyses.wording import percent
-from varimap.figures.axes import level_axis, level_text, levels_of, value_axis
+from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import level_text, levels_of
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.distributions.families import FAMILIES
 from varimap.models.distributions.mixture import Mixture, find_modes

@@ -15,7 +15,7 @@ from varimap.analyses.convergence.analysis import Convergence
 from varimap.analyses.convergence.figures import typical_bands
 from varimap.analyses.variability_map.model import NAMES
 from varimap.analyses.wording import spoken
-from varimap.figures.axes import level_text, levels_of
+from varimap.figures.labels import level_text, levels_of
 from varimap.papers import moana_grid as grid
 from varimap.papers import moana_unseen as unseen
 from varimap.papers.base import Item, Paper, Source

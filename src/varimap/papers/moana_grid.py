@@ -13,8 +13,9 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.wording import listed
-from varimap.figures.axes import level_axis, level_text, levels_of, setting_text, value_axis
+from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.grids import colour_bar, colour_scale
+from varimap.figures.labels import level_text, levels_of, setting_text
 from varimap.figures.style import COLOURS, DIVERGING, MARKERS
 from varimap.papers.page import Page
 

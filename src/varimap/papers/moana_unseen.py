@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.variability_map.analysis import VariabilityMap
 from varimap.analyses.variability_map.model import NAMES
-from varimap.figures.axes import level_axis, level_text, levels_of, shown, value_axis
+from varimap.figures.axes import level_axis, value_axis
+from varimap.figures.labels import level_text, levels_of, shown
 from varimap.figures.style import COLOURS, GREY
 from varimap.papers.page import Page
 from varimap.tables.runs import Layout

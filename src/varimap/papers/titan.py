@@ -18,8 +18,9 @@ from varimap.analyses.model_search.model import FormulaModel
 from varimap.analyses.model_search.tables import LONG_SECONDS, SHARES, Score, tests_in
 from varimap.analyses.wording import percent
 from varimap.errors import InputError
-from varimap.figures.axes import level_axis, level_labels, level_text, levels_of, shown, value_axis
+from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import level_labels, level_text, levels_of, shown
 from varimap.figures.style import COLOURS
 from varimap.papers.base import Item, Paper
 from varimap.papers.page import Page

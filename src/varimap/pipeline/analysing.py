@@ -6,9 +6,9 @@ import shutil
 import traceback
 from pathlib import Path
 
-from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.registry import find_analysis
-from varimap.analyses.result import Result, State
+from varimap.analyses.base import Inputs, NotEnoughData, find_analysis
+from varimap.analyses.model import State
+from varimap.analyses.result import Result
 from varimap.analyses.running import cause_of, failure, run_analysis, run_part
 from varimap.analyses.storage import StoredState, save_state
 from varimap.errors import InputError

@@ -9,7 +9,7 @@ import pandas as pd
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.wording import listed
 from varimap.counting import counted
-from varimap.figures.axes import level_text, levels_of, setting_text
+from varimap.figures.labels import level_text, levels_of, setting_text
 from varimap.report.text import Link, clipped, link_to
 from varimap.tables.runs import Runs
 

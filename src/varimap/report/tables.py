@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from varimap.figures.axes import level_text, shown
+from varimap.figures.labels import level_text, shown
 from varimap.report.text import clipped
 from varimap.study.units import digits_apart
 from varimap.tables.runs import Factor

@@ -101,7 +101,7 @@ def _file_rows(
 
 
 def _loads(line: bytes) -> Any:
-    # Pydantic's parser is twice as fast, but refuses the lone surrogates of output that is not UTF-8.
+    # Pydantic's parser is twice as fast, but refuses the lone surrogates that stand for raw bytes.
     return json.loads(line) if b"\\ud" in line else from_json(line)
 
 

@@ -9,10 +9,9 @@ from scipy import stats
 from support.analyses import analyse, runs_table
 
 from varimap import Mixture
-from varimap.analyses.base import Inputs
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.mixtures import each
 from varimap.analyses.mixtures.shapes import Family, Mixtures
-from varimap.analyses.registry import find_analysis
 from varimap.analyses.running import run_analysis, run_part
 from varimap.analyses.storage import StoredState, save_state
 from varimap.errors import InputError

@@ -5,8 +5,7 @@ import yaml
 from support import ROOT
 from support.analyses import checked
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 
 STUDY = yaml.safe_load((ROOT / "config/examples/interference.yaml").read_text())

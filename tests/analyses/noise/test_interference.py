@@ -5,8 +5,7 @@ from support import sessions
 from support.analyses import analyse, checked
 from support.noise import interval_times, noisy, random_trace, with_trace
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.pipeline.checking import default_analyses
 

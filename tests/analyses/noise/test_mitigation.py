@@ -5,9 +5,8 @@ from support import program, sessions
 from support.analyses import analyse, checked
 from support.noise import noisy, random_trace
 
-from varimap.analyses.base import Inputs
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.noise.reservation import chrt_line
-from varimap.analyses.registry import find_analysis
 from varimap.analyses.running import run_analysis
 
 

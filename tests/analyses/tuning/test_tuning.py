@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from support.analyses import analyse, reloaded, runs_table
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.result import Result
 from varimap.analyses.running import run_analysis
 from varimap.analyses.tuning.written import WrittenExperiment

@@ -11,8 +11,7 @@ from support import ROOT, benchmarks
 from support.analyses import reloaded, runs_table
 from support.sessions import measure, refusal, session_for
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.benchmarks.burst import Burst
 from varimap.models.collective.two_phase import PHASES

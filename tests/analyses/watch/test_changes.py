@@ -6,8 +6,7 @@ import pytest
 from support.analyses import analyse, checked, runs_table
 from support.sessions import measure, session_for
 
-from varimap.analyses.base import Inputs
-from varimap.analyses.registry import find_analysis
+from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.measure.site import Site
 from varimap.models.changes.many import changes_in_many

@@ -98,7 +98,7 @@ def test_a_bad_source_is_one_line(imported, data, cause):
 
 def test_listing_files_needs_no_pandas():
     script = (
-        "import sys; from varimap.tables.importing.sources import source_files; import varimap.cli.read; "
+        "import sys, varimap.tables.importing.sources, varimap.cli.read; "
         "sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -18,7 +18,7 @@ from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import campaign_order
 from varimap.analyses.wording import listed, spoken
 from varimap.errors import InputError, unknown
-from varimap.figures.axes import level_text, levels_of
+from varimap.figures.labels import level_text, levels_of
 from varimap.study.fields import Names, Tolerance
 from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
 from varimap.study.units import Value, quantity

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.compare.sentences import SIDES, Sentences
 from varimap.analyses.wording import listed, percent
-from varimap.figures.axes import shortened, value_axis
+from varimap.figures.axes import value_axis
+from varimap.figures.labels import shortened
 from varimap.figures.style import COLOURS, GREY
 from varimap.figures.views import Chart
 

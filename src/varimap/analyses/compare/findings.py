@@ -5,7 +5,7 @@ import pandas as pd
 from varimap.analyses.compare.sentences import SIDES, Sentences
 from varimap.analyses.result import Result
 from varimap.counting import counted
-from varimap.figures.axes import level_text, setting_text
+from varimap.figures.labels import level_text, setting_text
 from varimap.tables.runs import Factor, Layout
 
 _MOST_SAID = 4

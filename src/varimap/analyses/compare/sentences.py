@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.wording import bad_runs, listed, percent
-from varimap.figures.axes import shown_apart
+from varimap.figures.labels import shown_apart
 
 SIDES = ("baseline", "candidate")
 _VERDICTS = ("worse", "mixed", "better", "higher", "lower", "no different", "too few runs")

@@ -13,7 +13,8 @@ from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.convergence import bands, findings
 from varimap.analyses.convergence.bands import LEAST_RUNS, STATISTICS, Bands
 from varimap.analyses.convergence.model import ConvergenceModel, cross_validate
-from varimap.analyses.result import Result, State
+from varimap.analyses.model import State
+from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns, seconds_a_finished_run
 from varimap.analyses.variability_map.model import Kind
 from varimap.analyses.wording import spoken

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from varimap.analyses.convergence.bands import STATISTICS, Bands, median_position
 from varimap.analyses.convergence.model import ConvergenceModel
 from varimap.analyses.wording import percent
-from varimap.figures.axes import setting_text, value_axis
+from varimap.figures.axes import value_axis
+from varimap.figures.labels import setting_text
 from varimap.figures.style import COLOURS, GREY
 from varimap.figures.views import Chart, spread_out
 from varimap.models.stats.convergence import LEVEL

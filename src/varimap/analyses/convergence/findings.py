@@ -8,7 +8,7 @@ from varimap.analyses.convergence.bands import STATISTICS, median_position
 from varimap.analyses.convergence.model import ConvergenceModel
 from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
-from varimap.figures.axes import shown
+from varimap.figures.labels import shown
 from varimap.models.stats.convergence import LEVEL
 from varimap.models.stats.groups import Floats
 from varimap.study.statistic import statistic_name

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.convergence.bands import Bands
-from varimap.analyses.result import Model, State
+from varimap.analyses.model import Model, State
 from varimap.analyses.variability_map.model import Kind, MapModel, has_place
 from varimap.errors import InputError
 from varimap.models.maps.splits import FOLDS, folds

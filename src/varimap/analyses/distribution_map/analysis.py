@@ -10,7 +10,8 @@ from pydantic import Field
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.distribution_map.model import DistributionModel, DistributionPredictor, Slower
-from varimap.analyses.result import Model, Result, State
+from varimap.analyses.model import Model, State
+from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
 from varimap.analyses.variability_map.model import has_place, require_numeric_factor
 from varimap.analyses.wording import spoken

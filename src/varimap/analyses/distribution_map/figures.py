@@ -13,8 +13,9 @@ from varimap.analyses.result import Result
 from varimap.analyses.variability_map.model import LEVEL
 from varimap.analyses.variability_map.slices import along_one_factor
 from varimap.figures import prediction
-from varimap.figures.axes import shortened, value_axis
+from varimap.figures.axes import value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import shortened
 from varimap.figures.style import COLOURS, GREY
 from varimap.figures.views import spread_out
 

@@ -7,7 +7,7 @@ from varimap.analyses.distribution_map.model import DistributionModel, Slower
 from varimap.analyses.result import Result
 from varimap.analyses.variability_map.model import LEVEL
 from varimap.analyses.wording import percent
-from varimap.figures.axes import setting_text, shown
+from varimap.figures.labels import setting_text, shown
 from varimap.models.maps.scales import Floats
 
 _FEW_HELD_OUT = 20

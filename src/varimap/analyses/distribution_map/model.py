@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.result import Model, State
+from varimap.analyses.model import Model, State
 from varimap.analyses.unfinished import RISK, BadRuns
 from varimap.analyses.variability_map.model import LEVEL, MapModel
 from varimap.errors import InputError
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.stats.groups import Groups
 from varimap.study.factors import Single

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.effects.table import AnovaTable, response_name
 from varimap.analyses.wording import listed, percent
-from varimap.figures.axes import shortened
+from varimap.figures.labels import shortened
 from varimap.figures.style import COLOURS
 from varimap.figures.views import Chart
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations, group_numbers
-from varimap.figures.axes import level_text
+from varimap.figures.labels import level_text
 from varimap.figures.views import is_continuous
 from varimap.models.stats.excess import bunching, chance_of_more
 from varimap.tables.runs import Layout, Runs

@@ -10,9 +10,10 @@ import pandas as pd
 
 from varimap.analyses.base import Analysis, Inputs
 from varimap.analyses.configurations import Configurations
-from varimap.analyses.result import Result, State
+from varimap.analyses.model import State
+from varimap.analyses.result import Result
 from varimap.counting import counted
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.stats.groups import Floats, Ints
 from varimap.tables.runs import Factor, Layout
 

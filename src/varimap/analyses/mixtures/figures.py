@@ -13,8 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 from varimap.analyses.result import Result
 from varimap.counting import counted
-from varimap.figures.axes import level_axis, shortened, value_axis, wants_log
+from varimap.figures.axes import level_axis, value_axis, wants_log
 from varimap.figures.grids import panels
+from varimap.figures.labels import shortened
 from varimap.figures.scatter import MOST_FACTORS
 from varimap.figures.style import COLOURS
 from varimap.models.distributions.families import FAMILIES

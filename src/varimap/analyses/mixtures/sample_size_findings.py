@@ -9,7 +9,7 @@ from varimap.analyses.mixtures.each import REASONS, Names, warn_of_blocks
 from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
-from varimap.figures.axes import shown
+from varimap.figures.labels import shown
 
 SPANS_ZERO, BAD_RUNS = "values reach zero", "bad runs"
 OBSTACLES = REASONS | {

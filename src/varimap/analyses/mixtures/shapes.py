@@ -22,7 +22,7 @@ from varimap.analyses.mixtures.shapes_findings import NOT_POSITIVE, OBSTACLES, O
 from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns
 from varimap.analyses.wording import spoken
-from varimap.figures.axes import level_text, levels_of
+from varimap.figures.labels import level_text, levels_of
 from varimap.figures.views import is_continuous
 from varimap.study.fields import as_list
 from varimap.tables.runs import Factor, Layout

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from varimap.analyses.base import Inputs
+from varimap.analyses.model import Model, State
 from varimap.analyses.model_search.features import Features
 from varimap.analyses.model_search.settings import SearchSettings
-from varimap.analyses.result import Model, Result, State
+from varimap.analyses.result import Result
 from varimap.errors import InputError, under
 from varimap.tables.runs import Layout
 

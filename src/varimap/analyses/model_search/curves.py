@@ -8,7 +8,7 @@ import pandas as pd
 
 from varimap.analyses.model_search.fitting import Fit
 from varimap.errors import InputError
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.search.space import Floats
 
 _MOST_CURVES = 4

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.errors import InputError, under
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.search import lustre
 from varimap.models.search.monomials import Law, laws, monomials
 from varimap.models.search.space import Floats

@@ -15,8 +15,9 @@ from varimap.analyses.model_search.fitting import Fit
 from varimap.analyses.model_search.tables import LONG_SECONDS, tests_in
 from varimap.analyses.result import Result
 from varimap.analyses.wording import spoken
-from varimap.figures.axes import level_axis, setting_text, value_axis, wrapped
+from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.grids import limit_to, panels
+from varimap.figures.labels import setting_text, wrapped
 from varimap.figures.style import COLOURS, GREY, MARKERS
 from varimap.figures.views import Chart
 from varimap.models.search.intervals import LEVEL

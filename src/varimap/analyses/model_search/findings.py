@@ -14,7 +14,7 @@ from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent, spoken
 from varimap.counting import counted
 from varimap.errors import under
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.search.intervals import LEVEL
 from varimap.study.units import show
 

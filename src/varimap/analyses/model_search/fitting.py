@@ -15,7 +15,7 @@ from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
 from varimap.analyses.wording import listed
 from varimap.counting import counted
 from varimap.errors import under
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.search.intervals import Flags, smaller_parts
 from varimap.models.search.search import is_enumerated
 from varimap.models.search.space import Floats

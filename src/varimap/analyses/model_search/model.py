@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from varimap.analyses.model import Model, State
 from varimap.analyses.model_search.features import Features, Products, quoted
 from varimap.analyses.model_search.settings import SearchSettings
-from varimap.analyses.result import Model, State
 from varimap.analyses.unfinished import BadRuns
 from varimap.errors import InputError, unknown
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.search.intervals import Widths
 from varimap.models.search.search import Model as LinearModel
 from varimap.models.search.space import CONSTANT, TRANSFORMS, Floats, term_of, transformed

@@ -7,7 +7,7 @@ from varimap.analyses.nodes.verdicts import BY_MEDIAN
 from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
-from varimap.figures.axes import shown
+from varimap.figures.labels import shown
 from varimap.models.stats.outliers import FEWEST_UNITS
 
 

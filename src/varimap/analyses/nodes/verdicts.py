@@ -5,7 +5,7 @@ import pandas as pd
 
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.wording import bad_runs
-from varimap.figures.axes import levels_of
+from varimap.figures.labels import levels_of
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 from varimap.models.stats.long_run import Tries, long_run
 from varimap.models.stats.outliers import (

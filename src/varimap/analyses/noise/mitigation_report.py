@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from varimap.analyses.noise.job_wording import beyond_the_trace, cost, first_warnings, with_jobs
 from varimap.analyses.result import Result
 from varimap.analyses.wording import percent
-from varimap.figures.axes import value_axis, wrapped
+from varimap.figures.axes import value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import wrapped
 from varimap.figures.style import COLOURS, MARKERS
 from varimap.study.units import show
 

@@ -3,8 +3,9 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from varimap.figures.axes import shortened, value_axis
+from varimap.figures.axes import value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import shortened
 from varimap.figures.style import COLOURS, MARKERS
 
 

@@ -14,7 +14,7 @@ from varimap.analyses.configurations import group_numbers
 from varimap.analyses.result import Result
 from varimap.counting import counted
 from varimap.errors import InputError, unknown
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.formats.recording import DETOURS
 from varimap.models.noise.profiles import PROFILES, Periodic, Poisson, space_shared_stretch
 from varimap.models.noise.trace import Trace, joined

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from varimap.analyses.noise.sources import Noise
 from varimap.analyses.result import Result
-from varimap.figures.axes import shortened, value_axis
+from varimap.figures.axes import value_axis
+from varimap.figures.labels import shortened
 from varimap.figures.style import COLOURS
 
 _MOST_DRAWN, _LONGEST, _SAMPLED, _TASKS = 6, 3000, 12_000, 10

@@ -10,7 +10,7 @@ from varimap.analyses.steered.rounds import Rounds, Settings
 from varimap.analyses.wording import percent, spoken
 from varimap.counting import counted
 from varimap.design.adaptive import FEWEST_TO_VALIDATE
-from varimap.figures.axes import setting_text, shown, shown_apart
+from varimap.figures.labels import setting_text, shown, shown_apart
 from varimap.study.statistic import statistic_name, statistic_unit
 
 

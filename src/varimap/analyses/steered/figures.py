@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from varimap.figures.axes import level_axis, levels_of, value_axis
+from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.grids import panels
+from varimap.figures.labels import levels_of
 from varimap.figures.style import COLOURS, GREY
 from varimap.study.repeat import Repeat
 from varimap.tables.runs import Factor

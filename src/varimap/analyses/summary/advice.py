@@ -7,7 +7,7 @@ from varimap.analyses.summary.metric import MetricSummary
 from varimap.analyses.summary.ranking import AVERAGED, Ranking, kept_apart
 from varimap.analyses.wording import bad_runs, listed
 from varimap.counting import counted
-from varimap.figures.axes import shown
+from varimap.figures.labels import shown
 from varimap.study.statistic import statistic_unit
 
 _MOST_NAMED = 3

@@ -9,8 +9,9 @@ from varimap.analyses.result import Result
 from varimap.analyses.summary.metric import Example, MetricSummary
 from varimap.analyses.summary.ranking import kept_apart
 from varimap.analyses.wording import listed
-from varimap.figures.axes import shortened, value_axis
+from varimap.figures.axes import value_axis
 from varimap.figures.grids import difference_map, heat_map, line_plot, panels
+from varimap.figures.labels import shortened
 from varimap.figures.runs import histograms, level_over_time
 from varimap.figures.scatter import dots, scatter_map, scatter_plots
 from varimap.figures.style import COLOURS, GREY

@@ -12,7 +12,7 @@ from varimap.analyses.summary.advice import of_bad_runs, of_best
 from varimap.analyses.summary.metric import BAD_SHARES, MetricSummary
 from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
-from varimap.figures.axes import shown, shown_apart
+from varimap.figures.labels import shown, shown_apart
 from varimap.models.stats.drift import Drift
 from varimap.study.statistic import statistic_name, statistic_unit
 

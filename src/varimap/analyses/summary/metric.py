@@ -17,7 +17,7 @@ from varimap.analyses.summary.ranking import (
     spread_to_rank_by,
 )
 from varimap.analyses.wording import spoken
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.figures.views import Surface
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.drift import Drift, find_drift

@@ -11,7 +11,7 @@ from varimap.analyses.result import Result
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.searching import BOUNDS, Errors
 from varimap.analyses.wording import percent
-from varimap.figures.axes import shown
+from varimap.figures.labels import shown
 from varimap.figures.prediction import predicted_against_measured
 from varimap.figures.views import Surface
 from varimap.models.learning.choice import best_rows, shortfall

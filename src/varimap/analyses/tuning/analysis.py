@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.result import Model, Result, State
+from varimap.analyses.model import Model, State
+from varimap.analyses.result import Result
 from varimap.analyses.tuning.hybrid_inputs import read_terms
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX, TuningSettings

@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from varimap.analyses.result import Result
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.recommending import Recommendations
-from varimap.figures.axes import level_text, shortened, shown, value_axis, wrapped
+from varimap.figures.axes import value_axis
+from varimap.figures.labels import level_text, shortened, shown, wrapped
 from varimap.figures.style import COLOURS, GREY
 from varimap.models.collective.two_phase import PHASES
 from varimap.models.maps.scales import Indices

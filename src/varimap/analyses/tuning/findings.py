@@ -17,7 +17,7 @@ from varimap.analyses.tuning.recommending import BAD_RUNS, Recommendations
 from varimap.analyses.tuning.verification import FILE, verifying_study
 from varimap.analyses.wording import bad_runs, listed, percent
 from varimap.counting import counted
-from varimap.figures.axes import setting_text, shown, shown_apart
+from varimap.figures.labels import setting_text, shown, shown_apart
 from varimap.models.collective.two_phase import PHASES
 
 

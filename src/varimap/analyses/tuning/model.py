@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 
 from varimap.analyses.configurations import beside
-from varimap.analyses.result import Model, State
+from varimap.analyses.model import Model, State
 from varimap.analyses.tuning.black_box import BlackBox
 from varimap.analyses.tuning.hybrid import HybridModel
 from varimap.analyses.tuning.problem import Problem

@@ -16,7 +16,7 @@ from varimap.analyses.configurations import (
     group_numbers,
     level_numbers,
 )
-from varimap.analyses.result import State
+from varimap.analyses.model import State
 from varimap.analyses.selection import selected
 from varimap.analyses.tuning.settings import TuningSettings
 from varimap.analyses.tuning.written import WrittenExperiment

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.result import State
+from varimap.analyses.model import State
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX
 from varimap.models.learning.search import Data, Pick, Search

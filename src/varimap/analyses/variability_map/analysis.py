@@ -9,7 +9,8 @@ from pydantic import BeforeValidator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
-from varimap.analyses.result import Model, Result, State
+from varimap.analyses.model import Model, State
+from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
 from varimap.analyses.variability_map.model import (
     Kind,

@@ -9,7 +9,7 @@ from scipy.special import bdtr
 from varimap.analyses.result import Result
 from varimap.analyses.variability_map.model import LEVEL, NAMES
 from varimap.analyses.variability_map.validation import Predictions, Validation, errors, is_relative
-from varimap.figures.axes import setting_text, shown
+from varimap.figures.labels import setting_text, shown
 from varimap.models.maps.scales import Floats
 
 _FEW_HELD_OUT = 20

@@ -8,10 +8,10 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.result import Model, State
+from varimap.analyses.model import Model, State
 from varimap.analyses.unfinished import BadRuns
 from varimap.errors import InputError
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of
 from varimap.tables.points import level_codes, level_texts, point_numbers

@@ -14,7 +14,7 @@ from varimap.analyses.watch.campaigns import MANY_MOMENTS, History, campaign_num
 from varimap.analyses.watch.differences import Differences
 from varimap.analyses.watch.findings import Timeline, of_events, state_the_rest, tabulate
 from varimap.analyses.wording import spoken
-from varimap.figures.axes import setting_text
+from varimap.figures.labels import setting_text
 from varimap.models.stats.groups import Ints
 from varimap.study.fields import Duration, Tolerance
 from varimap.tables.runs import Layout, Runs

@@ -11,7 +11,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from varimap.analyses.watch.findings import Timeline
-from varimap.figures.axes import level_axis, value_axis, wrapped
+from varimap.figures.axes import level_axis, value_axis
+from varimap.figures.labels import wrapped
 from varimap.figures.style import COLOURS, GREY
 from varimap.figures.views import Chart
 from varimap.tables.runs import Factor

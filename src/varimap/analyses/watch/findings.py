@@ -12,7 +12,7 @@ from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS
 from varimap.analyses.wording import bad_runs, listed, percent
 from varimap.counting import counted
-from varimap.figures.axes import shortened, shown, shown_apart
+from varimap.figures.labels import shortened, shown, shown_apart
 from varimap.study.fields import Metric
 
 _MOST_SAID = 4

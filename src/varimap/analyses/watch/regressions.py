@@ -9,7 +9,7 @@ from varimap.analyses.selection import selected
 from varimap.analyses.watch.campaigns import History, campaign_numbers
 from varimap.analyses.wording import bad_runs, percent, spoken
 from varimap.counting import counted
-from varimap.figures.axes import setting_text, shown_apart
+from varimap.figures.labels import setting_text, shown_apart
 from varimap.models.changes.latest import (
     REMEMBERED,
     Judgement,
