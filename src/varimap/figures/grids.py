@@ -228,7 +228,8 @@ class _Cells:
             labels = level_labels(self.panels, self.surface.factors[panel].unit, 20)
             titles = [f"{shortened(panel, 16)} = {label}" for label in labels]
         for index, plot in enumerate(plots):
-            plot.set_title(titles[index] if titles else "")
+            # Without `y`, Matplotlib measures the whole plot again to place each title.
+            plot.set_title(titles[index] if titles else "", y=1)
             if not plot.xaxis.get_tick_params().get("labelbottom", True):
                 plot.set_xlabel("")
             if not plot.yaxis.get_tick_params().get("labelleft", True):

@@ -29,7 +29,7 @@ def histograms(samples: Sequence[Floats], titles: Sequence[str], name: str, unit
         value_axis(plot.yaxis, "share of runs", "%", shares, log=False)
         if not plot.yaxis.get_tick_params()["labelleft"]:
             plot.set_ylabel("")
-        plot.set_title(title, fontsize=8)
+        plot.set_title(title, fontsize=8, y=1)
     return figure
 
 

@@ -73,7 +73,7 @@ class MetricSummary:
     def better(self) -> Better | None:
         return self.layout.metrics[self.name].better
 
-    @property
+    @cached_property
     def spread(self) -> str | None:
         """`cv`; `std` if there are negative values; None if no configuration has two runs."""
         return spread_to_rank_by(self.numbers) if self.numbers["std"].count() else None

@@ -94,5 +94,4 @@ def rankings(
 
 
 def spread_to_rank_by(numbers: pd.DataFrame) -> str:
-    known = numbers[["cv", "std"]].count()
-    return "cv" if known["cv"] >= 0.9 * known["std"] else "std"
+    return "cv" if numbers["cv"].count() >= 0.9 * numbers["std"].count() else "std"

@@ -24,7 +24,9 @@ class Differences:
         self.jobs = {job["id"]: job for job in jobs if "id" in job}
         modelled = {*layout.factors, *layout.metrics, *FIXED_COLUMNS}
         modelled |= {*EARLIER_TRIES.values(), LOST_SECONDS}
-        self.columns = ["host", *(name for name in history.frame if name not in modelled)]
+        columns = ["host", *(name for name in history.frame if name not in modelled)]
+        self._values = {name: history.frame[name].array for name in columns}
+        self._runs = history.frame["run"].to_numpy()
 
     def at(self, point: int) -> Iterator[str]:
         """Facts that hold at every point on one side of `point`, and at none on the other."""
@@ -41,10 +43,17 @@ class Differences:
             yield f"{name}: {change}"
 
     def _facts(self, point: int) -> Facts:
-        rows = self.history.frame.iloc[np.flatnonzero(self.history.point_of_run == point)]
-        facts = {(name, str(v)) for name in self.columns for v in pd.unique(rows[name].dropna())}
+        rows = np.flatnonzero(self.history.point_of_run == point)
+        facts = {
+            (name, str(value))
+            for name, column in self._values.items()
+            for value in column[rows].unique()
+            if pd.notna(value)
+        }
         lengths = {len(job) for job in self.jobs}
-        for job in {run[:length] for run in rows["run"] for length in lengths} & self.jobs.keys():
+        for job in {
+            run[:length] for run in self._runs[rows] for length in lengths
+        } & self.jobs.keys():
             for name, text in self.jobs[job].items():
                 if name not in _ALWAYS_NEW:
                     parts = text.split(_SEPARATORS[name]) if name in _SEPARATORS else [str(text)]

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from varimap.analyses.watch.findings import Timeline
 from varimap.figures.axes import level_axis, value_axis
@@ -46,23 +47,30 @@ def _histories(timeline: Timeline) -> Figure:
         ]
         _history(plot, own, points["place"][spreads], timeline.noun)
         value_axis(plot.yaxis, timeline.label, timeline.metric.unit, own["value"].dropna(), ticks=3)
-        plot.set_title(wrapped(name.replace(" = ", "="), 110 // columns + 12), fontsize=8)
+        plot.set_title(wrapped(name.replace(" = ", "="), 110 // columns + 12), fontsize=8, y=1)
         lowest = number + columns >= len(names)
         plot.xaxis.set_tick_params(labelbottom=lowest)
-        if dated:
-            plot.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
-            plot.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-        else:
+        if not dated:
             level_axis(plot.xaxis, "campaign", Factor(categorical=True), labels)
             for label in plot.get_xticklabels():
                 label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
         plot.xaxis.get_offset_text().set_visible(lowest)
         plot.set_xlabel(("date (UTC)" if dated else "campaign") if lowest else "")
+    if dated:
+        _tick_dates(plots[0])
     for plot in plots[len(names) :]:
         plot.remove()
     entries = {line.get_label(): line for plot in figure.axes for line in plot.get_lines()}
     figure.legend(entries.values(), map(str, entries), loc="outside upper center", ncols=4)
     return figure
+
+
+def _tick_dates(plot: Axes) -> None:
+    """Finds the ticks once. A date locator would do so for each panel in each layout pass."""
+    locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+    plot.xaxis.set_major_locator(locator)
+    plot.xaxis.set_major_locator(FixedLocator(list(plot.get_xticks())))
+    plot.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
 
 def _history(plot: Axes, own: pd.DataFrame, spread_changes: "pd.Series[Any]", noun: str) -> None:
