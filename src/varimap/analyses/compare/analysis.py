@@ -9,8 +9,6 @@ from pydantic import model_validator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.compare.findings import labelled, state_verdicts, tabulate
-from varimap.analyses.compare.judging import judged
-from varimap.analyses.compare.other_campaigns import OtherCampaigns
 from varimap.analyses.compare.sentences import SIDES, Sentences
 from varimap.analyses.compare.sides import PAIR, RISK, Pair, Sides
 from varimap.analyses.configurations import Configurations, beside
@@ -78,6 +76,8 @@ class Compare(Analysis):
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.compare.figure import ratio_chart  # loads Matplotlib
+        from varimap.analyses.compare.judging import judged  # loads scipy.stats
+        from varimap.analyses.compare.other_campaigns import OtherCampaigns
 
         tries = inputs.tries()
         layout, metric = tries.layout, tries.layout.metric(self.metric)
