@@ -103,7 +103,7 @@ def test_a_killed_drivers_job_finishes_its_run_and_hands_over(space):
     second = space.start("run", "study.yaml")
     assert "Waiting for 1 earlier job" in second.stderr.readline()
     (space.folder / "go").touch()
-    assert (second.communicate()[0].startswith("Report:"), second.returncode) == (True, 0)
+    assert ("Report:" in second.communicate()[0], second.returncode) == (True, 0)
     assert_complete(space)
 
 

@@ -3,33 +3,6 @@
 from varimap.pipeline.jobs import TRIES
 
 
-def runs_used(wildcards):
-    return [paths.runs(name) for name in study.analyses[wildcards.analysis].experiments]
-
-
-def results_used(wildcards):
-    return [paths.findings(name) for name in study.analyses[wildcards.analysis].upstream]
-
-
-def parts(wildcards):
-    count = study.analyses[wildcards.analysis].parts
-    return [paths.part(wildcards.analysis, part) for part in range(count)]
-
-
-def memory(wildcards, attempt):
-    """In MB, for a cluster's scheduler. A table takes some 20 times its file's size."""
-    tables = map(session.paths.runs, study.analyses[wildcards.analysis].experiments)
-    size = sum(path.stat().st_size for path in tables if path.exists())
-    return (1500 + 20 * size // 2**20) * (2 if attempt == 2 else 1)
-
-
-def with_figures(folder):
-    labels = {"figure": "{figure}"}
-    return report(
-        directory(folder), patterns=["{figure}.png"], category="{analysis}", labels=labels
-    )
-
-
 rule analyse:
     """A quick analysis."""
     input:

@@ -2,11 +2,6 @@
 # they, or the experiment's settings, have changed.
 
 
-def jobs_run(wildcards):
-    measured = study.experiments[wildcards.experiment].recipe
-    return paths.jobs_run(wildcards.experiment) if measured else []
-
-
 rule collect:
     """Parse the runs, and keep one good record for each slot."""
     input:

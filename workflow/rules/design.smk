@@ -1,18 +1,5 @@
 # A plan is what the study wants, less what the journal has. The driver makes the first one, unless
 # a build must come first. More rounds follow only where results or time limits decide what is left.
-from varimap.pipeline.plans import planned_jobs
-
-
-def receipts(experiment, number):
-    jobs = planned_jobs(session, experiment, number)
-    return [paths.receipt(experiment, number, batch) for batch in range(1, len(jobs) + 1)]
-
-
-def build_or_last_round(wildcards):
-    if wildcards.round != "1":
-        return receipts(wildcards.experiment, int(wildcards.round) - 1)
-    builds = study.experiments[wildcards.experiment].builds
-    return [paths.sources(wildcards.experiment)] if builds else []
 
 
 rule build:

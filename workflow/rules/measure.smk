@@ -1,30 +1,5 @@
 # Appends runs to the journal. No rule declares the journal, so Snakemake never deletes it.
-import itertools
 import sys
-
-from varimap.measure.launchers import job_resources
-from varimap.pipeline.plans import planned_job
-
-
-def job_of(wildcards):
-    return planned_job(session, wildcards.experiment, int(wildcards.round), int(wildcards.batch))
-
-
-def allocation(resource):
-    return lambda wildcards: job_resources(job_of(wildcards).shape)[resource]
-
-
-def receipts_of_all_rounds(wildcards):
-    name, found = wildcards.experiment, []
-    if not (session.request.executes and session.pending.get(name)):
-        return receipts(name, 1)
-    for number in itertools.count(1):
-        if number > 1 or study.experiments[name].builds:
-            checkpoints.design.get(experiment=name, round=number)
-        latest = receipts(name, number)
-        found += latest
-        if not latest or name not in session.in_rounds:
-            return [*found, paths.plan(name, number)]
 
 
 rule measure:
