@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint docs perf papers compiler
+.PHONY: install demo test test-all lint docs perf papers compiler
 
 install: $(INSTALLED)
 
@@ -21,8 +21,13 @@ compiler:
 demo: compiler install
 	@$(BIN)/varimap run config/config.yaml
 
-test: compiler install
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadgroup
+
+test: install
+	$(PYTEST) -m "not slow"
+
+test-all: compiler install
+	$(PYTEST)
 
 lint: install
 	$(BIN)/ruff check

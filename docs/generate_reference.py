@@ -10,7 +10,7 @@ from varimap.analyses.base import Analysis
 from varimap.analyses.registry import ANALYSES
 from varimap.benchmarks.registry import BENCHMARKS
 from varimap.design.registry import DESIGNS
-from varimap.pipeline.request import Settings
+from varimap.run.request import Settings
 from varimap.study.experiment import DesignChoice, MeasuredExperiment
 from varimap.study.imports import ImportedExperiment
 from varimap.study.model import Study

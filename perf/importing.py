@@ -44,7 +44,7 @@ from varimap.tables.importing.experiment import import_experiment
 factors = "host_scheduler guest_scheduler file_size record_size threads mode frequency".split()
 experiment = ImportedExperiment(data=sys.argv[1], factors=factors, metrics=["throughput"])
 runs = import_experiment(experiment, Path())
-assert len(runs.frame) == int(sys.argv[2]) and not runs.layout.warnings
+assert len(runs.frame) == int(sys.argv[2]) and not runs.schema.warnings
 runs.save(Path(sys.argv[1]).with_suffix(".parquet"))
 """
 PEER = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_parquet(sys.argv[1] + '.parquet')"

@@ -13,10 +13,10 @@ from scipy.stats import genextreme
 from varimap import fit_gev, read_runs
 from varimap.models.noise.mending import mended
 from varimap.models.noise.profiles import PROFILES
-from varimap.models.noise.slowdown import predict
 from varimap.models.noise.timeline import timeline
 from varimap.models.noise.trace import joined
 from varimap.models.simulate.bulk_synchronous import simulate
+from varimap.models.simulate.slowdown import predict
 
 sys.path.insert(0, str(ROOT / "tests"))
 from support.noise import interval_times

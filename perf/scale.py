@@ -21,9 +21,9 @@ from varimap.benchmarks.fileio import Mode
 from varimap.measure import journal
 from varimap.measure.site import Site
 from varimap.measure.tasks import task_of
-from varimap.pipeline.driver import new_session
-from varimap.pipeline.measured import Measured
-from varimap.pipeline.request import Request
+from varimap.run.driver import new_session
+from varimap.run.progress import ExperimentProgress
+from varimap.run.request import Request
 
 VARIMAP = Path(sys.executable).parent / "varimap"
 SCHEDULERS = ["cfq", "deadline", "noop"]
@@ -55,7 +55,7 @@ def study(modes, host_schedulers):
 def write_journal(folder, short_by):
     """All the study's runs but the last few, a file for each pass."""
     session = new_session(folder / "s.yaml", Request(site=Site(), workdir=folder))
-    measured, rng = Measured(session, "io"), np.random.default_rng(1)
+    measured, rng = ExperimentProgress(session, "io"), np.random.default_rng(1)
     ids, frame = list(measured.configurations), measured.columns[0]
     kind = frame.groupby(["mode", "host_scheduler", "guest_scheduler"]).ngroup().to_numpy()
     level = frame["frequency"] * frame["threads"] ** 0.4 * np.log(frame["file_size"]) / 50

@@ -14,7 +14,7 @@ from varimap.design.samples import Samples
 from varimap.design.slots import Want, open_slots
 from varimap.design.stopping import StoppingRule
 from varimap.models.stats.intervals import Intervals
-from varimap.models.stats.stopping import interval_precision
+from varimap.models.stopping import interval_precision
 from varimap.study.repeat import Repeat
 
 BLOCKS, SIZE, PRECISION, CAP = 17, 600, 0.02, 5000

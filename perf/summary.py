@@ -13,7 +13,7 @@ from varimap.analyses.base import Inputs
 from varimap.analyses.effects.analysis import Effects
 from varimap.analyses.running import run_analysis
 from varimap.analyses.summary.analysis import Summary
-from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
+from varimap.tables.runs import Factor, Runs, TableSchema, with_fixed_columns
 
 LEVELS = {"host": 3, "guest": 3, "mode": 13, "frequency": 15, "threads": 9, "sizes": 6}
 RUNS = 40
@@ -27,8 +27,8 @@ def synthetic_runs():
     frame["started"] = pd.to_datetime(frame.index, unit="s", utc=True)
     frame = frame.assign(run=frame.index, block=grid[0] // 10, status="ok", system="", campaign="")
     factors, metrics = dict.fromkeys(LEVELS, Factor()), {"y": {"better": "higher"}}
-    layout = Layout(factors=factors, metrics=metrics, configurations=count, synthetic=True)
-    return Runs(with_fixed_columns(frame, layout), layout)
+    schema = TableSchema(factors=factors, metrics=metrics, configurations=count, synthetic=True)
+    return Runs(with_fixed_columns(frame, schema), schema)
 
 
 def cost():
@@ -43,7 +43,7 @@ def cost():
             result.save(folder)
             took = time.process_time() - start
         report(
-            f"{method} of {runs.layout.configurations:,} synthetic configurations x {RUNS} runs",
+            f"{method} of {runs.schema.configurations:,} synthetic configurations x {RUNS} runs",
             f"{took:.0f} s of CPU, {took / peer:.0f} times pandas's five quantiles alone",
             "120 s",
             result.status == "ok" and took <= 120,

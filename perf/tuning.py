@@ -11,15 +11,15 @@ from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.tuning.evaluation import Trials
 from varimap.analyses.tuning.problem import Problem
 from varimap.models.learning.search import AUTO, Pick
-from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
+from varimap.tables.runs import Factor, Runs, TableSchema, with_fixed_columns
 
 
 def shortfalls(frame, tune, **evaluate):
     """The mean shortfall of each way of choosing. `frame` has the factors, and then `rate`."""
     factors = {n: Factor(categorical=frame[n].dtype.kind not in "iuf") for n in frame.columns[:-1]}
-    layout = Layout(factors=factors, metrics={"rate": {"better": "higher"}})
+    schema = TableSchema(factors=factors, metrics={"rate": {"better": "higher"}})
     fixed = {"run": range(len(frame)), "status": "ok", "system": "", "campaign": ""}
-    runs = Runs(with_fixed_columns(frame.assign(**fixed), layout), layout)
+    runs = Runs(with_fixed_columns(frame.assign(**fixed), schema), schema)
     settings = {"method": "tuning", "experiment": "e", "tune": tune, "evaluate": evaluate}
     analysis = find_analysis(settings)
     problem = Problem.of(analysis, Inputs(analysis, {"e": runs}, seed=0))

@@ -13,7 +13,7 @@ class SlowRuns(Analysis):
 
     def run(self, inputs: Inputs) -> Result:
         runs = inputs.runs()
-        frame, factors = runs.frame, list(runs.layout.factors)
+        frame, factors = runs.frame, list(runs.schema.factors)
         if not factors:
             raise NotEnoughData("There are no configurations to compare.")
         usual = frame.groupby(factors)["seconds"].transform("median")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
-from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
+from varimap.tables.runs import Factor, Runs, TableSchema, with_fixed_columns
 
 
 class Figure(NamedTuple):
@@ -40,13 +40,13 @@ def case(trials, quick=0):
     return mark
 
 
-def table(frame, factors, metrics, **layout):
+def table(frame, factors, metrics, **schema):
     """A synthetic runs table. Rows are good runs unless `frame` has a `status`."""
     kinds = {name: Factor(categorical=frame[name].dtype.kind not in "iuf") for name in factors}
-    layout = Layout(factors=kinds, metrics=metrics, synthetic=True, **layout)
+    schema = TableSchema(factors=kinds, metrics=metrics, synthetic=True, **schema)
     known = {"run": range(len(frame)), "status": "ok", "system": "here", "campaign": "default"}
     frame = frame.assign(**{name: value for name, value in known.items() if name not in frame})
-    return Runs(with_fixed_columns(frame, layout), layout)
+    return Runs(with_fixed_columns(frame, schema), schema)
 
 
 def analysed(runs, seed=0, **settings):

@@ -27,7 +27,7 @@ def _traced(lengths, random):
     trace.attrs = {"span": ends[-1] + _GAP}
     runs = table(pd.DataFrame({"overhead": [0.0]}), [], {"overhead": {}}, traces=[DETOURS])
     return Runs(
-        runs.frame, runs.layout.model_copy(update={"synthetic": False}), {(DETOURS, "0"): trace}
+        runs.frame, runs.schema.model_copy(update={"synthetic": False}), {(DETOURS, "0"): trace}
     )
 
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from varimap.models.distributions.mixture import Mixture
     from varimap.models.distributions.mixture_fit import fit_mixture
     from varimap.models.maps import MARS, AutoMap, Delaunay, LinearShepard
-    from varimap.pipeline.paths import SNAKEFILE
+    from varimap.run.paths import SNAKEFILE
     from varimap.tables.importing.reading import read_runs
 
 # Loaded on first use, so that the runner and `varimap --help` start at once.
@@ -44,7 +44,7 @@ _MODULES = {
     "models.distributions.mixture": ("Mixture",),
     "models.distributions.mixture_fit": ("fit_mixture",),
     "models.maps": ("MARS", "AutoMap", "Delaunay", "LinearShepard"),
-    "pipeline.paths": ("SNAKEFILE",),
+    "run.paths": ("SNAKEFILE",),
     "tables.importing.reading": ("read_runs",),
 }
 

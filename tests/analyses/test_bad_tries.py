@@ -23,7 +23,7 @@ def test_a_run_that_reported_nothing_counts_against_each_of_its_results():
     rows += [("rw", 1, None, np.nan, "failed")]
     frame = pd.DataFrame(rows, columns=["rw", "jobs", "operation", "rate", "status"])
     table = runs_table(frame, ["rw", "jobs", "operation"], RATE)
-    table.layout.result_keys = ["operation"]
+    table.schema.result_keys = ["operation"]
     assert tallies(table) == {
         ("read", 1, "read"): (1, 0, 0),
         ("read", 2, "read"): (1, 0, 0),

@@ -10,7 +10,7 @@ from support import ROOT
 import varimap
 from varimap import InputError, Result, analyse
 from varimap.analyses.choosing import default_analyses
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 ROLES = {"factors": ["threads", "size"], "metrics": {"bw": {"unit": "MB/s", "better": "higher"}}}
 
@@ -124,7 +124,7 @@ def test_an_installed_package_adds_a_method_and_a_default(frame, tmp_path, monke
     frame["seconds"] = np.where(frame.index == 0, 9, 1)
     result = analyse(frame, "slow", factors="threads", metrics="seconds", times=2)
     assert result.findings == ["1 of 72 runs were slow."]
-    assert "e-slow" in default_analyses({"e": Layout(factors={}, metrics={"y": {}})})
+    assert "e-slow" in default_analyses({"e": TableSchema(factors={}, metrics={"y": {}})})
     result.save(tmp_path / "out")
     assert json.loads((tmp_path / "out/findings.json").read_text())["figures"][0]["name"] == "slow"
 

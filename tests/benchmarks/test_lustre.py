@@ -69,7 +69,7 @@ def test_the_table_has_what_took_effect(tmp_path, ior):
 def test_the_stripe_count_is_read_back_with_any_api(tmp_path, ior):
     table = measure(tmp_path, ior(stripe_count=16))
     assert table.frame["actual_stripe_count"].tolist() == [4, 4]
-    assert "stripe_count = 16, but 4 took effect" in " ".join(table.layout.warnings)
+    assert "stripe_count = 16, but 4 took effect" in " ".join(table.schema.warnings)
 
 
 @pytest.mark.parametrize(("cb_nodes", "stops"), [(7, False), (8, True)])

@@ -20,7 +20,7 @@ MAY_TRACE = os.access(TRACEFS / "instances", os.W_OK)
 def test_a_measured_trace_is_parsed_from_the_journal(tmp_path):
     study = {"benchmark": "detour", "options": {"duration": "100ms"}, "repeat": 2}
     runs = sessions.measure(tmp_path, study)
-    assert runs.frame["status"].tolist() == ["ok", "ok"] and runs.layout.traces == ["detours"]
+    assert runs.frame["status"].tolist() == ["ok", "ok"] and runs.schema.traces == ["detours"]
     for row in runs.frame.itertuples():
         trace = runs.traces["detours", row.run]
         assert trace["duration"].sum() / trace.attrs["span"] == pytest.approx(row.overhead)

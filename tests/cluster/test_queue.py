@@ -10,7 +10,7 @@ from support.modules import script
 from support.studies import wait_until
 
 from varimap.measure import scheduler
-from varimap.pipeline import slurm_plugin
+from varimap.run import slurm_plugin
 
 pytestmark = pytest.mark.xdist_group("slurm")
 

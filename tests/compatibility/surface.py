@@ -9,7 +9,7 @@ from varimap.benchmarks.registry import BENCHMARKS
 from varimap.cli.app import app
 from varimap.cli.schema import study_schema
 from varimap.design.registry import DESIGNS
-from varimap.pipeline.request import Settings
+from varimap.run.request import Settings
 
 
 def names():

@@ -153,7 +153,7 @@ def test_a_list_is_crossed_with_the_other_factors(tmp_path):
         ("b", 1024, 1),
         ("a", 2048, 4),
     ]
-    assert measured.layout.factors["size"].unit == "B"
+    assert measured.schema.factors["size"].unit == "B"
 
 
 def test_a_list_can_come_from_a_file(tmp_path):

@@ -129,7 +129,7 @@ def test_retries_keep_one_row_and_are_counted(tmp_path):
     command = "echo >> tries; test $(wc -l < tries) -ge 3"
     table = measure(tmp_path, {"command": command, "retries": 5, "repeat": 1})
     assert (table.frame["status"].tolist(), len(lines(tmp_path / "tries"))) == (["ok"], 3)
-    assert table.layout.notes[0].startswith("2 failed tries")
+    assert table.schema.notes[0].startswith("2 failed tries")
 
 
 @pytest.mark.parametrize("blocks", [3, 30])
@@ -138,7 +138,7 @@ def test_first_runs_that_fail_alike_stop_the_experiment(tmp_path, blocks):
     table = measure(tmp_path, experiment | {"repeat": {"runs": 30, "blocks": blocks}})
     assert len(table.frame) == 5
     assert (
-        "the first 5 runs all failed alike (exit status 3: no licence" in table.layout.warnings[0]
+        "the first 5 runs all failed alike (exit status 3: no licence" in table.schema.warnings[0]
     )
 
 

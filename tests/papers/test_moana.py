@@ -66,7 +66,7 @@ def test_a_sites_own_grid_needs_no_stand_in():
     )
     frame["throughput"] = np.random.default_rng(0).lognormal(size=len(frame))
     table = runs_table(frame, list(levels), {"throughput": Metric()}, synthetic=False)
-    table.layout.measured = True
+    table.schema.measured = True
     analysis = find_analysis({"method": "paper", "paper": "moana", "uses": ["grid"]})
     origin = Origin("this machine", synthetic=False, note="")
     page = Page("Figure 4", Inputs(analysis, {"grid": table}, 1), analysis.uses, origin)

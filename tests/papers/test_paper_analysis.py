@@ -106,7 +106,7 @@ def test_only_what_is_drawn_from_synthetic_data_is_marked(tmp_path, overview):
 
 def test_a_sites_own_runs_are_not_called_public(tmp_path, overview):
     real = table(False)
-    real.layout.measured = True
+    real.schema.measured = True
     assert run(tmp_path, overview, real=real)[1]["source"]["Figure 1"] == "this machine"
 
 

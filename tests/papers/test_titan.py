@@ -11,7 +11,7 @@ from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.measure.launchers import Shape
 from varimap.papers.titan import EXPERIMENTS
-from varimap.pipeline.measured import Measured
+from varimap.run.progress import ExperimentProgress
 
 CONFIG = Path(__file__).parents[2] / "config"
 
@@ -22,10 +22,10 @@ def test_the_studies_plan_the_papers_counts(tmp_path, name):
     study["experiments"].pop("vast", None)
     study["analyses"] = {key: study["analyses"][key] for key in ("search", "relative_search")}
     session = session_for(tmp_path, yaml.safe_dump(study, sort_keys=False))
-    sets = {role: len(Measured(session, role).configurations) for role in EXPERIMENTS}
+    sets = {role: len(ExperimentProgress(session, role).configurations) for role in EXPERIMENTS}
     assert sets == {role: count for role, (_, count) in EXPERIMENTS.items()}
     assert sum(sets.values()) == 119
-    nodes = Measured(session, "samples").columns[0]["nodes"]
+    nodes = ExperimentProgress(session, "samples").columns[0]["nodes"]
     assert (len(nodes), (nodes <= 128).sum()) == (3578, 2720)
     assert nodes[nodes > 128].value_counts().to_dict() == {256: 280, 512: 280, 800: 280, 1000: 18}
 
@@ -39,11 +39,11 @@ def simulated(folder, bursts, **factors):
 
 def test_the_simulator_is_marked_repeatable_and_needs_no_allocation(tmp_path):
     first, second = (simulated(tmp_path / name, 6000, nodes=[64]) for name in "ab")
-    assert first.layout.synthetic and first.frame["synthetic"].all()
+    assert first.schema.synthetic and first.frame["synthetic"].all()
     assert first.frame["burst_time"].equals(second.frame["burst_time"])
     assert 5980 < len(first.frame) < 6000 and first.frame["open_time"].max() <= 30
     session = session_for(tmp_path / "a", (tmp_path / "a" / "study.yaml").read_text())
-    assert Measured(session, "e").shapes == [Shape()]
+    assert ExperimentProgress(session, "e").shapes == [Shape()]
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def searched(tmp_path_factory):
 
 def test_the_simulator_lies_outside_the_searched_space(searched):
     table, result = searched
-    times = table.frame.query("nodes <= 64").groupby(list(table.layout.factors))["burst_time"]
+    times = table.frame.query("nodes <= 64").groupby(list(table.schema.factors))["burst_time"]
     noise = np.sqrt(np.mean((times.sem() / times.mean()) ** 2))
     assert "135,000 models" in result.findings[0] and result.synthetic
     fitted = result.predict(times.mean().index.to_frame(index=False))["prediction"].to_numpy()

@@ -28,7 +28,7 @@ def report(tmp_path_factory):
     frame["status"] = ["failed", "failed", "timeout"] + ["ok"] * 21
     frame["reason"] = [MARKUP, MARKUP, "over 5 s"] + [None] * 21
     table = runs_table(frame, ["size", "<b>"], {"<i>": {"unit": "B/s"}}, {"size": "B"})
-    table.layout.notes.append(MARKUP)
+    table.schema.notes.append(MARKUP)
     for folder in ("io/failed", "broken"):
         (root / folder).mkdir(parents=True)
     table.save(root / "io/runs.parquet")

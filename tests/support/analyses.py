@@ -7,13 +7,13 @@ import pandas as pd
 from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.result import Result
 from varimap.analyses.running import run_analysis
-from varimap.tables.runs import Factor, Layout, Runs, with_fixed_columns
+from varimap.tables.runs import Factor, Runs, TableSchema, with_fixed_columns
 
 
 def runs_table(frame, factors, metrics, units=None, synthetic=True):
     """`metrics` maps a column to its unit and direction; `units` does so for factors."""
     sizes = frame.groupby(list(factors)).size() if factors else pd.Series([len(frame)])
-    layout = Layout(
+    schema = TableSchema(
         factors={
             name: Factor(
                 unit=(units or {}).get(name, ""), categorical=frame[name].dtype.kind not in "iuf"
@@ -27,7 +27,7 @@ def runs_table(frame, factors, metrics, units=None, synthetic=True):
     )
     known = {"run": range(len(frame)), "status": "ok", "system": "test", "campaign": "default"}
     frame = frame.assign(**{name: value for name, value in known.items() if name not in frame})
-    return Runs(with_fixed_columns(frame, layout), layout)
+    return Runs(with_fixed_columns(frame, schema), schema)
 
 
 def checked(result):
@@ -46,7 +46,7 @@ def checked(result):
 def analyse(table, seed=1, **settings):
     """The checked result of one analysis of one table."""
     analysis = find_analysis({"experiment": "runs", **settings})
-    analysis.check({"runs": table.layout})
+    analysis.check({"runs": table.schema})
     return checked(run_analysis(Inputs(analysis, {"runs": table}, seed)))
 
 

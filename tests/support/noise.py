@@ -47,8 +47,8 @@ def interval_times(trace, work, offsets, intervals):
 
 def with_trace(kind, frame):
     runs = runs_table(pd.DataFrame({"overhead": [0.1]}), [], {"overhead": {}}, synthetic=False)
-    runs.layout.traces = [kind]
-    return Runs(runs.frame, runs.layout, {(kind, "0"): frame})
+    runs.schema.traces = [kind]
+    return Runs(runs.frame, runs.schema, {(kind, "0"): frame})
 
 
 def noisy(trace, **columns):

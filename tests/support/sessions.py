@@ -9,12 +9,12 @@ from varimap.measure.batch import Batch
 from varimap.measure.process import Supervisor
 from varimap.measure.runner import Runner
 from varimap.measure.site import Site
-from varimap.pipeline import collecting, rounds
-from varimap.pipeline.checking import Checker
-from varimap.pipeline.driver import experiment_digests, new_session
-from varimap.pipeline.measured import Measured
-from varimap.pipeline.plans import Plan
-from varimap.pipeline.request import Request
+from varimap.run import collecting, rounds
+from varimap.run.checking import Checker
+from varimap.run.driver import experiment_digests, new_session
+from varimap.run.plans import Plan
+from varimap.run.progress import ExperimentProgress
+from varimap.run.request import Request
 from varimap.tables.runs import Runs
 
 
@@ -31,7 +31,7 @@ def session_for(folder, study, site=None, **request):
 
 
 def planned(folder, experiment, **options):
-    return Measured(session_for(folder, experiment, **options), "e")
+    return ExperimentProgress(session_for(folder, experiment, **options), "e")
 
 
 def refusal(folder, study, **options):
@@ -68,7 +68,7 @@ def measure(folder, study, name="e", **options):
 
 def _run_round(session, name, number):
     folder = session.paths.round(name, number)
-    rounds.design(Measured(session, name), number)
+    rounds.design(ExperimentProgress(session, name), number)
     jobs = Plan.load(folder).jobs
     for position in range(1, len(jobs) + 1):
         with Supervisor() as supervisor:

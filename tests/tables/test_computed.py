@@ -40,7 +40,7 @@ def test_a_computed_metric_has_base_units_and_a_direction(tmp_path, collect):
     frame = table.frame.sort_values(["size", "wait"])
     assert list(frame["rate"]) == [6144, 3072, 2048, 12288, 6144, 4096]
     assert list(frame["effective"]) == pytest.approx([1, 1 / 2, 1 / 3] * 2)
-    assert (table.layout.units["rate"], table.layout.metrics["rate"].better) == ("B/s", "higher")
+    assert (table.schema.units["rate"], table.schema.metrics["rate"].better) == ("B/s", "higher")
 
 
 @either
@@ -48,20 +48,20 @@ def test_dropped_rows_are_counted_and_set_no_record(tmp_path, collect):
     table = collect(tmp_path, metrics=COMPUTED, keep="wait >= 2s")
     frame = table.frame.sort_values(["size", "wait"])
     assert list(frame["effective"]) == pytest.approx([1, 2 / 3] * 2)
-    assert "Dropped 2 of 6 results, which do not have wait >= 2s." in table.layout.notes
+    assert "Dropped 2 of 6 results, which do not have wait >= 2s." in table.schema.notes
 
 
 @either
 def test_a_division_by_zero_empties_only_its_own_rows(tmp_path, collect):
     table = collect(tmp_path, metrics={"odd": {"expression": "1 / (wait - 2)"}})
     assert sorted(table.frame["odd"].dropna()) == [-1, -1, 1, 1]
-    assert any("'odd' is empty in 2 of 6" in text for text in table.layout.warnings)
+    assert any("'odd' is empty in 2 of 6" in text for text in table.schema.warnings)
 
 
 @either
 def test_a_configuration_that_loses_every_row_is_reported(tmp_path, collect):
     table = collect(tmp_path, keep="size > 6KiB")
-    assert "`keep` drops every result of 1 of the configurations." in table.layout.warnings
+    assert "`keep` drops every result of 1 of the configurations." in table.schema.warnings
 
 
 def test_expressions_cost_no_runs_and_a_dropped_run_is_not_made_again(tmp_path):
@@ -78,7 +78,7 @@ def test_an_import_may_have_only_computed_metrics(tmp_path):
     (tmp_path / "runs.csv").write_text("n,a,b\n1,6,2\n2,8,2\n")
     written = {"data": "runs.csv", "factors": ["n"], "metrics": {"c": {"expression": "a / b"}}}
     table = import_experiment(validated(ImportedExperiment, written), tmp_path)
-    assert list(table.layout.metrics) == ["c"]
+    assert list(table.schema.metrics) == ["c"]
     assert table.frame[["c", "status"]].to_numpy().tolist() == [[3, "ok"], [4, "ok"]]
 
 

@@ -34,7 +34,7 @@ def made(folder):
 
 
 def warnings(table):
-    return " ".join(table.layout.warnings)
+    return " ".join(table.schema.warnings)
 
 
 def test_a_renamed_experiment_keeps_its_runs_and_twins_share_none(tmp_path):
@@ -52,7 +52,7 @@ def test_a_level_that_is_taken_out_and_put_back_costs_no_runs(tmp_path):
     first = measure(tmp_path, COUNTED).frame
     fewer = measure(tmp_path, COUNTED | {"factors": {"n": [2]}})
     assert set(fewer.frame["n"]) == {2}
-    assert "keeps 3 runs" in fewer.layout.notes[0]
+    assert "keeps 3 runs" in fewer.schema.notes[0]
     assert measure(tmp_path, COUNTED).frame.equals(first)
     assert made(tmp_path) == 6
 
@@ -111,7 +111,7 @@ def test_a_run_with_several_results_and_a_setting_that_did_not_take(tmp_path):
         tmp_path, {"benchmark": "pair.py:Pair", "factors": {"size": [0, 2]}, "repeat": 2}
     )
     good, failed = (table.frame[table.frame["status"] == each] for each in ("ok", "failed"))
-    assert list(table.layout.factors) == ["size", "operation"]
+    assert list(table.schema.factors) == ["size", "operation"]
     assert (good["run"].nunique(), good["rate"].tolist()) == (2, [3072] * 4)
     assert failed["reason"].str.contains("ZeroDivisionError").tolist() == [True, True]
     assert "asked for size = 2, but 3 took effect" in warnings(table)
@@ -131,7 +131,7 @@ def test_a_metric_that_no_run_reports_is_left_out(tmp_path):
     unreported = ADAPTER.replace('{"rate": {', '{"latency": {"unit": "s"}, "rate": {')
     (tmp_path / "pair.py").write_text(unreported)
     table = measure(tmp_path, {"benchmark": "pair.py:Pair", "repeat": 1})
-    assert list(table.layout.metrics) == ["rate", "seconds"]
+    assert list(table.schema.metrics) == ["rate", "seconds"]
 
 
 def test_a_runs_darshan_log_gives_metrics(tmp_path):
@@ -141,7 +141,7 @@ def test_a_runs_darshan_log_gives_metrics(tmp_path):
     table = measure(tmp_path, {"command": f"cp '{log}' log", "metrics": metrics, "repeat": 1})
     # 2,048 ranks wrote 1 GiB each, and the file has a small header.
     assert 0 <= table.frame["bytes_written"].item() - 2 * 2**40 < 2**16
-    bandwidth = table.layout.metrics["bandwidth"]
+    bandwidth = table.schema.metrics["bandwidth"]
     assert (bandwidth.unit, bandwidth.better) == ("B/s", "higher")
 
 
@@ -163,5 +163,5 @@ def test_a_try_that_was_made_again_is_in_the_table(tmp_path):
     ],
 )
 def test_a_time_limit_makes_a_benchmarks_rates_of_fixed_duration(tmp_path, study, fixed):
-    layout = planned(tmp_path, {"benchmark": "fio", **study}).layout
-    assert layout.metrics["bandwidth"].fixed == fixed
+    schema = planned(tmp_path, {"benchmark": "fio", **study}).schema
+    assert schema.metrics["bandwidth"].fixed == fixed

@@ -3,13 +3,13 @@ import pytest
 
 from varimap.errors import InputError
 from varimap.tables.points import level_codes, read_points
-from varimap.tables.runs import Factor, Layout
+from varimap.tables.runs import Factor, TableSchema
 
 
 def test_a_label_keeps_its_spelling(tmp_path):
     factors = {"gcc": Factor(categorical=True), "size": Factor(unit="B", categorical=True)}
     (tmp_path / "p.csv").write_text("GCC,size\n9.10,4KiB\n9.1,1KiB\n")
-    _, points = read_points(tmp_path / "p.csv", Layout(factors=factors, metrics={}))
+    _, points = read_points(tmp_path / "p.csv", TableSchema(factors=factors, metrics={}))
     assert level_codes(points["gcc"], ["9.1", "9.10"]) == [1, 0]
     assert points["size"].tolist() == [4096, 1024]
 

@@ -8,7 +8,7 @@ from support import ROOT, absent
 from support.sessions import measure, session_for
 
 from varimap.errors import InputError
-from varimap.pipeline.checking import Checker
+from varimap.run.checking import Checker
 
 # Sites provide these, and no package does.
 SITE_TOOLS = ("ior", "osu", "imb")

@@ -1,6 +1,6 @@
 # An analysis turns runs and its settings into a result: it fits, cross-validates and draws. The
 # driver rewrites `settings` only when they change. The same rules serve every method.
-from varimap.pipeline.jobs import TRIES
+from varimap.run.jobs import TRIES
 
 
 rule analyse:
@@ -21,7 +21,7 @@ rule analyse:
         measuring=1,
         driver=1,
     run:
-        from varimap.pipeline.analysing import analyse
+        from varimap.run.analysing import analyse
 
         analyse(session, wildcards.analysis, log=log[0])
 

@@ -2,7 +2,7 @@
 import itertools
 
 from varimap.measure.launchers import job_resources
-from varimap.pipeline.plans import planned_job, planned_jobs
+from varimap.run.plans import planned_job, planned_jobs
 
 
 def one_of(names):

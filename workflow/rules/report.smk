@@ -13,6 +13,6 @@ rule report:
         measuring=1,
         driver=1,
     run:
-        from varimap.pipeline.reporting import write
+        from varimap.run.reporting import write
 
         write(session)

@@ -1,4 +1,4 @@
-from varimap.pipeline.collecting import collect
-from varimap.pipeline.jobs import begin
+from varimap.run.collecting import collect
+from varimap.run.jobs import begin
 
 collect(begin(snakemake.log[0]), snakemake.wildcards.experiment)

@@ -1,6 +1,6 @@
-from varimap.pipeline.jobs import begin
-from varimap.pipeline.measured import Measured
-from varimap.pipeline.rounds import design
+from varimap.run.jobs import begin
+from varimap.run.progress import ExperimentProgress
+from varimap.run.rounds import design
 
-experiment = Measured(begin(snakemake.log[0]), snakemake.wildcards.experiment)
+experiment = ExperimentProgress(begin(snakemake.log[0]), snakemake.wildcards.experiment)
 design(experiment, int(snakemake.wildcards.round))

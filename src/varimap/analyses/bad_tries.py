@@ -3,33 +3,33 @@
 import numpy as np
 import pandas as pd
 
-from varimap.tables.runs import EARLIER_TRIES, LOST_SECONDS, Layout
+from varimap.tables.runs import EARLIER_TRIES, LOST_SECONDS, TableSchema
 
 
-def bad_tries(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def bad_tries(frame: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
     """A row for each bad try and configuration, with the index of the row that it came from.
 
     A try that was made again counts too. A try that reported nothing counts against every result
     that it should have given, such as each message size.
     """
     bad = frame[frame["status"] != "ok"]
-    if LOST_SECONDS in frame and LOST_SECONDS not in layout.units:
-        bad = pd.concat([bad, *_made_again(frame, layout)])
+    if LOST_SECONDS in frame and LOST_SECONDS not in schema.units:
+        bad = pd.concat([bad, *_made_again(frame, schema)])
     if bad.empty:
         return bad
-    factors = list(layout.factors)
-    keys = [name for name in layout.result_keys if name in factors]
+    factors = list(schema.factors)
+    keys = [name for name in schema.result_keys if name in factors]
     if keys and (silent := bad[keys].isna().all(axis=1)).any():
         good = frame.loc[frame["status"] == "ok", factors].drop_duplicates()
         bad = pd.concat([bad[~silent], *_for_each_result(bad[silent], good, keys)])
     # An imported row that lacks a factor belongs to no configuration.
-    placed = bad if layout.measured else bad.dropna(subset=[n for n in factors if n not in keys])
+    placed = bad if schema.measured else bad.dropna(subset=[n for n in factors if n not in keys])
     return placed.drop_duplicates(["run", *factors])
 
 
-def _made_again(frame: pd.DataFrame, layout: Layout) -> list[pd.DataFrame]:
+def _made_again(frame: pd.DataFrame, schema: TableSchema) -> list[pd.DataFrame]:
     seconds = frame[LOST_SECONDS] / frame[list(EARLIER_TRIES.values())].sum(axis=1)
-    frame = frame.assign(**dict.fromkeys(layout.metrics, np.nan) | {"seconds": seconds})
+    frame = frame.assign(**dict.fromkeys(schema.metrics, np.nan) | {"seconds": seconds})
     return [
         rows.assign(status=status, run=rows["run"] + f" {status} {number}")
         for status, column in EARLIER_TRIES.items()

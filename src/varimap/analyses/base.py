@@ -13,7 +13,7 @@ from varimap.errors import InputError, under
 from varimap.study.expressions import Expression
 from varimap.study.fields import Section, validated
 from varimap.study.loading import StudyFile
-from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs
+from varimap.tables.runs import FIXED_COLUMNS, Runs, TableSchema
 
 
 class NotEnoughData(Exception):
@@ -61,7 +61,7 @@ class Inputs:
                 raise NotEnoughData("There are no successful runs to analyse.")
             self._selections[role, with_bad] = runs
         runs = self._selections[role, with_bad]
-        return Runs(runs.frame.copy(deep=False), runs.layout)
+        return Runs(runs.frame.copy(deep=False), runs.schema)
 
 
 class Analysis(Section):
@@ -86,7 +86,7 @@ class Analysis(Section):
         raise NotImplementedError
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
         """What to run when a study names no analyses: settings, by a suffix for the name."""
         return {}
 
@@ -98,30 +98,30 @@ class Analysis(Section):
         """The analyses whose results it reads."""
         return []
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
         """Raise `InputError` if it cannot apply. Runs before anything is measured."""
         if self.where:
-            layout = layouts[self.experiment]
+            schema = schemas[self.experiment]
             with under("where"):
-                Expression(self.where, [*layout.factors, *layout.metrics, *FIXED_COLUMNS])
+                Expression(self.where, [*schema.factors, *schema.metrics, *FIXED_COLUMNS])
 
-    def check_source(self, source: StudyFile, layouts: Mapping[str, Layout]) -> None:
+    def check_source(self, source: StudyFile, schemas: Mapping[str, TableSchema]) -> None:
         """As `check`, and after it, for what only the experiments as written can tell."""
 
-    def parts(self, layouts: Mapping[str, Layout]) -> int:
+    def parts(self, schemas: Mapping[str, TableSchema]) -> int:
         """Into how many jobs to split heavy work. Results must not depend on the count."""
         return 0
 
-    def is_quick(self, layouts: Mapping[str, Layout]) -> bool:
-        used = [layouts[name] for name in self.experiments().values()]
+    def is_quick(self, schemas: Mapping[str, TableSchema]) -> bool:
+        used = [schemas[name] for name in self.experiments().values()]
         small = (each.configurations <= self.quick_up_to and not each.is_large for each in used)
-        return bool(self.quick_up_to) and all(small) and not self.parts(layouts)
+        return bool(self.quick_up_to) and all(small) and not self.parts(schemas)
 
     def run_part(self, inputs: Inputs, part: int, parts: int) -> State:
         """One share of that work. `run` finds all the shares in `inputs.parts`."""
         raise NotImplementedError
 
-    def restore(self, state: State, layout: Layout) -> Model:
+    def restore(self, state: State, schema: TableSchema) -> Model:
         """The model again, from what its `state` gave."""
         raise InputError(f"a '{self.method}' analysis has no model to predict with")
 

@@ -45,7 +45,7 @@ class Configurations:
 
     def __init__(self, runs: Runs) -> None:
         self.frame = runs.frame
-        factors = list(runs.layout.factors)
+        factors = list(runs.schema.factors)
         self.of_run: Ints = group_numbers(runs.frame, factors)
         """Each run's row in `points`."""
         first = np.unique(self.of_run, return_index=True)[1]

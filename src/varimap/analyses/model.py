@@ -10,7 +10,7 @@ import pandas as pd
 from varimap.analyses.registry import ANALYSES
 from varimap.errors import InputError
 from varimap.study.fields import validated
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 State = Mapping[str, Any]
 """Values by name, each a DataFrame or data that JSON can hold. NumPy's values are welcome."""
@@ -41,9 +41,9 @@ class SavedModel(Model):
     """Restored on first use, so that to read a result imports neither its method nor a plug-in."""
 
     def __init__(
-        self, settings: dict[str, Any], state: State, layout: Layout, folder: Path
+        self, settings: dict[str, Any], state: State, schema: TableSchema, folder: Path
     ) -> None:
-        self._settings, self._state, self._layout, self._folder = settings, state, layout, folder
+        self._settings, self._state, self._schema, self._folder = settings, state, schema, folder
 
     @cached_property
     def restored(self) -> Model:
@@ -52,7 +52,7 @@ class SavedModel(Model):
         file = self._settings["method"].rpartition(":")[0]
         start = next((place for place in places if (place / file).is_file()), Path())
         analysis = validated(ANALYSES.find(self._settings["method"], start), self._settings)
-        model: Model = analysis.restore(self._state, self._layout)
+        model: Model = analysis.restore(self._state, self._schema)
         return model
 
     def with_options(self, **options: Any) -> Model:

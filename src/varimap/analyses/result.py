@@ -14,7 +14,7 @@ from varimap.analyses.model import Model, SavedModel
 from varimap.analyses.notebook import as_html
 from varimap.analyses.storage import Exhibit, FindingsFile, Status
 from varimap.errors import InputError, under
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +54,7 @@ class Result:
     method: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     experiments: list[str] = field(default_factory=list)
-    layout: Layout | None = None
+    schema: TableSchema | None = None
     """The factors and metrics of the runs, if they are one experiment's."""
 
     def say(self, sentence: str) -> None:
@@ -93,7 +93,7 @@ class Result:
         """`model`, or an error that says why there is none."""
         if self.status != "ok":
             raise InputError(f"it has no model. {self.warnings[-1]}")
-        if self.model is None or self.layout is None:
+        if self.model is None or self.schema is None:
             raise InputError(f"a '{self.method}' analysis has no model to predict with")
         return self.model.with_options()
 
@@ -106,8 +106,8 @@ class Result:
         from varimap.tables.points import read_points
 
         model = self.fitted_model().with_options(**options)
-        assert self.layout
-        given, factors = read_points(points, self.layout)
+        assert self.schema
+        given, factors = read_points(points, self.schema)
         with under(file=points if isinstance(points, str | os.PathLike) else ""):
             answers = model.predict(factors)
         given = given.drop(columns=answers.columns, errors="ignore")
@@ -133,7 +133,7 @@ class Result:
             **self.details,
             "analysis": self.settings,
         }
-        state |= {"layout": self.layout.model_dump()} if self.layout else {}
+        state |= {"layout": self.schema.model_dump()} if self.schema else {}
         texts = {
             k: text(Path(folder)) if callable(text) else text for k, text in self.files.items()
         }
@@ -154,8 +154,8 @@ class Result:
         result.files = dict(storage.texts_in(folder, state))
         result.settings = state.get("analysis", {})
         if "layout" in state:
-            result.layout = Layout.model_validate(state["layout"])
-            result.model = SavedModel(result.settings, state, result.layout, folder)
+            result.schema = TableSchema.model_validate(state["layout"])
+            result.model = SavedModel(result.settings, state, result.schema, folder)
         return result
 
     def __repr__(self) -> str:

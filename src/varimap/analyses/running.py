@@ -20,11 +20,11 @@ def run_part(inputs: Inputs, part: int, parts: int) -> State:
 
 def run_analysis(inputs: Inputs, parts: Callable[[], list[State]] | None = None) -> Result:
     """`parts` gives the shares of heavy work that other jobs did. By default they are done here."""
-    analysis, layout = inputs.analysis, None
+    analysis, schema = inputs.analysis, None
     try:
         if "experiment" in analysis.experiments():
-            layout = inputs.runs().layout
-        count = analysis.parts({name: table.layout for name, table in inputs.tables.items()})
+            schema = inputs.runs().schema
+        count = analysis.parts({name: table.schema for name, table in inputs.tables.items()})
         inputs.parts = parts() if parts else [run_part(inputs, n, count) for n in range(count)]
         with threadpool_limits(1):
             result = analysis.run(inputs)
@@ -33,9 +33,9 @@ def run_analysis(inputs: Inputs, parts: Callable[[], list[State]] | None = None)
         result.warnings[:0] = [each for each in inputs.warnings if each not in result.warnings]
     except NotEnoughData as reason:
         result = Result(status="skipped", warnings=[str(reason)])
-    result.layout = layout
+    result.schema = schema
     if result.synthetic is None:
-        result.synthetic = any(table.layout.synthetic for table in inputs.tables.values())
+        result.synthetic = any(table.schema.synthetic for table in inputs.tables.values())
     for name, drawing in result.figures.drawings.items():
         if drawing.synthetic is None:
             result.figures.drawings[name] = replace(drawing, synthetic=result.synthetic)

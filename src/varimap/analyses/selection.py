@@ -18,21 +18,21 @@ def selected(
     `with_bad` adds a row for each try that failed or timed out: see `bad_tries`.
     """
     frame, left_out = _of_campaign(table.frame, campaign)
-    frame, bad = frame[frame["status"] == "ok"], bad_tries(frame, table.layout)
+    frame, bad = frame[frame["status"] == "ok"], bad_tries(frame, table.schema)
     if where:
         with under("where"):
             condition = Expression(where, list(frame.columns))
             frame = frame[evaluated(condition, frame).astype(bool)]
-            bad = _bad_where(condition, bad, frame, [*table.layout.factors, "system", "campaign"])
-    factors = dict(table.layout.factors)
+            bad = _bad_where(condition, bad, frame, [*table.schema.factors, "system", "campaign"])
+    factors = dict(table.schema.factors)
     for name in ("system", "campaign") if campaign == "all" else ("system",):
         if len({*frame[name].dropna().unique(), *bad[name].dropna().unique()}) > 1:
             factors[name] = Factor(categorical=True)
-    frame = _one_row_a_run(frame, list(factors), list(table.layout.metrics))
+    frame = _one_row_a_run(frame, list(factors), list(table.schema.metrics))
     if with_bad and len(bad):
         frame = pd.concat([frame, bad]).sort_index(kind="stable")
-    layout = table.layout.model_copy(update={"factors": factors})
-    return Runs(frame.reset_index(drop=True), layout), left_out
+    schema = table.schema.model_copy(update={"factors": factors})
+    return Runs(frame.reset_index(drop=True), schema), left_out
 
 
 def _bad_where(

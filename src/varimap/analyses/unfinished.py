@@ -14,7 +14,7 @@ from varimap.models.maps.scales import LogCube
 from varimap.models.stats.groups import Floats, ratio
 from varimap.models.stats.long_run import charged
 from varimap.tables.points import level_texts, point_numbers
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 RISK = "failure_risk"
 _NEIGHBOURS = 8
@@ -26,14 +26,14 @@ def with_bad_runs_charged(tries: Runs, metric: str) -> Runs:
 
     A bad run is left out if the metric has no direction, or its configuration no finished run.
     """
-    frame, better = tries.frame, tries.layout.metrics[metric].better
+    frame, better = tries.frame, tries.schema.metrics[metric].better
     kept = (frame["status"] == "ok").to_numpy(dtype=bool)
     if better and not kept.all():
         configurations = Configurations(tries)
         kept = kept | (configurations.runs(metric) > 0)[configurations.of_run]
         values = charged(configurations.tries(metric), better)
         frame = frame.assign(**{metric: values}).assign(status="ok")
-    return Runs(frame[kept].reset_index(drop=True), tries.layout)
+    return Runs(frame[kept].reset_index(drop=True), tries.schema)
 
 
 def seconds_a_finished_run(configurations: Configurations) -> Floats:
@@ -46,7 +46,7 @@ def seconds_a_finished_run(configurations: Configurations) -> Floats:
 class BadRuns:
     """Where tries failed or timed out. If none did, it is false, and adds nothing to anything."""
 
-    layout: Layout
+    schema: TableSchema
     points: pd.DataFrame
     """The configurations that were tried."""
     counts: pd.DataFrame
@@ -55,15 +55,15 @@ class BadRuns:
     @classmethod
     def of(cls, tries: Runs) -> Self:
         if (tries.frame["status"] == "ok").all():
-            return cls(tries.layout, pd.DataFrame(), pd.DataFrame())
+            return cls(tries.schema, pd.DataFrame(), pd.DataFrame())
         configurations = Configurations(tries)
         counts = pd.DataFrame({**configurations.tally._asdict(), RISK: configurations.risks})
-        return cls(tries.layout, configurations.points, counts)
+        return cls(tries.schema, configurations.points, counts)
 
     @classmethod
-    def restore(cls, state: State, layout: Layout) -> Self:
+    def restore(cls, state: State, schema: TableSchema) -> Self:
         points, counts = (state.get(name, pd.DataFrame()) for name in _STATE)
-        return cls(layout, points, counts)
+        return cls(schema, points, counts)
 
     def state(self) -> State:
         """To include in the state of a model that calls `with_risk`."""
@@ -82,8 +82,8 @@ class BadRuns:
             worst = int(np.argmax(tally.bad / tally.tried))
             point = self.points.iloc[[worst]].to_dict("records")[0]
             own = bad_runs(*(int(each[worst]) for each in tally))
-            text += f"; at {setting_text(point, self.layout.factors)}, it {own}"
-        if charged_metric and self.layout.metrics[charged_metric].better:
+            text += f"; at {setting_text(point, self.schema.factors)}, it {own}"
+        if charged_metric and self.schema.metrics[charged_metric].better:
             return [
                 f"{text}. Each counts below as no better than its configuration's worst run, "
                 "or its time limit."
@@ -110,7 +110,7 @@ class BadRuns:
         """The tried configurations and then `points`, with every factor on a scale of 0 to 1."""
         tried = self.points
         columns = [np.zeros(len(tried) + len(points))]
-        for name, factor in self.layout.factors.items():
+        for name, factor in self.schema.factors.items():
             if name not in points or tried[name].nunique() < 2:
                 continue
             if factor.categorical:

@@ -52,11 +52,11 @@ def analyse(
             with under(f"others.{name}"):
                 tables[name] = _runs(each, {})
     written = {"method": method, **({"experiment": _MAIN} if data is not None else {}), **settings}
-    layouts = {name: table.layout for name, table in tables.items()}
-    analysis = checked_analysis(written, layouts, upstream, Path())
+    schemas = {name: table.schema for name, table in tables.items()}
+    analysis = checked_analysis(written, schemas, upstream, Path())
     result = run_analysis(Inputs(analysis, tables, seed, upstream))
     # A report shows these beside the experiment. Here they have no other place.
-    result.warnings[:0] = [sentence for each in layouts.values() for sentence in each.warnings]
+    result.warnings[:0] = [sentence for each in schemas.values() for sentence in each.warnings]
     return result
 
 

@@ -13,10 +13,10 @@ import pandas as pd
 
 from varimap.analyses.result import Result
 from varimap.errors import InputError, unknown
-from varimap.pipeline.command_line import looking_request
-from varimap.pipeline.driver import new_session
-from varimap.pipeline.forecast import Forecast, forecast
-from varimap.pipeline.paths import Paths
+from varimap.run.command_line import looking_request
+from varimap.run.driver import new_session
+from varimap.run.forecast import Forecast, forecast
+from varimap.run.paths import Paths
 from varimap.study.loading import StudyFile
 from varimap.tables.runs import Runs
 

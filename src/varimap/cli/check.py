@@ -33,10 +33,10 @@ def check(
     When all is well it prints nothing, except on a terminal. It measures nothing. Give it the
     Snakemake options that `run` got, such as --profile slurm.
     """
-    from varimap.pipeline.command_line import looking_request
+    from varimap.run.command_line import looking_request
 
     least = share(tolerance, "--tolerance")
-    from varimap.pipeline.watching import check_campaign, watching_session
+    from varimap.run.watching import check_campaign, watching_session
 
     request = looking_request(context.args, campaign)
     session = watching_session(study, request, may_choose_system=not context.args)

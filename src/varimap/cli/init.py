@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from varimap.errors import InputError, unknown
-from varimap.pipeline.paths import BUNDLE
+from varimap.run.paths import BUNDLE
 
 
 def init(

@@ -15,9 +15,9 @@ def plan(
 
     Give it the Snakemake options that `run` will get, such as --profile slurm.
     """
-    from varimap.pipeline.command_line import looking_request
-    from varimap.pipeline.driver import new_session
-    from varimap.pipeline.forecast import forecast
+    from varimap.run.command_line import looking_request
+    from varimap.run.driver import new_session
+    from varimap.run.forecast import forecast
 
     request = looking_request(context.args, campaign, retry_failed=retry_failed)
     found = forecast(new_session(study, request))

@@ -11,8 +11,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from varimap.measure import journal
-from varimap.pipeline.plans import Plan
-from varimap.pipeline.session import JobOutline, Session
+from varimap.run.plans import Plan
+from varimap.run.session import JobOutline, Session
 from varimap.study.units import show
 
 # Seldom, so as not to disturb what is being measured.

@@ -19,7 +19,7 @@ from varimap.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from varimap.pipeline.session import Session
+    from varimap.run.session import Session
 
 _FINDINGS_SHOWN, _WARNINGS_SHOWN = 2, 3
 
@@ -45,8 +45,8 @@ def run(
     Other options go to Snakemake, such as --profile slurm, --cores 4 or --dry-run.
     """
     from varimap.cli.progress import showing_progress
-    from varimap.pipeline import driver
-    from varimap.pipeline.command_line import request_for, snakemake_arguments
+    from varimap.run import driver
+    from varimap.run.command_line import request_for, snakemake_arguments
 
     arguments = snakemake_arguments(context.args)
     request = request_for(arguments, campaign, retry_failed=retry_failed)
@@ -103,8 +103,8 @@ def _output_to(log: Path) -> Iterator[TextIO]:
 
 def _conclude(session: "Session", status: int, log: Path | None) -> int:
     from varimap.measure import owner
-    from varimap.pipeline.staleness import Collected, is_reported
-    from varimap.pipeline.verdict import is_halted_by_change, problems
+    from varimap.run.staleness import Collected, is_reported
+    from varimap.run.verdict import is_halted_by_change, problems
 
     if not owner.owner_file(session.paths.journal, session.id).exists():
         _tell("Stopped. Finished runs are kept, and the same command goes on from here.")
@@ -127,7 +127,7 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
 
 
 def _print_answers(session: "Session") -> None:
-    from varimap.pipeline.verdict import answers
+    from varimap.run.verdict import answers
 
     width = min(shutil.get_terminal_size((100, 0)).columns, 100)
     for name, findings, warnings in answers(session):

@@ -55,8 +55,8 @@ def schedule(
 
     Other options, such as --profile slurm, are passed to `run` and `check`.
     """
-    from varimap.pipeline.command_line import looking_request
-    from varimap.pipeline.driver import new_session
+    from varimap.run.command_line import looking_request
+    from varimap.run.driver import new_session
     from varimap.study.units import amount
 
     clock = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", at)

@@ -9,7 +9,7 @@ from varimap.cli.options import CampaignOption, StudyArgument
 from varimap.counting import counted
 
 if TYPE_CHECKING:
-    from varimap.pipeline.measured import Measured
+    from varimap.run.progress import ExperimentProgress
 
 _REASONS_SHOWN = 5
 
@@ -18,9 +18,9 @@ def status(context: typer.Context, study: StudyArgument, campaign: CampaignOptio
     """Print a study's progress, its failures and the time left. Safe while it runs."""
     from varimap.errors import under
     from varimap.measure import journal, owner
-    from varimap.pipeline.command_line import looking_request
-    from varimap.pipeline.driver import looking_session
-    from varimap.pipeline.measured import Measured
+    from varimap.run.command_line import looking_request
+    from varimap.run.driver import looking_session
+    from varimap.run.progress import ExperimentProgress
     from varimap.study.experiment import MeasuredExperiment
 
     request = looking_request(context.args, campaign)
@@ -34,8 +34,10 @@ def status(context: typer.Context, study: StudyArgument, campaign: CampaignOptio
     print(f"{session.name}: system {request.site.system}, campaign {session.campaign}, {state}")
     for name, experiment in session.source.study.experiments.items():
         with under(f"experiments.{name}", file=session.source.shown):
-            measured = isinstance(experiment, MeasuredExperiment)
-            lines = list(_described(Measured(session, name))) if measured else ["imported"]
+            progress = isinstance(experiment, MeasuredExperiment)
+            lines = (
+                list(_described(ExperimentProgress(session, name))) if progress else ["imported"]
+            )
         print(f"{name}: " + "\n  ".join(lines))
     if others := [system for system in systems if system != request.site.system]:
         print(f"The journal also has runs from {', '.join(others)}.")
@@ -43,36 +45,36 @@ def status(context: typer.Context, study: StudyArgument, campaign: CampaignOptio
         print(f"Last report: {session.paths.report}")
 
 
-def _described(measured: "Measured") -> Iterator[str]:
-    from varimap.pipeline import sameness, steering
-    from varimap.pipeline.forecast import expected_time
-    from varimap.pipeline.session import JobOutline
+def _described(progress: "ExperimentProgress") -> Iterator[str]:
+    from varimap.run import sameness, steering
+    from varimap.run.forecast import expected_time
+    from varimap.run.session import JobOutline
     from varimap.tables.cautions import damage
 
-    current, jobs = measured.current, [JobOutline.of(job) for job in measured.jobs]
+    current, jobs = progress.current, [JobOutline.of(job) for job in progress.jobs]
     done = len(current.drop_duplicates([".configuration", "block", "replicate"]))
     total, counts = done + sum(job.runs for job in jobs), current["status"].value_counts()
-    if measured.spending:  # its jobs are only those that the budget pays for now
-        total = done + sum(map(len, measured.open.values()))
+    if progress.spending:  # its jobs are only those that the budget pays for now
+        total = done + sum(map(len, progress.open.values()))
     outcomes = ", ".join(f"{counts.get(each, 0):,} {each}" for each in ("ok", "failed", "timeout"))
-    steered = bool(jobs and (measured.layout.steering or measured.spending))
+    steered = bool(jobs and (progress.schema.steering or progress.spending))
     share = "planned so far" if steered else f"done ({100 * done // max(total, 1)}%)"
     yield f"{done:,} of {counted(total, 'run')} {share}: {outcomes}"
-    if found := sameness.changes(measured, due=False):
+    if found := sameness.changes(progress, due=False):
         yield f"changed since: {sameness.listed(change.what for change in found)}"
     if jobs:
         yield f"time left{' in this round' if steered else ''}: {expected_time(jobs)}"
-    yield from steering.outlook(measured)
+    yield from steering.outlook(progress)
     failed = current[current["status"] != "ok"]
     for reason, count in failed["reason"].value_counts().head(_REASONS_SHOWN).items():
         first = failed[failed["reason"] == reason].iloc[0]
         output = (
-            measured.session.paths.runs(measured.name).parent / "failed" / f"{first['run']}.txt"
+            progress.session.paths.runs(progress.name).parent / "failed" / f"{first['run']}.txt"
         )
         place = (
             output
             if output.exists()
-            else f"run {first['run']} in {measured.session.paths.journal / first['.file']}"
+            else f"run {first['run']} in {progress.session.paths.journal / first['.file']}"
         )
         yield f"{count:,} x {reason}\n    see {place}"
-    yield from damage(measured.ledger)
+    yield from damage(progress.ledger)

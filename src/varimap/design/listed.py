@@ -41,7 +41,7 @@ class Listed(Design):
 
             with under("table"):
                 table = import_factors(self.table, space.folder)
-            space.units.update(table.layout.units)
+            space.units.update(table.schema.units)
             self._rows = [
                 {str(k): v for k, v in row.items()} for row in table.frame.to_dict("records")
             ]

@@ -15,7 +15,7 @@ import pandas as pd
 from varimap.design.samples import SLOT, Samples, slot_counts
 from varimap.design.slots import Want
 from varimap.models.stats.groups import Groups, Ints, ratio
-from varimap.models.stats.stopping import (
+from varimap.models.stopping import (
     Precision,
     further_runs,
     interval_precision,

@@ -1,9 +1,9 @@
 """Line plots, heat maps and difference maps of a `Surface`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,6 @@ from varimap.figures.axes import level_axis, value_axis, wants_log
 from varimap.figures.labels import level_labels, level_text, levels_of, shortened, wrapped
 from varimap.figures.style import COLOURS, DIVERGING, MARKERS, SEQUENTIAL
 from varimap.figures.views import MOST_PANELS, Chart, Surface, View, spread_out
-
-
-class Drawing(NamedTuple):
-    """Pass it on as `findings.figure(name, *drawing, kind=...)`."""
-
-    figure: Figure
-    caption: str
 
 
 def panels(count: int, *, share_x: bool = True) -> tuple[Figure, list[Axes]]:
@@ -120,7 +113,7 @@ def difference_map(surface: Surface, view: View) -> Chart | None:
     if unit == "%":
         changes, unit = 100 * changes, "percentage points"
     reach = float(np.nanmax(np.abs(changes)))
-    norm: partial[Normalize] = partial(Normalize, -reach, reach)
+    norm: Callable[[], Normalize] = partial(Normalize, -reach, reach)
     if wants_log(values):  # as differences, the largest cells would be all that shows
         changes = np.delete(values, base, axis=0) / values[base]
         name, unit = f"{surface.name}, as a ratio", ""

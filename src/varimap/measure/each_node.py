@@ -18,7 +18,7 @@ from collections.abc import Mapping
 from varimap.measure import launchers, scheduler
 from varimap.measure.batch import Procedure, Task
 from varimap.measure.journal import Record
-from varimap.measure.performer import Performer
+from varimap.measure.node_runner import NodeRunner
 from varimap.measure.process import Supervisor
 
 REACH_SECONDS = 60.0
@@ -78,7 +78,7 @@ class _Agent:
 
 
 class EachNode:
-    """Stands in for `Performer`, and gives a record for each node."""
+    """Stands in for `NodeRunner`, and gives a record for each node."""
 
     def __init__(
         self, procedure: Procedure, supervisor: Supervisor, env: Mapping[str, str]
@@ -142,12 +142,12 @@ def _serve() -> None:
         print(_REPLY.decode() + json.dumps(answer), flush=True)
 
     with Supervisor() as supervisor:
-        performer = Performer(Procedure(**json.loads(sys.stdin.readline())), supervisor)
-        with contextlib.closing(performer):
+        node_runner = NodeRunner(Procedure(**json.loads(sys.stdin.readline())), supervisor)
+        with contextlib.closing(node_runner):
             reply({})
             for line in sys.stdin:
                 task, variables, seconds_left = json.loads(line)
-                reply(performer.perform(Task(**task), variables, seconds_left)[0])
+                reply(node_runner.perform(Task(**task), variables, seconds_left)[0])
                 if supervisor.interrupted:
                     break
 

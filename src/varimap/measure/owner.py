@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from varimap.errors import InputError
-from varimap.measure.presence import SILENCE_SECONDS, Presence, living
+from varimap.measure.heartbeat import SILENCE_SECONDS, Heartbeat, living
 
 
 class Busy(InputError):
@@ -62,12 +62,12 @@ def claim(journal: Path, invocation: str) -> None:
         if (driver := live_driver(journal)) is not None:
             break
         # Announce first and look second: of two at once, at least one sees the other.
-        presence = Presence(mine, invocation=invocation)
+        heartbeat = Heartbeat(mine, invocation=invocation)
         if set(_living(journal, "*.owner")) == {mine}:
             for path in set(mine.parent.glob("*.owner")) - set(_living(journal, "*.owner")):
                 path.unlink(missing_ok=True)
             return
-        presence.leave()
+        heartbeat.leave()
         time.sleep(random.uniform(0.02, 0.5))
     raise busy(driver or {})
 

@@ -24,10 +24,10 @@ from varimap.measure.environment import (
     user_environment,
     with_variables,
 )
+from varimap.measure.heartbeat import Heartbeat
 from varimap.measure.hiding import RecordMask
 from varimap.measure.journal import JournalFull, Record
-from varimap.measure.performer import Performer
-from varimap.measure.presence import Presence
+from varimap.measure.node_runner import NodeRunner
 from varimap.measure.process import Supervisor
 
 # Held back, so that the run in hand can still be recorded when the disk fills up.
@@ -55,27 +55,27 @@ class Runner:
     def run(self) -> Receipt:
         with contextlib.ExitStack() as stack:
             # Announced before the owner is checked, so that a new driver cannot miss this runner.
-            presence = Presence(owner.runner_file(self.folder, self.id))
-            stack.callback(presence.leave)
+            heartbeat = Heartbeat(owner.runner_file(self.folder, self.id))
+            stack.callback(heartbeat.leave)
             self._check_may_go_on()
             if Path(self.batch.halt_file).exists():
                 return Receipt("halted", 0)
-            reserve = presence.path.with_suffix(".reserve")
+            reserve = heartbeat.path.with_suffix(".reserve")
             stack.callback(reserve.unlink, missing_ok=True)
             with contextlib.suppress(OSError):
                 reserve.write_bytes(os.urandom(_RESERVE_BYTES))
             writer = journal.Writer(self.folder, self._header(), lambda: reserve.write_bytes(b""))
             stack.callback(writer.close)
             procedure = self.batch.procedure
-            performer = (
+            node_runner = (
                 EachNode(procedure, self.supervisor, self.env)
                 if self.batch.each_node
-                else Performer(procedure, self.supervisor)
+                else NodeRunner(procedure, self.supervisor)
             )
-            stack.callback(performer.close)
-            return self._run_slots(performer, writer)
+            stack.callback(node_runner.close)
+            return self._run_slots(node_runner, writer)
 
-    def _run_slots(self, performer: Performer | EachNode, writer: journal.Writer) -> Receipt:
+    def _run_slots(self, node_runner: NodeRunner | EachNode, writer: journal.Writer) -> Receipt:
         early_stop = EarlyStop(self.batch.tasks, proven=self.batch.proven)
         early_stop.recall(self._earlier("invocation"))
         for task, replicate in self._open_slots():
@@ -85,7 +85,7 @@ class Runner:
                 self._check_may_go_on()
                 if not self._fits(task):
                     return Receipt("out_of_time", self._recorded)
-                records = self._try(performer, task, replicate)
+                records = self._try(node_runner, task, replicate)
                 statuses = {record["status"] for record in records}
                 if retries_left and statuses != {"ok"}:
                     records = [record | {"retried": record["status"] != "ok"} for record in records]
@@ -102,7 +102,7 @@ class Runner:
                 return Receipt("halted", self._recorded)
         return Receipt("done", self._recorded)
 
-    def _try(self, performer: Performer | EachNode, task: Task, replicate: int) -> list[Record]:
+    def _try(self, node_runner: NodeRunner | EachNode, task: Task, replicate: int) -> list[Record]:
         self._tries += 1
         header, begun = self.batch.header, time.monotonic()
         slot = {
@@ -112,7 +112,7 @@ class Runner:
         }
         variables = {f"VARIMAP_{name.upper()}": str(value) for name, value in slot.items()}
         left = self._deadline - begun if self._deadline else None
-        records = performer.perform(task, variables, left)
+        records = node_runner.perform(task, variables, left)
         elapsed = time.monotonic() - begun
         self._spent += elapsed * task.rate
         self._longest[task.configuration] = max(elapsed, self._longest.get(task.configuration, 0))

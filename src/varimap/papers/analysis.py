@@ -16,7 +16,7 @@ from varimap.figures.labels import shown
 from varimap.papers.base import NEVER_MADE, Item
 from varimap.papers.page import Origin, Page, Value
 from varimap.papers.registry import PAPERS
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _NOT_MADE = "not made"
 
@@ -62,7 +62,7 @@ class PaperAnalysis(Analysis):
         roles = PAPERS[self.paper].analyses
         return list(dict.fromkeys(name for role, name in self.uses.items() if role in roles))
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
         if self.where:
             raise InputError("a paper chooses its own rows; filter what it uses", key="where")
         paper = PAPERS[self.paper]
@@ -141,11 +141,11 @@ def _origin(item: Item, names: Iterable[str], inputs: Inputs) -> Origin:
     for name in names:
         if name in inputs.upstream:
             synthetic |= bool(inputs.upstream[name].synthetic)
-            layout = inputs.upstream[name].layout
+            schema = inputs.upstream[name].schema
         else:
-            layout = inputs.tables[name].layout
-            synthetic |= layout.synthetic
-        measured += [layout.measured] if layout else []
+            schema = inputs.tables[name].schema
+            synthetic |= schema.synthetic
+        measured += [schema.measured] if schema else []
     return Origin(item.source_given(synthetic=synthetic, measured=measured), synthetic, item.note)
 
 

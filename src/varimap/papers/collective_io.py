@@ -33,7 +33,7 @@ _TABLE_2 = pd.DataFrame(
 
 def _parameters(page: Page) -> None:
     runs, tuned = page.runs("grid"), page.result("tuned")
-    factors = runs.layout.factors
+    factors = runs.schema.factors
     rows = [
         [name, ", ".join(level_text(level, factor.unit) for level in levels_of(runs.frame[name]))]
         for name, factor in factors.items()

@@ -25,7 +25,7 @@ _ROUNDS_SHOWN = 32
 def _runs(page: Page) -> tuple[pd.DataFrame, dict[str, Factor]]:
     """The runs, and their factors other than the placement."""
     runs = page.runs("placements")
-    factors = {name: each for name, each in runs.layout.factors.items() if name != "placement"}
+    factors = {name: each for name, each in runs.schema.factors.items() if name != "placement"}
     if len(factors) != 3 or not {"placement", "size", "round_times"} <= set(runs.frame):
         raise NotEnoughData("It needs rounds by nodes, aggregators, `size` and `placement`.")
     return runs.frame, factors

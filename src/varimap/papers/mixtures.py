@@ -44,7 +44,7 @@ def _levels(page: Page) -> None:
     runs = page.runs("design")
     points, rows = Configurations(runs).points, []
     page.compare("configurations", _CONFIGURATIONS, len(points))
-    for name, factor in runs.layout.factors.items():
+    for name, factor in runs.schema.factors.items():
         levels = [level_text(level, factor.unit) for level in levels_of(points[name])]
         rows.append({"factor": name, "count": len(levels), "levels": ", ".join(levels)})
         page.compare(f"levels of {name}", _LEVELS.get(name), len(levels))
@@ -53,7 +53,7 @@ def _levels(page: Page) -> None:
 
 def _pairs(page: Page) -> None:
     runs = page.runs("design")
-    factors = {name: each for name, each in runs.layout.factors.items() if not each.categorical}
+    factors = {name: each for name, each in runs.schema.factors.items() if not each.categorical}
     if len(factors) < 2:
         raise NotEnoughData("The design has fewer than two numeric factors.")
     caption = "The pairs of levels that were measured. Levels are evenly spaced."
@@ -99,7 +99,7 @@ def _timings(page: Page) -> None:
     runs = page.runs("stand_in_runs")
     samples = [
         sample.values
-        for sample in observed(Configurations(runs), runs.layout.metric(None))
+        for sample in observed(Configurations(runs), runs.schema.metric(None))
         if not sample.obstacle and sample.values.min() > 0 and len(np.unique(sample.values)) >= 10
     ]
     if not samples:
@@ -164,7 +164,7 @@ def _configuration(page: Page) -> None:
     chosen = chosen[(chosen[list(_TABLE_6)] == pd.Series(_TABLE_6)).all(axis=1)]
     if chosen.empty:
         raise NotEnoughData("The design is not the paper's own list.")
-    page.table(chosen, "The configuration of the example.", runs.layout.units)
+    page.table(chosen, "The configuration of the example.", runs.schema.units)
     page.compare("runs", 900, float(chosen["runs_made"].iloc[0]))
 
 
@@ -186,7 +186,7 @@ def _parameters(page: Page) -> None:
     for name, value in ours.items():
         page.compare(name, _TABLE_7[name], value)
     runs = page.runs("example_runs")
-    free = fit_mixture(runs.frame[runs.layout.metric(None)])
+    free = fit_mixture(runs.frame[runs.schema.metric(None)])
     gain = page.result("example").tables["mixtures"]["bic"].iloc[0] - free.bic
     note = f"Left free, our fit lowers BIC by {gain:.0f}."
     page.compare("components that BIC chooses", 2, len(free.weights), note=note)

@@ -39,12 +39,12 @@ _MARKS = (0.75, 0.9)
 def _parameters(page: Page) -> None:
     runs = page.runs("grid")
     rows = []
-    for name, factor in runs.layout.factors.items():
+    for name, factor in runs.schema.factors.items():
         levels = [level_text(level, factor.unit) for level in levels_of(runs.frame[name])]
         rows.append([name, _LEVELS.get(name), len(levels), ", ".join(levels)])
     table = pd.DataFrame(rows, columns=["factor", "paper_count", "count", "levels"])
     page.table(table, "The factors and their levels in these runs.")
-    count = len(runs.frame.drop_duplicates(list(runs.layout.factors)))
+    count = len(runs.frame.drop_duplicates(list(runs.schema.factors)))
     page.compare("configurations", 94_770, count, note="The paper has 117 maps of 810.")
 
 
@@ -88,11 +88,11 @@ def _convergence(
     page: Page, role: str, measured: tuple[int, int], predicted: int, error: float | str
 ) -> None:
     result = page.result(role)
-    assert result.model and result.layout
+    assert result.model and result.schema
     analysis = Convergence.model_validate(result.settings)
-    model = analysis.restore(result.model.state(), result.layout)
-    metric = result.layout.metric(analysis.metric)
-    unit = result.layout.metrics[metric].unit
+    model = analysis.restore(result.model.state(), result.schema)
+    metric = result.schema.metric(analysis.metric)
+    unit = result.schema.metrics[metric].unit
     page.figure(*typical_bands(model, _MARKS, spoken(metric), unit, statistics=[1]))
     note = "The paper shows one configuration; ours is the median."
     for mark, runs in zip(_MARKS, measured, strict=True):

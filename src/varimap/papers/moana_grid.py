@@ -37,13 +37,13 @@ class _Grid:
 
     def __init__(self, page: Page) -> None:
         runs = page.runs("grid")
-        frame, self.factors = runs.frame, runs.layout.factors
+        frame, self.factors = runs.frame, runs.schema.factors
         wanted = ["frequency", "threads", "file_size", "record_size", "mode"]
         if missing := [name for name in wanted if name not in self.factors]:
             raise NotEnoughData(f"The runs have no factor {listed(missing)}.")
         if others := [name for name in self.factors if name not in (*wanted, *_SCHEDULERS)]:
             raise NotEnoughData(f"The paper has no place for the factor {listed(others)}.")
-        self.unit = runs.layout.metrics[runs.layout.metric("throughput")].unit
+        self.unit = runs.schema.metrics[runs.schema.metric("throughput")].unit
         self.caveat = ""
         for name, level in _SCHEDULERS.items():
             if name in self.factors:

@@ -17,7 +17,7 @@ from varimap.figures.axes import level_axis, value_axis
 from varimap.figures.labels import level_text, levels_of, shown
 from varimap.figures.style import COLOURS, GREY
 from varimap.papers.page import Page
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _SIZES = ["file_size", "record_size"]
 _LSP, _MARS = "authors' linear Shepard", "authors' MARS"
@@ -34,20 +34,20 @@ def _tested(page: Page) -> pd.DataFrame:
     return tables["test"]
 
 
-def _layout(page: Page) -> Layout:
-    layout = page.result("unseen").layout
-    assert layout
-    return layout
+def _schema(page: Page) -> TableSchema:
+    schema = page.result("unseen").schema
+    assert schema
+    return schema
 
 
 class _Predictions:
     """The authors' two sets of predictions and ours, a row each, with their relative errors."""
 
     def __init__(self, page: Page) -> None:
-        layout, authors = _layout(page), page.runs("authors").frame
+        schema, authors = _schema(page), page.runs("authors").frame
         analysis = VariabilityMap.model_validate(page.result("unseen").settings)
         self.ours = f"our {NAMES[analysis.model]}"
-        self.unit = layout.metrics[layout.metric(None)].unit
+        self.unit = schema.metrics[schema.metric(None)].unit
         parts = {
             _LSP: authors.assign(prediction=authors["shepard"]),
             _MARS: authors.assign(prediction=authors["mars"]),
@@ -97,17 +97,17 @@ _SCATTER = "The standard deviation of throughput, with each model's average rela
 def sizes(page: Page) -> None:
     sets = {"training": page.result("unseen").tables["map"][_SIZES], "test": _tested(page)[_SIZES]}
     caption = "The pairs of sizes that are trained on, and those that are predicted."
-    page.figure(partial(_draw_sizes, sets, _layout(page)), caption)
+    page.figure(partial(_draw_sizes, sets, _schema(page)), caption)
 
 
-def _draw_sizes(sets: dict[str, pd.DataFrame], layout: Layout) -> Figure:
+def _draw_sizes(sets: dict[str, pd.DataFrame], schema: TableSchema) -> Figure:
     figure = Figure(figsize=(5.6, 3.8), layout="constrained")
     plot = figure.subplots()
     for (label, pairs), marker in zip(sets.items(), "oD", strict=True):
         plot.plot(*pairs.drop_duplicates().to_numpy().T, marker, ms=7, label=label)
     for axis, name in zip((plot.xaxis, plot.yaxis), _SIZES, strict=True):
         levels = levels_of(pd.concat(sets.values())[name])
-        level_axis(axis, name, layout.factors[name], levels)
+        level_axis(axis, name, schema.factors[name], levels)
     figure.legend(loc="outside right center")
     return figure
 

@@ -68,7 +68,7 @@ class Page:
         result = self.result(role)
         if not (shown := next((each for each in result.shown if each.name == name), None)):
             raise self._lacks(role, name)
-        factors = result.layout.factors if result.layout else {}
+        factors = result.schema.factors if result.schema else {}
         units = {key: factor.unit for key, factor in factors.items()}
         self.table(result.table(name), shown.caption, units | shown.units, part)
 

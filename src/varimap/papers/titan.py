@@ -45,7 +45,7 @@ def _table_2(page: Page) -> None:
         runs = page.runs(role)
         varied = "; ".join(
             f"{key}: {', '.join(level_text(v, factor.unit) for v in levels_of(runs.frame[key]))}"
-            for key, factor in runs.layout.factors.items()
+            for key, factor in runs.schema.factors.items()
         )
         sets = len(Configurations(runs))
         rows.append({"experiment": name, "varied": varied, "sets": sets, "runs": len(runs.frame)})
@@ -57,7 +57,7 @@ def _table_2(page: Page) -> None:
 
 def _sets(runs: Runs) -> Iterator["pd.Series[float]"]:
     """Each configuration's effective bandwidths, in the order of measurement."""
-    if _EFFECTIVE not in runs.layout.metrics:
+    if _EFFECTIVE not in runs.schema.metrics:
         raise InputError(f"it needs the metric {_EFFECTIVE}: bandwidth / highest(bandwidth)")
     for _, values in runs.frame[_EFFECTIVE].groupby(Configurations(runs).of_run):
         yield values.dropna()
@@ -91,16 +91,16 @@ def _running_means(experiments: "list[list[pd.Series[float]]]") -> Figure:
 
 def _figure_5(page: Page) -> None:
     runs = page.runs("server")
-    if not {"nodes", "total_size"} <= runs.layout.factors.keys():
+    if not {"nodes", "total_size"} <= runs.schema.factors.keys():
         raise InputError("it needs the factors `nodes` and `total_size`")
-    if "bandwidth" not in runs.layout.metrics:
+    if "bandwidth" not in runs.schema.metrics:
         raise InputError("it needs the metric `bandwidth`")
     caption = "Bandwidth into one server's targets, as more nodes share a burst."
     page.figure(partial(_saturation, runs), caption)
 
 
 def _saturation(runs: Runs) -> Figure:
-    frame, factors = runs.frame, runs.layout.factors
+    frame, factors = runs.frame, runs.schema.factors
     figure, (plot,) = panels(1)
     nodes, sizes = levels_of(frame["nodes"]), levels_of(frame["total_size"])[: len(COLOURS)]
     step = 0.8 / len(sizes)
@@ -131,9 +131,9 @@ def _tables_5_and_6(page: Page) -> None:
     counts = Configurations(runs).frame.groupby("nodes").size().reset_index(name="samples")
     page.table(counts, "The samples at each scale.")
     page.compare("samples", 3578, len(Configurations(runs)))
-    dropped = [note for note in runs.layout.notes if note.startswith("Dropped")]
+    dropped = [note for note in runs.schema.notes if note.startswith("Dropped")]
     ours = dropped[0].removeprefix("Dropped ").partition(" results")[0] if dropped else None
-    note = "The simulator stalls an open at the paper's rate." if runs.layout.synthetic else ""
+    note = "The simulator stalls an open at the paper's rate." if runs.schema.synthetic else ""
     page.compare("instances dropped for an open of over 30 s", "17 of 35,404", ours, note=note)
 
 

@@ -39,7 +39,7 @@ def read_analysis(name: str, path: Path, *, beside: Path) -> Analysed:
             continue
         links = link_to(png, beside), link_to(pdf, beside) if pdf.is_file() else None
         analysed.pictures.append(Picture(png, clipped(figure.caption, _LONGEST_SENTENCE), *links))
-    factors = result.layout.factors if result.layout else {}
+    factors = result.schema.factors if result.schema else {}
     for table in result.shown:
         try:
             frame = result.table(table.name)

@@ -52,11 +52,11 @@ def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
     except (OSError, ValueError, KeyError, TypeError):
         experiment.problem = "runs.parquet is missing or unreadable."
         return experiment
-    layout = runs.layout
+    schema = runs.schema
     experiment.table = link_to(path / "runs.parquet", beside)
-    experiment.synthetic = layout.synthetic
-    experiment.notes = _first(layout.notes, _MOST_WARNINGS, 2000)
-    experiment.warnings = _first(layout.warnings, _MOST_WARNINGS, 2000)
+    experiment.synthetic = schema.synthetic
+    experiment.notes = _first(schema.notes, _MOST_WARNINGS, 2000)
+    experiment.warnings = _first(schema.warnings, _MOST_WARNINGS, 2000)
     _describe(runs, experiment)
     _list_failures(runs, experiment, path / "failed", beside)
     try:
@@ -74,17 +74,17 @@ def _first(texts: list[str], most: int, longest: int) -> list[str]:
 
 
 def _describe(runs: Runs, experiment: Experiment) -> None:
-    frame, layout = runs.frame, runs.layout
+    frame, schema = runs.frame, runs.schema
     if frame.empty:
         return
     # A failed run lacks the factors that its output would have given, and is no new configuration.
-    placed = frame["status"].eq("ok") | frame[list(layout.factors)].notna().all(axis=1)
-    numbers = group_numbers(frame[placed] if placed.any() else frame, list(layout.factors))
+    placed = frame["status"].eq("ok") | frame[list(schema.factors)].notna().all(axis=1)
+    numbers = group_numbers(frame[placed] if placed.any() else frame, list(schema.factors))
     configurations = int(numbers.max()) + 1
     experiment.size = (
         f"{counted(frame['run'].nunique(), 'run')} of {counted(configurations, 'configuration')}"
     )
-    for name, factor in layout.factors.items():
+    for name, factor in schema.factors.items():
         levels = levels_of(frame[name])
         ends = levels if len(levels) <= 16 else [levels[0], levels[-1]]
         texts = [clipped(level_text(level, factor.unit), 200) for level in ends]
@@ -92,7 +92,7 @@ def _describe(runs: Runs, experiment: Experiment) -> None:
         experiment.factors.append((name, ", ".join(texts) if len(levels) <= 16 else span))
     metrics = [
         f"{name} ({metric.better} is better)" if metric.better else name
-        for name, metric in layout.metrics.items()
+        for name, metric in schema.metrics.items()
     ]
     experiment.facts.append(("metrics", listed(metrics, 30)))
     if blocks := frame["block"].nunique():
@@ -126,12 +126,12 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
     for (status, reason), count in zip(sizes.index[:_MOST_REASONS], sizes, strict=False):
         first = kinds.get_group((status, reason)).head(1)
         verb = "timed out" if status == "timeout" else "failed"
-        levels = {name: first[name].iloc[0] for name in runs.layout.factors if first[name].count()}
+        levels = {name: first[name].iloc[0] for name in runs.schema.factors if first[name].count()}
         file = files.get(first["run"].iloc[0])
         experiment.failures.append(
             Failure(
                 f"{counted(count, 'run')} {verb}: {clipped(reason, 500)}",
-                clipped(setting_text(levels, runs.layout.factors), 1000),
+                clipped(setting_text(levels, runs.schema.factors), 1000),
                 link_to(file, beside) if file else None,
                 _tail(file) if file else "",
             )

@@ -49,9 +49,9 @@ class Ledger:
 
 
 def load_ledger(
-    folder: Path, workload: Workload, rivals: Collection[str], cache: LedgerCache
+    folder: Path, workload: Workload, alike: Collection[str], cache: LedgerCache
 ) -> Ledger:
-    """Parses only what the cache lacks. Runs made for the experiments in `rivals` are theirs."""
+    """Parses only what the cache lacks. Runs made for the experiments in `alike` are theirs."""
     versions = journal.versions(folder, workload.recipe)
     rows, known = cache.load() or (_frame([]), {})
     files = {
@@ -76,8 +76,8 @@ def load_ledger(
         with memory.without_collection():
             rows = _joined([rows, *map(_frame, iter(lambda: list(islice(new, _CHUNK_ROWS)), []))])
         cache.save(rows, files)
-    if rivals:
-        rows = rows[~rows[".experiment"].isin(rivals)]
+    if alike:
+        rows = rows[~rows[".experiment"].isin(alike)]
     return Ledger(rows, dict(sorted(files.items())))
 
 

@@ -18,8 +18,8 @@ from varimap.tables.runs import (
     FIXED_COLUMNS,
     LOST_SECONDS,
     Factor,
-    Layout,
     Runs,
+    TableSchema,
     with_fixed_columns,
 )
 
@@ -36,7 +36,7 @@ _OTHER_NAMES = {
 }
 
 
-def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
+def planned_schema(workload: Workload, factors: Mapping[str, Factor]) -> TableSchema:
     """The table's columns, known before anything runs."""
     experiment, benchmark = workload.experiment, workload.benchmark
     reserved = [*FIXED_COLUMNS, *(["node"] if experiment.each_node else [])]
@@ -57,13 +57,13 @@ def planned_layout(workload: Workload, factors: Mapping[str, Factor]) -> Layout:
         columns["node"] = Factor(categorical=True)
     synthetic = bool(benchmark and benchmark.synthetic)
     metrics = declared_metrics(workload)
-    layout = Layout(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
-    layout.result_keys = list(benchmark.keys if benchmark else ())
-    layout.traces = list(benchmark.traces if benchmark else ())
+    schema = TableSchema(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
+    schema.result_keys = list(benchmark.keys if benchmark else ())
+    schema.traces = list(benchmark.traces if benchmark else ())
     if experiment.record_mpi:
-        layout.traces = list(dict.fromkeys([*layout.traces, INTERVALS, CALLS]))
-    computation_of(workload, layout)
-    return layout
+        schema.traces = list(dict.fromkeys([*schema.traces, INTERVALS, CALLS]))
+    computation_of(workload, schema)
+    return schema
 
 
 def chosen_rows(rows: pd.DataFrame, experiment: str) -> pd.DataFrame:
@@ -120,12 +120,12 @@ def with_earlier_tries(chosen: pd.DataFrame, rows: pd.DataFrame, ledger: Ledger)
     return chosen.assign(**{str(name): column.to_numpy() for name, column in found.items()})
 
 
-def computation_of(workload: Workload, layout: Layout) -> Computation:
+def computation_of(workload: Workload, schema: TableSchema) -> Computation:
     """Its expressions may name any setting, any metric that is read, and the fixed columns."""
     experiment, benchmark = workload.experiment, workload.benchmark
     computed = {name for name, metric in experiment.metrics.items() if metric.expression}
-    known = [*layout.factors, *workload.options, *workload.derived, *FIXED_COLUMNS]
-    known += [name for name in layout.metrics if name not in computed]
+    known = [*schema.factors, *workload.options, *workload.derived, *FIXED_COLUMNS]
+    known += [name for name in schema.metrics if name not in computed]
     known += [*benchmark.model_fields, *benchmark.metrics] if benchmark else []
     return Computation(experiment, [*known, *(LAYOUT_NAMES if workload.mpi else ())])
 
@@ -134,24 +134,24 @@ def computed_rows(
     chosen: pd.DataFrame,
     workload: Workload,
     configurations: Mapping[str, Factors],
-    layout: Layout,
+    schema: TableSchema,
 ) -> tuple[pd.DataFrame, Outcome | None]:
     """With the computed metrics. A dropped row still fills its slot, but its metrics are empty."""
-    computation = computation_of(workload, layout)
+    computation = computation_of(workload, schema)
     if computation.idle:
         return chosen, None
     keys = chosen[".configuration"].astype("str")
     frame = chosen.assign(started=pd.to_datetime(chosen["started"], unit="s", utc=True))
     if workload.experiment.each_node:
         frame["node"] = frame[".node"]
-    if lacking := [name for name in computation.names if name not in [*frame, *layout.metrics]]:
+    if lacking := [name for name in computation.names if name not in [*frame, *schema.metrics]]:
         settings = {key: _settings(workload, configurations[key]) for key in keys.unique()}
         for name in lacking:
             frame[name] = keys.map({key: each.get(name) for key, each in settings.items()})
-    reported = [name for name in layout.factors if name not in workload.factors and name in frame]
+    reported = [name for name in schema.factors if name not in workload.factors and name in frame]
     outcome = computation(frame, [".configuration", *reported])
     rows = chosen.assign(**outcome.metrics, **{DROPPED: outcome.dropped})
-    masked = {name: rows[name].mask(outcome.dropped) for name in layout.metrics if name in rows}
+    masked = {name: rows[name].mask(outcome.dropped) for name in schema.metrics if name in rows}
     return rows.assign(**masked), outcome
 
 
@@ -165,7 +165,7 @@ def _settings(workload: Workload, factors: Factors) -> dict[str, object]:
     return defaults | values
 
 
-def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layout) -> Runs:
+def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, schema: TableSchema) -> Runs:
     """`configurations` has the design's factors, indexed by configuration id."""
     frame = (chosen[~chosen[DROPPED]] if DROPPED in chosen else chosen).reset_index(drop=True)
     ids = frame[".configuration"].astype("category").cat
@@ -179,26 +179,26 @@ def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, layout: Layou
     frame["campaign"] = _with_editions(frame)
     frame["started"] = pd.to_datetime((frame["started"] * 1e6).round(), unit="us", utc=True)
     frame = frame.drop(columns=[name for name in frame if str(name).startswith(".")])
-    if layout.synthetic:
+    if schema.synthetic:
         frame["synthetic"] = True
     good = frame["status"] == "ok"
     filled = {name for name, column in frame.items() if (column.notna() & good).any()}
     # A benchmark declares all that it can report; keep what these settings made it report.
     reported = {
         name: column
-        for name, column in layout.factors.items()
+        for name, column in schema.factors.items()
         if name in configurations or name in filled
     }
     metrics = {
-        name: metric for name, metric in layout.metrics.items() if name in filled or not good.any()
+        name: metric for name, metric in schema.metrics.items() if name in filled or not good.any()
     }
-    layout = layout.model_copy(update={"factors": reported, "metrics": metrics})
-    frame = with_fixed_columns(frame, layout).astype(dict.fromkeys(layout.metrics, "float64"))
+    schema = schema.model_copy(update={"factors": reported, "metrics": metrics})
+    frame = with_fixed_columns(frame, schema).astype(dict.fromkeys(schema.metrics, "float64"))
     for name in reported.keys() - set(configurations.columns):
         column = frame[name]
         if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all():
             frame[name] = column.astype("Int64" if column.hasnans else "int64")
-    return Runs(frame, layout)
+    return Runs(frame, schema)
 
 
 def _with_editions(rows: pd.DataFrame) -> "pd.Series[str]":

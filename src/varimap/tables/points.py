@@ -18,12 +18,12 @@ from varimap.study.units import KINDS, NUMBER, canonical, to_base
 from varimap.tables.importing.parts import Named, Request
 from varimap.tables.importing.reading import read_sources
 from varimap.tables.importing.stored import read_frame
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _TRUTHS = {"1": "true", "yes": "true", "0": "false", "no": "false"}
 
 
-def read_points(points: Any, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_points(points: Any, schema: TableSchema) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table as read, and its factors' columns under the factors' own names.
 
     A plain number is in its factor's unit, as in the runs table.
@@ -31,7 +31,7 @@ def read_points(points: Any, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame
     # As numbers, the labels 9.1 and 9.10 would be one.
     labels: dict[str, Named] = {
         name: ImportedFactor(categorical=True)
-        for name, factor in layout.factors.items()
+        for name, factor in schema.factors.items()
         if factor.categorical and not factor.unit
     }
     path = os.fspath(points) if isinstance(points, str | os.PathLike) else ""
@@ -49,7 +49,7 @@ def read_points(points: Any, layout: Layout) -> tuple[pd.DataFrame, pd.DataFrame
         print(f"varimap: {sentence}", file=sys.stderr)
     spelt = {str(name).strip().casefold(): str(name) for name in frame.columns}
     factors = {}
-    for name, factor in layout.factors.items():
+    for name, factor in schema.factors.items():
         column = name if name in frame else spelt.get(name.casefold())
         if column is None:
             continue

@@ -45,7 +45,7 @@ class Factor(BaseModel):
     categorical: bool = False
 
 
-class Layout(BaseModel):
+class TableSchema(BaseModel):
     """What an experiment's table holds. For measured runs it is known before any is made."""
 
     factors: dict[str, Factor]
@@ -75,7 +75,7 @@ class Layout(BaseModel):
     """Reasons to distrust the numbers, and what was skipped."""
 
     @classmethod
-    def load(cls, path: Path) -> "Layout":
+    def load(cls, path: Path) -> "TableSchema":
         """Of a saved table, without reading its rows."""
         return cls.model_validate_json(pq.read_schema(path).metadata[b"varimap"])
 
@@ -106,22 +106,22 @@ class Runs:
     """
 
     frame: pd.DataFrame
-    layout: Layout
+    schema: TableSchema
     traces: Traces = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         if not isinstance(self.traces, StoredTraces):
             StoredTraces(path).replace(self.traces.items())
         frame = self.frame.copy(deep=False)
-        frame.attrs = {"units": self.layout.units}
+        frame.attrs = {"units": self.schema.units}
         table = pa.Table.from_pandas(frame, preserve_index=False)
-        metadata = table.schema.metadata | {b"varimap": self.layout.model_dump_json().encode()}
+        metadata = table.schema.metadata | {b"varimap": self.schema.model_dump_json().encode()}
         pq.write_table(table.replace_schema_metadata(metadata), path)
 
     def as_frame(self) -> pd.DataFrame:
         """For a user. It carries what its columns mean, also through a selection of rows."""
         frame = self.frame.copy(deep=False)
-        frame.attrs = {"units": self.layout.units, "varimap": self.layout.model_dump_json()}
+        frame.attrs = {"units": self.schema.units, "varimap": self.schema.model_dump_json()}
         return frame
 
     @classmethod
@@ -129,13 +129,13 @@ class Runs:
         """What `as_frame` gave, if it still has all its columns."""
         if "varimap" not in frame.attrs:
             return None
-        layout, plain = (
-            Layout.model_validate_json(frame.attrs["varimap"]),
+        schema, plain = (
+            TableSchema.model_validate_json(frame.attrs["varimap"]),
             frame.reset_index(drop=True),
         )
         plain.attrs = {}
-        whole = {*layout.factors, *layout.metrics, *FIXED_COLUMNS} <= set(frame.columns)
-        return cls(plain, layout) if whole else None
+        whole = {*schema.factors, *schema.metrics, *FIXED_COLUMNS} <= set(frame.columns)
+        return cls(plain, schema) if whole else None
 
     @staticmethod
     def is_saved(path: Path) -> bool:
@@ -148,17 +148,17 @@ class Runs:
     @classmethod
     def load(cls, path: Path) -> "Runs":
         table = pq.read_table(path)
-        layout = Layout.model_validate_json(table.schema.metadata[b"varimap"])
+        schema = TableSchema.model_validate_json(table.schema.metadata[b"varimap"])
         frame = table.to_pandas()
         del table
         if len(frame) > _MANY_ROWS:
             memory.release()
-        return cls(frame, layout, StoredTraces(path))
+        return cls(frame, schema, StoredTraces(path))
 
 
-def with_fixed_columns(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+def with_fixed_columns(frame: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:
     """`frame` in the table's column order and types, with absent fixed columns left empty."""
-    leading = [name for name in (*layout.factors, *layout.metrics) if name not in FIXED_COLUMNS]
+    leading = [name for name in (*schema.factors, *schema.metrics) if name not in FIXED_COLUMNS]
     others = [name for name in frame if name not in leading and name not in FIXED_COLUMNS]
     empty = {
         name: pd.Series(index=frame.index, dtype=dtype)

@@ -54,9 +54,9 @@ def test_slower_follows_the_metrics_direction():
     assert Slower(1, "lower").chance(model, None) == 0.8
     assert Slower(1, "higher").chance(model, None) == 0.2
     assert Slower(1, "higher").holds(np.array([0, 1, 2])).tolist() == [True, False, False]
-    assert analysis.slower(table("higher").layout) == Slower(60, "higher")
+    assert analysis.slower(table("higher").schema) == Slower(60, "higher")
     with pytest.raises(InputError, match="Give the metric 'time' a `better`"):
-        analysis.slower(table(None).layout)
+        analysis.slower(table(None).schema)
 
 
 def test_the_report_rests_on_held_out_configurations(result):

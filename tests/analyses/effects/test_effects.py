@@ -114,7 +114,7 @@ def test_a_result_key_that_a_factor_sets_is_no_alias(patterns):
     frame = frame[[o in rw or rw == "randrw" for o, rw in frame[["operation", "rw"]].to_numpy()]]
     frame = frame.assign(y=50 + 20 * (frame.operation == "read") + frame.noise)
     table = runs_table(frame, ["operation", "bs", "rw"], {"y": {}})
-    table.layout.result_keys = ["operation"]
+    table.schema.result_keys = ["operation"]
     result = analyse(table, method="effects")
     assert "depends most on rw (which sets operation)" in result.findings[0]
     assert result.warnings == []
@@ -189,7 +189,7 @@ def test_a_saturated_design_keeps_its_interaction_as_the_error():
 def test_what_cannot_apply_is_refused_or_skipped():
     frame = grid(5, a=[1, 2]).assign(y=1.0)
     lone = runs_table(frame, [], {"y": {}})
-    assert not Effects.defaults(lone.layout)
+    assert not Effects.defaults(lone.schema)
     with pytest.raises(InputError, match="needs a factor"):
         analyse(lone, method="effects")
     result = analyse(runs_table(frame, ["a"], {"y": {}}), method="effects")

@@ -100,7 +100,7 @@ def test_tables_do_not_depend_on_the_number_of_jobs(tmp_path, monkeypatch, metho
     one = analyse(table, method=method)
     monkeypatch.setattr(each, "SECONDS_A_JOB", 1e-3)
     analysis, many = find_analysis(one.settings), analyse(table, method=method)
-    assert analysis.parts({"runs": table.layout}) == 4
+    assert analysis.parts({"runs": table.schema}) == 4
     inputs = Inputs(analysis, {"runs": table}, 1)
     for part in range(4):
         save_state(run_part(inputs, part, 4), tmp_path / str(part))
@@ -112,10 +112,10 @@ def test_tables_do_not_depend_on_the_number_of_jobs(tmp_path, monkeypatch, metho
 
 
 def test_mixtures_is_a_default_only_where_it_is_sound_and_cheap():
-    layout = table_of({"a": normal(30)}).layout
-    assert Mixtures.defaults(layout) == {"mixtures": {}}
-    assert not Mixtures.defaults(layout.model_copy(update={"runs": 10}))
-    assert not Mixtures.defaults(layout.model_copy(update={"configurations": 5000}))
+    schema = table_of({"a": normal(30)}).schema
+    assert Mixtures.defaults(schema) == {"mixtures": {}}
+    assert not Mixtures.defaults(schema.model_copy(update={"runs": 10}))
+    assert not Mixtures.defaults(schema.model_copy(update={"configurations": 5000}))
     assert get_args(Family) == FAMILIES
 
 

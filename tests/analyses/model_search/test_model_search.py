@@ -36,7 +36,7 @@ def search(table=None, **settings):
     """Without drawing the figures, which takes most of the time."""
     table = table or writes()
     analysis = validated(ModelSearch, {"method": "model_search", "experiment": "runs", **settings})
-    analysis.check({"runs": table.layout})
+    analysis.check({"runs": table.schema})
     result = run_analysis(Inputs(analysis, {"runs": table}, 1))
     result.figures.drawings.clear()
     return checked(result)
@@ -48,7 +48,7 @@ def at(nodes, **others):
 
 def test_with_no_features_a_bandwidth_is_predicted_at_twice_the_nodes_with_figures(tmp_path):
     table = writes(modes=("read", "write"))
-    assert ModelSearch.defaults(table.layout) == {"scaling": {}}
+    assert ModelSearch.defaults(table.schema) == {"scaling": {}}
     result = reloaded(analyse(table, method="model_search", metric="bandwidth"), tmp_path)
     points = at([8, 32, 256], mode="write")
     answers = result.predict(points)

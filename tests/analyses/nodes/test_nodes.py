@@ -60,9 +60,9 @@ def test_sound_nodes_raise_few_alarms(nodes, between_nodes):
 
 
 def test_it_needs_a_node_factor():
-    assert Nodes.defaults(runs_table(cluster(3), ["node"], METRICS).layout)
+    assert Nodes.defaults(runs_table(cluster(3), ["node"], METRICS).schema)
     without = runs_table(cluster(3), ["a"], METRICS)
-    assert not Nodes.defaults(without.layout)
+    assert not Nodes.defaults(without.schema)
     with pytest.raises(InputError, match="no factor 'node'"):
         analyse(without, method="nodes")
 

@@ -7,7 +7,7 @@ from support.noise import interval_times, noisy, random_trace, with_trace
 
 from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
-from varimap.pipeline.checking import default_analyses
+from varimap.run.checking import default_analyses
 
 TRACE = random_trace(1, count=1000)
 
@@ -64,7 +64,7 @@ def test_an_applications_intervals_are_summed():
 
 
 def test_an_imported_trace_gets_only_the_noise_analyses():
-    assert list(default_analyses({"e": noisy(TRACE).layout})) == ["e-noise", "e-interference"]
+    assert list(default_analyses({"e": noisy(TRACE).schema})) == ["e-noise", "e-interference"]
 
 
 @pytest.mark.parametrize(

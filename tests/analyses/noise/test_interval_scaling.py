@@ -9,13 +9,13 @@ from varimap.tables.runs import Runs
 def recorded(work, *, probe):
     """`work` is runs x intervals x ranks."""
     runs = runs_table(pd.DataFrame({"interval": np.ones(len(work))}), [], {"interval": {}})
-    runs.layout.traces = ["intervals", "barriers"] if probe else ["intervals"]
+    runs.schema.traces = ["intervals", "barriers"] if probe else ["intervals"]
     traces, (interval, rank) = {}, np.indices(work.shape[1:]).reshape(2, -1)
     for run, own in zip(runs.frame["run"], work, strict=True):
         columns = {"rank": rank, "interval": interval, "duration": own.ravel()}
         traces["intervals", run] = pd.DataFrame(columns)
         traces["barriers", run] = pd.DataFrame({"duration": own.max(axis=1)})
-    return Runs(runs.frame, runs.layout, traces)
+    return Runs(runs.frame, runs.schema, traces)
 
 
 def harmonic(count):

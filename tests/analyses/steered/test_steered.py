@@ -6,7 +6,7 @@ from support.analyses import analyse
 from support.sessions import measure, planned
 
 from varimap.errors import InputError
-from varimap.pipeline.checking import default_analyses
+from varimap.run.checking import default_analyses
 
 NOISE = "(VARIMAP_BLOCK * 7919 + VARIMAP_REPLICATE * VARIMAP_REPLICATE * 104729) % 101 - 50"
 MAPPED = {
@@ -31,7 +31,7 @@ def test_the_stopping_table_agrees_with_what_the_rule_did(tmp_path):
         "repeat": {"precision": "2%", "max_runs": 60},
     }
     table = measure(tmp_path, study)
-    assert "e-stopping" in default_analyses({"e": table.layout})
+    assert "e-stopping" in default_analyses({"e": table.schema})
     result = analyse(table, method="stopping")
     found = result.tables["stopping"].set_index("noise").sort_index()
     outcomes = [each.outcome for each in planned(tmp_path, study).decisions.values()]
@@ -45,14 +45,14 @@ def test_the_stopping_table_agrees_with_what_the_rule_did(tmp_path):
 
 def test_a_map_reports_its_error_by_round_and_its_doubts(tmp_path):
     table = measure(tmp_path, MAPPED)
-    assert "e-design" in default_analyses({"e": table.layout})
+    assert "e-design" in default_analyses({"e": table.schema})
     result = analyse(table, seed=0, method="adaptive_design")
     rounds, unsure = result.tables["rounds"], result.tables["unsure"]
     assert rounds["configurations"].tolist() == [12, 17, 24]
     assert rounds["seconds"].iloc[-1] == pytest.approx(table.frame["seconds"].sum())
     assert rounds["failed"].iloc[-1] == (table.frame["status"] != "ok").sum()
     stated = result.findings[0].rpartition(" ")[2]
-    assert any(note.endswith(f"error is {stated}") for note in table.layout.notes)
+    assert any(note.endswith(f"error is {stated}") for note in table.schema.notes)
     assert unsure["doubt"].is_monotonic_decreasing
     assert list(result.figures) == ["progress", "unsure"]
 
@@ -80,7 +80,7 @@ def test_a_search_passes_over_a_fast_setting_that_often_fails(tmp_path):
         "repeat": {"runs": 4, "blocks": 1},
     }
     table = measure(tmp_path, study)
-    assert "most reliable settings was measured at a = 2." in " ".join(table.layout.notes)
+    assert "most reliable settings was measured at a = 2." in " ".join(table.schema.notes)
     result = analyse(table, seed=0, method="adaptive_design")
     chosen = result.tables["chosen"]
     assert chosen["a"].tolist() == [*range(2, 10), 1]

@@ -112,7 +112,7 @@ def test_reading_is_not_shortlisted_in_place_of_writing():
     frame = grid(4, operation=["read", "write"], ranks=[1, 2])
     frame["y"] = frame.ranks * np.where(frame.operation == "read", 100, 10) + frame.replicate
     table = runs_table(frame, ["operation", "ranks"], RATE)
-    table.layout.result_keys = ["operation"]
+    table.schema.result_keys = ["operation"]
     result = analyse(table, method="summary")
     best = result.tables["shortlist"]
     assert best[["operation", "ranks"]].to_numpy().tolist() == [["read", 2], ["write", 2]]

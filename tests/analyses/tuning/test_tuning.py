@@ -18,7 +18,7 @@ TIME = {"time": {"unit": "s", "better": "lower"}}
 def fitted(table, **settings):
     """Without drawing the figures, which takes most of the time."""
     analysis = find_analysis(BOWL | {"experiment": "runs"} | settings)
-    analysis.check({"runs": table.layout})
+    analysis.check({"runs": table.schema})
     return run_analysis(Inputs(analysis, {"runs": table}, 1))
 
 

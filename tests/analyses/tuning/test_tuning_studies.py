@@ -15,7 +15,7 @@ from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.running import run_analysis
 from varimap.benchmarks.burst import Burst
 from varimap.models.collective.two_phase import PHASES
-from varimap.pipeline.measured import Measured
+from varimap.run.progress import ExperimentProgress
 from varimap.study.loading import StudyFile
 
 SOLVER = """
@@ -175,7 +175,7 @@ def test_a_study_must_start_from_a_folder_that_exists(tmp_path):
 @pytest.mark.parametrize("name", ["collective-io", "collective-io-full"])
 def test_the_papers_design_has_its_counts(name, tmp_path):
     session = session_for(tmp_path, StudyFile.read(ROOT / f"config/papers/{name}.yaml").text)
-    grid, sample = (Measured(session, each).columns[0] for each in ("grid", "sample"))
+    grid, sample = (ExperimentProgress(session, each).columns[0] for each in ("grid", "sample"))
     instance = list(grid)[:2]
     assert (len(grid), len(grid.groupby(instance)), len(sample)) == (297, 33, 99)
     assert set(sample.groupby(instance).size()) == {3}

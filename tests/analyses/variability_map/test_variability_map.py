@@ -102,7 +102,7 @@ def test_no_points_give_no_rows(spread):
 
 def test_the_order_of_the_runs_does_not_matter(spread):
     table = synthetic_study()
-    shuffled = type(table)(table.frame.sample(frac=1, random_state=0), table.layout)
+    shuffled = type(table)(table.frame.sample(frac=1, random_state=0), table.schema)
     result = mapped(shuffled)
     for name in ("held_out", "relative_errors"):
         pd.testing.assert_frame_equal(result.tables[name], spread.tables[name], rtol=1e-3)
@@ -188,10 +188,10 @@ def test_refuses_what_cannot_apply(table, settings, message):
         mapped(table, **settings)
 
 
-def test_defaults_suit_the_layout():
-    assert list(VariabilityMap.defaults(synthetic_study().layout)) == ["spread_map", "mean_map"]
-    assert VariabilityMap.defaults(synthetic_study(1).layout) == {"mean_map": {"statistic": "mean"}}
-    assert VariabilityMap.defaults(line([1, 2, 3]).layout) == {}
+def test_defaults_suit_the_schema():
+    assert list(VariabilityMap.defaults(synthetic_study().schema)) == ["spread_map", "mean_map"]
+    assert VariabilityMap.defaults(synthetic_study(1).schema) == {"mean_map": {"statistic": "mean"}}
+    assert VariabilityMap.defaults(line([1, 2, 3]).schema) == {}
 
 
 def test_validating_a_study_loads_no_models():

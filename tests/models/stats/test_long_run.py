@@ -39,7 +39,7 @@ def test_the_long_run_is_the_ratio_of_totals(values, seconds, better, fixed_work
 def test_a_bad_run_is_as_bad_as_its_rivals_worst():
     values = np.array([1, NAN, 5, 6, 50])
     given = Tries(values, np.isnan(values), values * NAN, np.array([0, 0, 1, 1, 2]), 3)
-    assert charged(given, "lower", rivals=np.array([0, 0, 1])).tolist() == [1, 6, 5, 6, 50]
+    assert charged(given, "lower", contenders=np.array([0, 0, 1])).tolist() == [1, 6, 5, 6, 50]
 
 
 def test_the_chance_of_an_excess_is_fishers():

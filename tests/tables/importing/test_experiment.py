@@ -14,11 +14,11 @@ def test_columns_are_renamed_converted_and_counted(imported):
         factors=["mode", {"size": {"column": "f size", "unit": "KiB"}}],
         metrics={"rate": {"unit": "MB/s", "better": "higher"}},
     )
-    frame, layout = runs.frame, runs.layout
+    frame, schema = runs.frame, runs.schema
     assert list(frame) == ["mode", "size", "rate", *FIXED_COLUMNS]
-    assert layout.factors == {"mode": Factor(categorical=True), "size": Factor(unit="B")}
-    assert layout.metrics == {"rate": Metric(unit="B/s", better="higher")}
-    assert (layout.configurations, layout.runs, layout.warnings) == (3, 2, [])
+    assert schema.factors == {"mode": Factor(categorical=True), "size": Factor(unit="B")}
+    assert schema.metrics == {"rate": Metric(unit="B/s", better="higher")}
+    assert (schema.configurations, schema.runs, schema.warnings) == (3, 2, [])
     assert list(frame["size"]) == [4096, 4096, 8192, 8192]
     assert list(frame["rate"]) == [10e6, 11e6, 12e6, 13e6]
     assert list(frame["replicate"]) == [1, 2, 1, 1]
@@ -29,7 +29,7 @@ def test_columns_are_renamed_converted_and_counted(imported):
 
 def test_nothing_is_guessed_from_a_name(imported):
     runs = imported("n,latency_ms\n1,5\n", factors="n", metrics="latency_ms")
-    assert runs.layout.metrics == {"latency_ms": Metric()}
+    assert runs.schema.metrics == {"latency_ms": Metric()}
 
 
 def test_a_unit_is_applied_once_and_the_study_has_the_last_word(imported):
@@ -39,15 +39,15 @@ def test_a_unit_is_applied_once_and_the_study_has_the_last_word(imported):
 
 
 def test_a_setting_that_is_not_a_factor_is_not_pooled_silently(imported):
-    (warning,) = imported(TABLE, factors="mode", metrics="rate").layout.warnings
+    (warning,) = imported(TABLE, factors="mode", metrics="rate").schema.warnings
     assert "'F_Size' varies (4, 8) but is not a factor" in warning
     runs = imported(TABLE, factors="mode", metrics="rate", where="F_Size == 8")
-    assert list(runs.frame["rate"]) == [12, 13] and not runs.layout.warnings
+    assert list(runs.frame["rate"]) == [12, 13] and not runs.schema.warnings
 
 
 def test_counters_and_measurements_are_not_settings(imported):
     rows = "".join(f"{n // 4},{n % 2},{n}.5,{n}.25\n" for n in range(8))
-    assert not imported("n,iter,other,time\n" + rows, factors="n", metrics="time").layout.warnings
+    assert not imported("n,iter,other,time\n" + rows, factors="n", metrics="time").schema.warnings
 
 
 def test_columns_with_fixed_names_fill_the_fixed_columns(imported):
@@ -64,7 +64,7 @@ def test_columns_with_fixed_names_fill_the_fixed_columns(imported):
     assert list(frame["status"]) == ["ok", "timeout", "failed"]
     assert list(frame["reason"][1:]) == ["its status was TIMEOUT", "no metric has a value"]
     assert frame["started"][0] == pd.Timestamp("2024-03-14 07:06:40", tz="UTC")
-    assert list(runs.layout.metrics) == ["rate", "seconds"]
+    assert list(runs.schema.metrics) == ["rate", "seconds"]
 
 
 def test_a_renamed_column_does_not_fill_a_fixed_one(imported):
@@ -72,7 +72,7 @@ def test_a_renamed_column_does_not_fill_a_fixed_one(imported):
     frame = imported(table, factors={"size": "block"}, metrics="time").frame
     assert list(frame["size"]) == [4096, 8192] and frame["block"].isna().all()
     runs = imported(table, metrics="time")
-    assert runs.frame["block"].isna().all() and "imported_block" in runs.layout.warnings[0]
+    assert runs.frame["block"].isna().all() and "imported_block" in runs.schema.warnings[0]
 
 
 def test_each_file_numbers_its_own_runs(imported, saved):
@@ -80,8 +80,8 @@ def test_each_file_numbers_its_own_runs(imported, saved):
         saved("run,time\n1,1.5\n2,2.5\n", f"old/{name}.csv")
     saved("node,cores\nn1,64\n", "old/nodes.csv")
     runs = imported(data="old", metrics="time")
-    assert runs.frame["run"].is_unique and runs.layout.runs == 4
-    assert runs.layout.warnings[0].startswith("old/nodes.csv: skipped: unknown column 'time'")
+    assert runs.frame["run"].is_unique and runs.schema.runs == 4
+    assert runs.schema.warnings[0].startswith("old/nodes.csv: skipped: unknown column 'time'")
 
 
 def test_derived_columns_may_be_factors_or_fixed(imported):
@@ -105,14 +105,14 @@ def test_words_in_another_case_are_one_level_and_flags_are_not(imported):
     table = "mode,flag,time\nwrite,-C,1\nwrite,-c,2\nWRITE,-c,3\n"
     runs = imported(table, factors=["mode", "flag"], metrics="time")
     assert set(runs.frame["mode"]) == {"write"} and set(runs.frame["flag"]) == {"-C", "-c"}
-    assert "'WRITE' as 'write'" in runs.layout.warnings[0]
+    assert "'WRITE' as 'write'" in runs.schema.warnings[0]
 
 
 def test_a_row_without_its_numbers_stays_as_a_failure(imported):
     runs = imported("n,time\n1,1.5\n1,crashed\n1,inf\n,2.5\n2,3.5\n", factors="n", metrics="time")
     assert list(runs.frame["status"]) == ["ok", "failed", "failed", "failed", "ok"]
-    assert runs.layout.configurations == 2
-    assert "'crashed'" in runs.layout.warnings[0]
+    assert runs.schema.configurations == 2
+    assert "'crashed'" in runs.schema.warnings[0]
 
 
 def test_elapsed_times_become_seconds(imported):
@@ -120,7 +120,7 @@ def test_elapsed_times_become_seconds(imported):
         "n,elapsed\n1,00:01:30\n2,1-02:00:00\n3,1h30min\n", factors="n", metrics="elapsed"
     )
     assert list(runs.frame["elapsed"]) == [90, 93_600, 5400]
-    assert runs.layout.metrics["elapsed"].unit == "s"
+    assert runs.schema.metrics["elapsed"].unit == "s"
 
 
 def test_doubt_about_an_unused_column_does_not_stop_the_import(imported):
@@ -161,5 +161,5 @@ def test_a_bad_study_is_one_line_with_its_key(imported, study, line):
 )
 def test_the_only_column_of_dates_says_when_the_runs_started(imported, text, factors, days):
     runs = imported(text, factors=factors, metrics="rate")
-    assert runs.layout.days == runs.frame["started"].count() == days
-    assert any("`started` is taken from" in note for note in runs.layout.notes) == bool(days)
+    assert runs.schema.days == runs.frame["started"].count() == days
+    assert any("`started` is taken from" in note for note in runs.schema.notes) == bool(days)

@@ -74,13 +74,13 @@ def test_a_workbook_keeps_its_dates(read):
 
 def test_our_own_runs_table_reads_back(imported, tmp_path):
     runs = imported("size,time\n4KiB,5ms\n8KiB,7ms\n", factors="size", metrics="time")
-    runs.layout.synthetic = True
+    runs.schema.synthetic = True
     runs.save(tmp_path / "runs.parquet")
     frame = read_runs(tmp_path / "runs.parquet")
     pd.testing.assert_frame_equal(frame, runs.frame)
     assert frame.attrs["units"] == {"size": "B", "time": "s", "seconds": "s"}
-    again = imported(data="runs.parquet").layout
-    assert (again.factors, again.metrics) == (runs.layout.factors, runs.layout.metrics)
+    again = imported(data="runs.parquet").schema
+    assert (again.factors, again.metrics) == (runs.schema.factors, runs.schema.metrics)
     assert again.synthetic
 
 
@@ -119,7 +119,7 @@ def test_the_authors_pickle_is_the_converted_table(imported):
     runs = imported(data=source, factors=factors, metrics="Throughput")
     expected = pd.read_csv(shared_data("varsys/fread_runs.csv.gz"))[[*factors, "Throughput"]]
     pd.testing.assert_frame_equal(runs.frame[expected.columns], expected)
-    assert (runs.layout.configurations, runs.layout.runs, runs.layout.warnings) == (864, 40, [])
+    assert (runs.schema.configurations, runs.schema.runs, runs.schema.warnings) == (864, 40, [])
 
 
 def test_json_may_hold_a_list_for_each_column(read):

@@ -78,7 +78,7 @@ def test_reframe_values_of_one_job_make_one_run(imported, line):
         for value in [("copy", job + 0.5, "GB/s"), ("speed", job * 7, "ns/day")]
     )
     runs = imported(text)
-    assert runs.layout.units == {"copy": "B/s", "speed": "ns/day"}
+    assert runs.schema.units == {"copy": "B/s", "speed": "ns/day"}
     assert runs.frame[["copy", "speed", "system", "test"]].to_numpy().tolist() == [
         [1.5e9, 7, "alpha", "Stream"],
         [2.5e9, 14, "alpha", "Stream"],

@@ -58,12 +58,12 @@ def test_the_manuals_example(tmp_path):
     text = log.read_text()
     log.write_text(text + text[: text.index("Triad")])
     runs = import_experiment(validated(ImportedExperiment, settings), tmp_path)
-    assert set(runs.layout.factors) == {"kernel", "threads"} and len(runs.frame) == 24
-    metric = runs.layout.metrics["bandwidth"]
+    assert set(runs.schema.factors) == {"kernel", "threads"} and len(runs.frame) == 24
+    metric = runs.schema.metrics["bandwidth"]
     assert (metric.unit, metric.better) == ("B/s", "higher") and runs.frame["run"].nunique() == 6
     first = float(text.split("Copy:")[1].split()[0])
     assert runs.frame["bandwidth"][0] == pytest.approx(first * 1e6)
-    assert any("did not validate" in each for each in runs.layout.warnings)
+    assert any("did not validate" in each for each in runs.schema.warnings)
 
 
 def test_read_runs_finds_the_file_in_the_working_folder(read, saved, tmp_path, monkeypatch):
@@ -76,8 +76,8 @@ def test_a_file_that_a_plug_in_fails_on_is_skipped_among_others(imported, saved)
     for name, text in {"mine.py": PLUGIN, "logs/a": LOG, "logs/b": "Dear all,\nhello\n"}.items():
         saved(text, name)
     runs = imported(data={"path": "logs", "format": "mine.py:Pings"})
-    assert runs.frame["time"].tolist() == ROWS["time"] and runs.layout.factors["size"].unit == "B"
-    assert "logs/b: skipped: the format 'pings' fails: ValueError" in runs.layout.warnings[0]
+    assert runs.frame["time"].tolist() == ROWS["time"] and runs.schema.factors["size"].unit == "B"
+    assert "logs/b: skipped: the format 'pings' fails: ValueError" in runs.schema.warnings[0]
 
 
 @pytest.mark.parametrize("stated", [None, "pings"])

@@ -45,7 +45,7 @@ def test_a_file_is_downloaded_once(server, imported):
         runs = imported(data=server.source | {"credit": "A. Lab"}, factors="n", metrics="time")
         assert list(runs.frame["time"]) == [1.5, 2.5]
     assert len(server.asked) == 1
-    assert runs.layout.notes == [f"Imported from {server.source['url']}.", "Data: A. Lab."]
+    assert runs.schema.notes == [f"Imported from {server.source['url']}.", "Data: A. Lab."]
 
 
 def test_a_damaged_copy_is_downloaded_again(server, tmp_path):

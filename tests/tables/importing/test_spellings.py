@@ -13,7 +13,7 @@ def table(*levels):
 def test_versions_stay_as_written(imported, read, levels):
     runs = imported(table(*levels), **STUDY)
     assert list(runs.frame["v"]) == levels
-    assert "read as labels" in runs.layout.warnings[0]
+    assert "read as labels" in runs.schema.warnings[0]
     assert read(table(*levels * 2), warns="read as labels")["v"] == levels * 2
 
 
@@ -28,7 +28,7 @@ def test_also_from_file_to_file(imported, saved, other):
 def test_other_spellings_are_merged_aloud(imported, levels):
     runs = imported(table(*levels), **STUDY)
     assert list(runs.frame["v"]) == [2, 2]
-    assert "one number" in runs.layout.warnings[0]
+    assert "one number" in runs.schema.warnings[0]
 
 
 def test_also_where_a_spreadsheet_wrote_commas(imported):
@@ -38,7 +38,7 @@ def test_also_where_a_spreadsheet_wrote_commas(imported):
 def test_numbers_stay_numbers(imported):
     assert list(imported(table("1.10", "1.25"), **STUDY).frame["v"]) == [1.1, 1.25]
     runs = imported(table("3.1", "3.10"), factors={"v": {"categorical": False}}, metrics="time")
-    assert (list(runs.frame["v"]), runs.layout.warnings) == ([3.1, 3.1], [])
+    assert (list(runs.frame["v"]), runs.schema.warnings) == ([3.1, 3.1], [])
     assert (
         list(imported("time\n4.1\n4.10\n" + "4.1\n" * 4, metrics="time").frame["time"]) == [4.1] * 6
     )

@@ -41,35 +41,35 @@ def test_the_vast_outputs_agree_with_their_authors_parse():
 
 def test_a_folder_of_ior_outputs_needs_no_other_key(imported):
     runs = imported(data=str(shared_data("vast")))
-    layout = runs.layout
-    assert set(layout.factors) == {"operation", "nodes", "ranks_per_node", "transfer_size"}
-    assert layout.metric(None) == "bandwidth" and layout.metrics["bandwidth"].better == "higher"
-    assert (layout.configurations, layout.runs) == (280, 5)
+    schema = runs.schema
+    assert set(schema.factors) == {"operation", "nodes", "ranks_per_node", "transfer_size"}
+    assert schema.metric(None) == "bandwidth" and schema.metrics["bandwidth"].better == "higher"
+    assert (schema.configurations, schema.runs) == (280, 5)
     assert runs.frame["started"].is_monotonic_increasing
-    assert any("ior-out.tgz.csv: skipped" in warning for warning in layout.warnings)
+    assert any("ior-out.tgz.csv: skipped" in warning for warning in schema.warnings)
 
 
 def test_a_product_of_factors_is_no_factor(imported):
     grid = [{"nodes": n, "ppn": p, "tasks": n * p} for n in (1, 2) for p in (4, 8)]
-    layout = imported(launches(*grid)).layout
-    assert list(layout.factors) == ["nodes", "ppn"]
-    assert "tasks" in layout.notes[-1] and not layout.warnings
+    schema = imported(launches(*grid)).schema
+    assert list(schema.factors) == ["nodes", "ppn"]
+    assert "tasks" in schema.notes[-1] and not schema.warnings
 
 
 def test_settings_that_changed_together_are_pointed_out(imported):
-    layout = imported(launches({"nodes": 1, "api": "posix"}, {"nodes": 2, "api": "mpiio"})).layout
-    assert list(layout.factors) == ["nodes"]
-    assert layout.warnings[0].endswith("an effect may be theirs: api.")
+    schema = imported(launches({"nodes": 1, "api": "posix"}, {"nodes": 2, "api": "mpiio"})).schema
+    assert list(schema.factors) == ["nodes"]
+    assert schema.warnings[0].endswith("an effect may be theirs: api.")
 
 
 def test_one_runs_results_share_its_id_and_are_never_pooled(imported):
     runs = imported(EXTRAP + "REGION b\nDATA 5 6\nDATA 7 8\n", factors="n")
-    assert list(runs.layout.factors) == ["n", "callpath"]
-    assert (len(runs.frame), runs.frame["run"].nunique(), runs.layout.runs) == (8, 4, 2)
+    assert list(runs.schema.factors) == ["n", "callpath"]
+    assert (len(runs.frame), runs.frame["run"].nunique(), runs.schema.runs) == (8, 4, 2)
 
 
 def test_a_setting_left_out_of_the_factors_is_pointed_out(imported):
-    assert "'n' varies" in imported(EXTRAP, factors=[]).layout.warnings[0]
+    assert "'n' varies" in imported(EXTRAP, factors=[]).schema.warnings[0]
 
 
 def test_an_experiment_has_one_tool(imported, saved):

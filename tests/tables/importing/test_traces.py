@@ -39,7 +39,7 @@ def table(rows, heading="start (us),duration (us)\n"):
 def test_real_netgauge_traces_have_the_overheads_that_it_printed(tmp_path):
     runs = import_experiment(ImportedExperiment(data=str(shared_data("noise"))), tmp_path)
     assert (100 * runs.frame["overhead"]).round(2).tolist() == [0.11, 0.69, 0.67, 0.67, 0.40]
-    assert list(runs.layout.factors) == ["file"] and not runs.layout.warnings
+    assert list(runs.schema.factors) == ["file"] and not runs.schema.warnings
 
 
 def test_real_ftrace_text_blames_the_task_beside_the_application():
@@ -87,20 +87,20 @@ def test_a_table_is_stored_in_seconds(tmp_path, heading, keys):
 def test_what_is_safe_is_mended_and_said(tmp_path, rows, said, detours):
     runs = imported(tmp_path, table(rows))
     assert runs.frame["detours"].tolist() == detours
-    assert said in " ".join(runs.layout.warnings)
+    assert said in " ".join(runs.schema.warnings)
     assert runs.traces["detours", "1"]["duration"].sum() == pytest.approx(390e-6)
 
 
 def test_seconds_are_assumed_only_aloud(tmp_path):
     runs = imported(tmp_path, table([(0, 0.001), (1, 0.002), (2, 0.001)], "start,duration\n"))
-    assert "taken as seconds" in runs.layout.warnings[0]
+    assert "taken as seconds" in runs.schema.warnings[0]
 
 
 @pytest.mark.parametrize("closing", ["", "# Measurement period: 90.00 s\n"])
 def test_a_cut_netgauge_trace_is_not_diluted(tmp_path, closing):
     runs = imported(tmp_path, NETGAUGE + table(ROWS, "").replace(",", "\t") + closing)
     assert runs.frame["overhead"].item() == pytest.approx(0.0195, rel=0.01)
-    assert runs.layout.warnings
+    assert runs.schema.warnings
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ def test_a_column_for_each_run_becomes_a_row_for_each(read):
 def test_the_study_names_the_metric_and_its_unit(imported):
     runs = imported(WIDE, factors="threads", metrics={"time": {"unit": "min"}})
     assert list(runs.frame["time"]) == [60 * value for value in VALUES]
-    assert not runs.layout.warnings
+    assert not runs.schema.warnings
 
 
 def test_several_metrics_are_matched_run_by_run(imported):
@@ -44,5 +44,5 @@ def test_real_wide_runs_with_blocks(imported):
         metrics="throughput",
         derived={"block": "(replicate - 1) // 600 + 1"},
     )
-    assert (runs.layout.configurations, runs.layout.runs) == (43, 10_200)
+    assert (runs.schema.configurations, runs.schema.runs) == (43, 10_200)
     assert runs.frame["block"].value_counts().to_dict() == dict.fromkeys(range(1, 18), 43 * 600)

@@ -20,7 +20,7 @@ from varimap.figures.labels import level_text, levels_of
 from varimap.study.fields import Names, Tolerance
 from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
 from varimap.study.units import Value, quantity
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 
 class Compare(Analysis):
@@ -51,15 +51,15 @@ class Compare(Analysis):
     quick_up_to = 1000
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        counts = {"campaign": layout.campaigns, "system": layout.systems}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        counts = {"campaign": schema.campaigns, "system": schema.systems}
         return {f"{name}s": {"between": name} for name, count in counts.items() if count > 1}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layout = layouts[self.experiment]
-        layout.metric(self.metric)
-        known = ["campaign", "system", *layout.factors]
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schema = schemas[self.experiment]
+        schema.metric(self.metric)
+        known = ["campaign", "system", *schema.factors]
         for key, names in (("between", [self.between]), ("match", self.match or [])):
             for name in names:
                 if name not in known:
@@ -80,7 +80,7 @@ class Compare(Analysis):
         from varimap.analyses.compare.other_campaigns import OtherCampaigns
 
         tries = inputs.tries()
-        layout, metric = tries.layout, tries.layout.metric(self.metric)
+        schema, metric = tries.schema, tries.schema.metric(self.metric)
         matched, configurations = self._matched(tries), Configurations(tries)
         frame = tries.frame.assign(**{RISK: configurations.risks[configurations.of_run]})
         pairs = list(self._pairs(frame, inputs.tables[self.experiment].frame))
@@ -94,16 +94,16 @@ class Compare(Analysis):
         result, points = Result(), sides.points[matched]
         table = beside(points, numbers)
         result.add_table("comparison", table)
-        unmatched = [name for name in layout.factors if name not in (*matched, self.between)]
+        unmatched = [name for name in schema.factors if name not in (*matched, self.between)]
         if alongside := [name for name in unmatched if frame[name].nunique(dropna=False) > 1]:
             result.warn(f"The sides differ in {listed(alongside)} as well.")
         what = f"{statistic_name(self.statistic)} {'of ' * (self.statistic in SPREADS)}"
         sentences = Sentences(self.between, what + spoken(metric), self.tolerance, confidence)
-        rows = labelled(numbers, points, self.between, layout)
+        rows = labelled(numbers, points, self.between, schema)
         state_verdicts(result, rows, sentences, has_blocks=bool(frame["block"].notna().any()))
         if chart := ratio_chart(rows, sentences):
             result.add_figure("ratios", *chart)
-        unit = statistic_unit(self.statistic, layout.metrics[metric].unit)
+        unit = statistic_unit(self.statistic, schema.metrics[metric].unit)
         tabulate(result, table, sentences.what, unit)
         return result
 
@@ -116,7 +116,7 @@ class Compare(Analysis):
             )
         if not pairs:
             raise NotEnoughData(f"There is only one {self.between}, so nothing to compare.")
-        sides = Sides(pairs, self.between, matched, tries.layout, metric)
+        sides = Sides(pairs, self.between, matched, tries.schema, metric)
         if not (sides.tallies[0].tried.any() and sides.tallies[1].tried.any()):
             names = [level_text(level) for level in pairs[0][1:]]
             raise NotEnoughData(f"Of {listed(names)}, one has no runs.")
@@ -128,7 +128,7 @@ class Compare(Analysis):
 
     def _matched(self, runs: Runs) -> list[str]:
         """The factors that are held equal on the two sides."""
-        others = [name for name in runs.layout.factors if name != self.between]
+        others = [name for name in runs.schema.factors if name != self.between]
         frame = runs.frame
         if self.match is None:
             if self.between in ("campaign", "system"):

@@ -6,21 +6,21 @@ from varimap.analyses.compare.sentences import SIDES, Sentences
 from varimap.analyses.result import Result
 from varimap.counting import counted
 from varimap.figures.labels import level_text, setting_text
-from varimap.tables.runs import Factor, Layout
+from varimap.tables.runs import Factor, TableSchema
 
 _MOST_SAID = 4
 
 
 def labelled(
-    numbers: pd.DataFrame, points: pd.DataFrame, between: str, layout: Layout
+    numbers: pd.DataFrame, points: pd.DataFrame, between: str, schema: TableSchema
 ) -> pd.DataFrame:
     """`numbers` with the two sides' levels as text, and with each row's `setting` in words."""
     varying = [name for name in points if points[name].nunique(dropna=False) > 1]
     settings = points[varying].to_dict("records") if varying else [{}] * len(points)
-    unit = layout.factors.get(between, Factor()).unit
+    unit = schema.factors.get(between, Factor()).unit
     sides = {side: [level_text(level, unit) for level in numbers[side]] for side in SIDES}
     return numbers.assign(
-        setting=[setting_text(each, layout.factors) for each in settings], **sides
+        setting=[setting_text(each, schema.factors) for each in settings], **sides
     )
 
 

@@ -41,7 +41,7 @@ class Ratio:
             return LongRun(tries.finished(tries.values), False)
         if self.counting == "charged":
             return LongRun(tries.groups(charged(tries, better, configuration)), False)
-        return long_run(tries, better, fixed_work=self.counting == "work", rivals=configuration)
+        return long_run(tries, better, fixed_work=self.counting == "work", contenders=configuration)
 
     def _of_campaign(self, tries: Tries) -> Floats:
         return statistic_of(self._counted(tries).terms, self.statistic)

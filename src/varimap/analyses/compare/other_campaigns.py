@@ -8,9 +8,9 @@ import pandas as pd
 from varimap.analyses.compare.sides import PAIR, Pair, Sides
 from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.watch.campaigns import campaign_order
+from varimap.models.changes.night_to_night import Scatter, scatter_of
 from varimap.models.stats.groups import Floats
 from varimap.models.stats.long_run import Tries
-from varimap.models.stats.night_to_night import Scatter, scatter_of
 from varimap.tables.runs import Runs
 
 _REMEMBERED = 30
@@ -29,8 +29,8 @@ class OtherCampaigns:
             places = pd.Index(others).get_indexer(pd.Index(rows["campaign"]))
             frames.append(rows.assign(**{PAIR: number}).assign(**{_PLACE: places})[places >= 0])
         keys = [PAIR, *matched]
-        layout = runs.layout.model_copy(update={"factors": dict.fromkeys([*keys, _PLACE])})
-        found = Configurations(Runs(pd.concat(frames), layout))
+        schema = runs.schema.model_copy(update={"factors": dict.fromkeys([*keys, _PLACE])})
+        found = Configurations(Runs(pd.concat(frames), schema))
         self._tries, self._size = found.tries(sides.name), sides.size
         numbers = group_numbers(pd.concat([sides.points, found.points[keys]]), keys)
         self._row = pd.Index(numbers[: sides.size]).get_indexer(pd.Index(numbers[sides.size :]))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from varimap.analyses.configurations import Configurations, Tally, group_numbers
 from varimap.models.stats.groups import Groups, Ints
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 PAIR, RISK = ".pair", ".risk"
 _SIDE = ".side"
@@ -29,17 +29,17 @@ class Sides:
     """
 
     def __init__(
-        self, pairs: list[Pair], between: str, matched: list[str], layout: Layout, metric: str
+        self, pairs: list[Pair], between: str, matched: list[str], schema: TableSchema, metric: str
     ) -> None:
         frame = pd.concat(
             rows[rows[between] == level].assign(**{PAIR: number, _SIDE: side})
             for number, (rows, *levels) in enumerate(pairs)
             for side, level in enumerate(levels)
         )
-        both = layout.model_copy(update={"factors": dict.fromkeys([PAIR, *matched])})
+        both = schema.model_copy(update={"factors": dict.fromkeys([PAIR, *matched])})
         configurations = Configurations(Runs(frame, both))
         self.points, self.size = configurations.points, len(configurations)
-        self.name, self.metric = metric, layout.metrics[metric]
+        self.name, self.metric = metric, schema.metrics[metric]
         group = configurations.of_run + self.size * frame[_SIDE].to_numpy()
         tries = configurations.tries(metric)
         block = _stretches(frame) if tries.block is None else tries.block

@@ -21,7 +21,7 @@ from varimap.analyses.wording import spoken
 from varimap.models.stats import convergence
 from varimap.models.stats.groups import Floats, Groups, Ints
 from varimap.study.repeat import Share
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 class Convergence(Analysis):
@@ -36,15 +36,15 @@ class Convergence(Analysis):
     model: Kind = "auto"
     """The variability map that predicts the bands. The MOANA paper used `delaunay`."""
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layouts[self.experiment].metric(self.metric)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schemas[self.experiment].metric(self.metric)
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.convergence import figures
 
         runs, tries = inputs.runs(), inputs.tries()
-        layout, metric = runs.layout, runs.layout.metric(self.metric)
+        schema, metric = runs.schema, runs.schema.metric(self.metric)
         result = Result(findings=BadRuns.of(tries).findings())
         configurations = Configurations(runs)
         groups = configurations.groups(metric)
@@ -56,7 +56,7 @@ class Convergence(Analysis):
 
         effects = bands.design_effects(groups)[rows]
         result.warnings += bands.cautions(groups.count[rows], effects[:, 0], metric)
-        effects = effects * bands.rare_run_effects(groups, layout.metrics[metric].better)[rows]
+        effects = effects * bands.rare_run_effects(groups, schema.metrics[metric].better)[rows]
         measured = Bands.measure(samples, inputs.seed).widened(effects)
         tried = Configurations(tries)
         seconds = seconds_a_finished_run(tried)[tried.tally.bad < tried.tally.tried][rows]
@@ -66,7 +66,7 @@ class Convergence(Analysis):
         result.add_table("settled", beside(points, self._settled(running)))
 
         model = ConvergenceModel(
-            points, layout.factors, measured, seconds, self.model, self.precision, inputs.seed
+            points, schema.factors, measured, seconds, self.model, self.precision, inputs.seed
         )
         result.model = model = replace(model, held_out=cross_validate(model))
         if model.held_out:
@@ -75,7 +75,7 @@ class Convergence(Analysis):
             marks = self._marks(points.iloc[rows], predicted, seconds[rows])
             result.add_table("predicted_marks", marks)
 
-        name, unit = spoken(metric), layout.metrics[metric].unit
+        name, unit = spoken(metric), schema.metrics[metric].unit
         findings.state_runs_needed(result, model, name, sorted(self.marks))
         findings.state_accuracy(result, model, name)
         chart = figures.running_estimates(running, self.precision, name)
@@ -84,8 +84,8 @@ class Convergence(Analysis):
         result.add_figure("convergence", *chart, kind="prediction")
         return result
 
-    def restore(self, state: State, layout: Layout) -> ConvergenceModel:
-        return ConvergenceModel.restore(state, layout.factors, self.model, self.precision)
+    def restore(self, state: State, schema: TableSchema) -> ConvergenceModel:
+        return ConvergenceModel.restore(state, schema.factors, self.model, self.precision)
 
     def _settled(self, running: list[Floats]) -> pd.DataFrame:
         settled = {

@@ -19,7 +19,7 @@ from varimap.errors import under
 from varimap.models.stats.groups import Groups
 from varimap.study.factors import Single
 from varimap.study.statistic import Quantiles
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 _MOST_CONFIGURATIONS = 20_000
 
@@ -35,31 +35,31 @@ class DistributionMapAnalysis(Analysis):
     """Give the chance of a run that is slower than this, such as `90s` or `200MiB/s`: above it
     where lower is better, and below it where higher is."""
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layout = layouts[self.experiment]
-        layout.metric(self.metric)
-        require_numeric_factor(layout, self.experiment)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schema = schemas[self.experiment]
+        schema.metric(self.metric)
+        require_numeric_factor(schema, self.experiment)
         with under("slower_than"):
-            self.slower(layout)
+            self.slower(schema)
 
-    def slower(self, layout: Layout) -> Slower | None:
+    def slower(self, schema: TableSchema) -> Slower | None:
         if self.slower_than is None:
             return None
-        return Slower.than(self.slower_than, layout, layout.metric(self.metric))
+        return Slower.than(self.slower_than, schema, schema.metric(self.metric))
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.distribution_map import checks, figures, findings
 
         tries = inputs.tries()
-        layout, metric = tries.layout, tries.layout.metric(self.metric)
-        name, unit = spoken(metric), layout.metrics[metric].unit
-        bad_runs, slower = BadRuns.of(tries), self.slower(layout)
+        schema, metric = tries.schema, tries.schema.metric(self.metric)
+        name, unit = spoken(metric), schema.metrics[metric].unit
+        bad_runs, slower = BadRuns.of(tries), self.slower(schema)
         result = Result(findings=bad_runs.findings(metric))
 
         model = _map_of(result, with_bad_runs_charged(tries, metric), metric, inputs.seed)
         _require_enough(model, metric)
-        result.model = predictor = self._predictor(model, bad_runs, layout)
+        result.model = predictor = self._predictor(model, bad_runs, schema)
         answers = predictor.at_measured_points()
         measured = pd.DataFrame({"runs": model.runs.count, "measured": model.values})
         result.add_table("map", beside(model.points, measured.join(answers)))
@@ -79,20 +79,20 @@ class DistributionMapAnalysis(Analysis):
         figures.add_figures(result, model, held_out, calibration, name, unit)
         return result
 
-    def restore(self, state: State, layout: Layout) -> Model:
-        model = DistributionModel.restore(state, layout.factors)
-        return self._predictor(model, BadRuns.restore(state, layout), layout)
+    def restore(self, state: State, schema: TableSchema) -> Model:
+        model = DistributionModel.restore(state, schema.factors)
+        return self._predictor(model, BadRuns.restore(state, schema), schema)
 
     def _predictor(
-        self, model: DistributionModel, bad_runs: BadRuns, layout: Layout
+        self, model: DistributionModel, bad_runs: BadRuns, schema: TableSchema
     ) -> DistributionPredictor:
-        metric, slower = layout.metric(self.metric), self.slower(layout)
-        return DistributionPredictor(model, bad_runs, layout, metric, self.quantiles, slower)
+        metric, slower = schema.metric(self.metric), self.slower(schema)
+        return DistributionPredictor(model, bad_runs, schema, metric, self.quantiles, slower)
 
 
 def _map_of(result: Result, runs: Runs, metric: str, seed: int) -> DistributionModel:
     """It warns of the configurations that it leaves out."""
-    configurations, factors = Configurations(runs), runs.layout.factors
+    configurations, factors = Configurations(runs), runs.schema.factors
     points, groups = configurations.points, configurations.groups(metric)
     kept = np.flatnonzero(has_place(points, factors) & (groups.count > 0))
     if len(kept) < len(points):

@@ -19,7 +19,7 @@ from varimap.models.stats.groups import Groups
 from varimap.study.factors import Single
 from varimap.study.fields import Better
 from varimap.study.units import KINDS, NUMBER, amount
-from varimap.tables.runs import Factor, Layout
+from varimap.tables.runs import Factor, TableSchema
 
 if TYPE_CHECKING:
     from varimap.models.distribution_map.model import DistributionMap
@@ -32,9 +32,9 @@ class Slower(NamedTuple):
     better: Better
 
     @classmethod
-    def than(cls, limit: Single, layout: Layout, name: str) -> Self:
+    def than(cls, limit: Single, schema: TableSchema, name: str) -> Self:
         """From a limit on the metric `name` as a user writes it, such as `90s`."""
-        metric = layout.metrics[name]
+        metric = schema.metrics[name]
         if metric.better is None:
             raise InputError(f"which way is slower? Give the metric '{name}' a `better`")
         if metric.unit in KINDS:
@@ -127,7 +127,7 @@ class DistributionPredictor(Model):
 
     map: DistributionModel
     bad_runs: BadRuns
-    layout: Layout
+    schema: TableSchema
     metric: str
     quantiles: Sequence[float]
     slower: Slower | None
@@ -146,7 +146,7 @@ class DistributionPredictor(Model):
         super().with_options(**options)
         if limit is None:
             return self
-        return replace(self, slower=Slower.than(limit, self.layout, self.metric))
+        return replace(self, slower=Slower.than(limit, self.schema, self.metric))
 
     def state(self) -> State:
         return {**self.map.state(), **self.bad_runs.state()}

@@ -16,7 +16,7 @@ from varimap.analyses.wording import spoken
 from varimap.errors import InputError
 from varimap.figures.axes import wants_log
 from varimap.models.stats.groups import Groups
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 class Effects(Analysis):
@@ -31,16 +31,16 @@ class Effects(Analysis):
     quick_up_to = 5000
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        has_error = layout.runs > 1 or layout.configurations > len(layout.factors) + 2
-        return {"effects": {}} if layout.factors and layout.configurations > 1 and has_error else {}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        has_error = schema.runs > 1 or schema.configurations > len(schema.factors) + 2
+        return {"effects": {}} if schema.factors and schema.configurations > 1 and has_error else {}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layout = layouts[self.experiment]
-        layout.metric(self.metric)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schema = schemas[self.experiment]
+        schema.metric(self.metric)
         # With `campaign: all` the campaigns are a factor.
-        if self.campaign != "all" and (not layout.factors or layout.configurations == 1):
+        if self.campaign != "all" and (not schema.factors or schema.configurations == 1):
             raise InputError(
                 f"'effects' needs a factor that varies, and '{self.experiment}' has none",
                 key="method",
@@ -51,16 +51,16 @@ class Effects(Analysis):
         from varimap.analyses.effects.model import anova_table, responses  # loads scipy.linalg
 
         runs, failing = inputs.runs(), failing_levels(inputs.tries())
-        metric, configurations = runs.layout.metric(self.metric), Configurations(runs)
+        metric, configurations = runs.schema.metric(self.metric), Configurations(runs)
         groups, failing_factors = configurations.groups(metric), list(failing["term"].unique())
         if not len(groups.values):
             raise NotEnoughData(f"No run gave a value for {metric}.")
-        observations = responses(groups, runs.layout.metrics[metric], log=self._log(groups, metric))
+        observations = responses(groups, runs.schema.metrics[metric], log=self._log(groups, metric))
 
         result, anovas = Result(), dict[str, AnovaTable]()
         for response, observed in observations.items():
             try:
-                anova = anova_table(observed, configurations, runs.layout)
+                anova = anova_table(observed, configurations, runs.schema)
             except NotEnoughData as why:
                 result.warn(f"The {response_name(response)} of {metric} has no ANOVA, as {why}.")
                 continue

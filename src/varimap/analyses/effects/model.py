@@ -28,7 +28,7 @@ from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 from varimap.models.stats.spreads import log_spreads, log_spreads_without_each
 from varimap.study.fields import Metric
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _MOST_BLOCKS = 200
 
@@ -157,18 +157,18 @@ def _tests(effect: Effect, result: Anova, across: Error | None) -> dict[str, Any
 
 
 def anova_table(
-    observed: Observations, configurations: Configurations, layout: Layout
+    observed: Observations, configurations: Configurations, schema: TableSchema
 ) -> AnovaTable:
     """Raises `NotEnoughData` with a clause that can follow "as"."""
     rows, position = np.unique(observed.configuration, return_inverse=True)
     points = configurations.points.iloc[rows]
-    settings = one_setting(points, layout)
+    settings = one_setting(points, schema)
     names = list(settings)
     if not names:
         raise NotEnoughData("it is known for fewer than two configurations")
     if np.ptp(observed.y) <= 1e-12 * np.abs(observed.y).max():
         raise NotEnoughData("it is the same in every configuration")
-    curves = [name for name in names if is_curve(points, name, layout)]
+    curves = [name for name in names if is_curve(points, name, schema)]
     degree = int(np.clip(len(points) // (5 * len(names)), 1, 5))
     codings = [
         _curve(points[name], position, degree)

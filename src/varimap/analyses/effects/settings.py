@@ -7,7 +7,7 @@ from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.figures.labels import level_text
 from varimap.figures.views import is_continuous
 from varimap.models.stats.excess import bunching, chance_of_more
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 _RISK = 0.02
 
@@ -16,28 +16,28 @@ def varying(points: pd.DataFrame) -> list[str]:
     return [str(name) for name in points if points[name].nunique(dropna=False) > 1]
 
 
-def is_curve(points: pd.DataFrame, name: str, layout: Layout) -> bool:
-    column, factor = points[name], layout.factors[name]
+def is_curve(points: pd.DataFrame, name: str, schema: TableSchema) -> bool:
+    column, factor = points[name], schema.factors[name]
     if factor.categorical or column.isna().any():
         return False
     scattered = len(varying(points)) > 1 and column.nunique() > max(4, 0.6 * len(points))
     return scattered or is_continuous(column, factor)
 
 
-def one_setting(points: pd.DataFrame, layout: Layout) -> dict[str, list[str]]:
+def one_setting(points: pd.DataFrame, schema: TableSchema) -> dict[str, list[str]]:
     """The factors that vary, each with the result keys it sets, as fio's `rw` sets `operation`.
 
     A key follows a factor even if some levels, such as `randrw`, give several results. A factor
     that is no result key stays apart even if it follows another, as either may be the cause.
     """
-    names = sorted(varying(points), key=lambda name: name in layout.result_keys)
+    names = sorted(varying(points), key=lambda name: name in schema.result_keys)
     settings: dict[str, list[str]] = {name: [] for name in names}
-    for key in (name for name in reversed(names) if name in layout.result_keys):
+    for key in (name for name in reversed(names) if name in schema.result_keys):
         for leader in settings:
-            if leader == key or is_curve(points, leader, layout):
+            if leader == key or is_curve(points, leader, schema):
                 continue
             levels = points.groupby(leader, dropna=False, observed=True)[key].nunique(dropna=False)
-            categorical = layout.factors[key].categorical
+            categorical = schema.factors[key].categorical
             if levels.max() == 1 or (categorical and _sets_in_part(points, leader, key)):
                 settings[leader] += [key, *settings.pop(key)]
                 break
@@ -59,8 +59,8 @@ def failing_levels(tries: Runs) -> pd.DataFrame:
     points, rows = configurations.points, list[tuple[object, ...]]()
     if configurations.bad.any():
         block = group_numbers(tries.frame, ["system", "campaign", "block"])
-        for name in one_setting(points, tries.layout):
-            level, labels = _levels(points, name, tries.layout)
+        for name in one_setting(points, tries.schema):
+            level, labels = _levels(points, name, tries.schema)
             tried, failed, late = (np.bincount(level, n).astype(int) for n in configurations.tally)
             bad, of_run = failed + late, level[configurations.of_run]
             others = tried.sum() - tried, bad.sum() - bad
@@ -75,10 +75,10 @@ def failing_levels(tries: Runs) -> pd.DataFrame:
     return table[table["p"] * len(table) < _RISK].sort_values("p", kind="stable")
 
 
-def _levels(points: pd.DataFrame, name: str, layout: Layout) -> tuple[np.ndarray, list[str]]:
+def _levels(points: pd.DataFrame, name: str, schema: TableSchema) -> tuple[np.ndarray, list[str]]:
     """Each configuration's level, and the levels' names. A continuous factor has four ranges."""
-    column, unit = points[name], layout.factors[name].unit
-    if not is_curve(points, name, layout):
+    column, unit = points[name], schema.factors[name].unit
+    if not is_curve(points, name, schema):
         level, values = pd.factorize(column, use_na_sentinel=False)
         return level, [level_text(value, unit) for value in values]
     level = pd.factorize(pd.qcut(column, 4, duplicates="drop"))[0]

@@ -15,7 +15,7 @@ from varimap.analyses.result import Result
 from varimap.counting import counted
 from varimap.figures.labels import setting_text
 from varimap.models.stats.groups import Floats, Ints
-from varimap.tables.runs import Factor, Layout
+from varimap.tables.runs import Factor, TableSchema
 
 FEWEST_RUNS = 20
 FEWEST_VALUES = 4
@@ -77,18 +77,18 @@ class EachConfiguration(Analysis):
     """The tables that `describe` gives rows for."""
 
     @classmethod
-    def effort(cls, layout: Layout) -> float:
+    def effort(cls, schema: TableSchema) -> float:
         """Roughly the seconds that all the fits take."""
-        fitted = layout.configurations if layout.runs >= FEWEST_RUNS else 0
-        return fitted * (layout.runs + 50) * cls.seconds_a_run
+        fitted = schema.configurations if schema.runs >= FEWEST_RUNS else 0
+        return fitted * (schema.runs + 50) * cls.seconds_a_run
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layouts[self.experiment].metric(self.metric)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schemas[self.experiment].metric(self.metric)
 
-    def parts(self, layouts: Mapping[str, Layout]) -> int:
-        layout = layouts[self.experiment]
-        jobs = min(math.ceil(self.effort(layout) / SECONDS_A_JOB), layout.configurations, MOST_JOBS)
+    def parts(self, schemas: Mapping[str, TableSchema]) -> int:
+        schema = schemas[self.experiment]
+        jobs = min(math.ceil(self.effort(schema) / SECONDS_A_JOB), schema.configurations, MOST_JOBS)
         return jobs if jobs > 1 else 0
 
     def describe(self, sample: Observed, seed: int) -> Rows:
@@ -97,7 +97,7 @@ class EachConfiguration(Analysis):
 
     def run_part(self, inputs: Inputs, part: int, parts: int) -> State:
         runs = inputs.runs()
-        samples = list(observed(Configurations(runs), runs.layout.metric(self.metric)))
+        samples = list(observed(Configurations(runs), runs.schema.metric(self.metric)))
         return self._described(samples, range(part, len(samples), parts), inputs.seed)
 
     def _described(self, samples: list[Observed], numbers: range, seed: int) -> Rows:

@@ -139,7 +139,7 @@ class SampleSize(EachConfiguration):
         from varimap.analyses.mixtures.sample_size_figures import add_figures
 
         runs = inputs.runs()
-        configurations, metric = Configurations(runs), runs.layout.metric(self.metric)
+        configurations, metric = Configurations(runs), runs.schema.metric(self.metric)
         points = configurations.points
         samples = list(observed(configurations, metric))
         obstacles = [_obstacle(sample) or "" for sample in samples]
@@ -154,7 +154,7 @@ class SampleSize(EachConfiguration):
         _allow_for_blocks(table, errors, configurations.groups(metric))
         tries = Configurations(inputs.tries())
         finished = tries.tally.bad < tries.tally.tried
-        better = runs.layout.metrics[metric].better
+        better = runs.schema.metrics[metric].better
         _allow_for_bad_runs(table, errors, tries.risks[finished], self._slow_tail(better))
         each = seconds_a_finished_run(tries)[finished]
         table["more_runs"] = (table["runs_needed"] - table["runs"]).clip(lower=0)
@@ -173,7 +173,7 @@ class SampleSize(EachConfiguration):
             {"seconds_needed": "s", "more_seconds": "s"},
         )
         result.add_table("errors", beside(points.iloc[errors.index], errors))
-        names, known = Names(points, runs.layout.factors), table.dropna(subset="runs_needed")
+        names, known = Names(points, runs.schema.factors), table.dropna(subset="runs_needed")
         if not known.empty:
             name = spoken(metric)
             result.say(findings.runs_needed(known, names, name, self.quantiles, self.threshold))

@@ -25,7 +25,7 @@ from varimap.analyses.wording import spoken
 from varimap.figures.labels import level_text, levels_of
 from varimap.figures.views import is_continuous
 from varimap.study.fields import as_list
-from varimap.tables.runs import Factor, Layout
+from varimap.tables.runs import Factor, TableSchema
 
 Family = Literal["normal", "gamma", "weibull", "lognormal", "loglogistic", "frechet"]
 LEAST_MODE_SHARE, LEAST_MODE_RUNS, LEAST_DIP = 0.02, 2.5, 0.2
@@ -50,8 +50,8 @@ class Mixtures(EachConfiguration):
     quick_up_to = 100
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        return {"mixtures": {}} if layout.runs >= 30 and cls.effort(layout) <= 10 else {}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        return {"mixtures": {}} if schema.runs >= 30 and cls.effort(schema) <= 10 else {}
 
     def _obstacle(self, sample: Observed) -> str | None:
         if not sample.obstacle and "normal" not in self.families and sample.values.min() <= 0:
@@ -102,7 +102,7 @@ class Mixtures(EachConfiguration):
         from varimap.analyses.mixtures import figures
 
         runs = inputs.runs()
-        configurations, metric = Configurations(runs), runs.layout.metric(self.metric)
+        configurations, metric = Configurations(runs), runs.schema.metric(self.metric)
         points = configurations.points
         samples = list(observed(configurations, metric))
         obstacles = [self._obstacle(sample) or "" for sample in samples]
@@ -116,7 +116,7 @@ class Mixtures(EachConfiguration):
             obstacle or (ONLY_NORMAL if self._only_normal_applies(sample) else "")
             for obstacle, sample in zip(obstacles, samples, strict=True)
         ]
-        shares = _by_factor(points, runs.layout.factors, table["modes"])
+        shares = _by_factor(points, runs.schema.factors, table["modes"])
 
         result = Result(findings=BadRuns.of(inputs.tries()).findings())
         caption = "The mixture that fits each configuration best."
@@ -124,7 +124,7 @@ class Mixtures(EachConfiguration):
         for key in ("components", "candidates"):
             result.add_table(key, beside(points.iloc[found[key].index], found[key]))
         result.add_table("multimodal", shares)
-        names, name = Names(points, runs.layout.factors), spoken(metric)
+        names, name = Names(points, runs.schema.factors), spoken(metric)
         shapes_findings.state(result, names, table, shares, name)
 
         fitted, chosen = table.dropna(subset="family"), _examples(table)
@@ -141,7 +141,7 @@ class Mixtures(EachConfiguration):
                 for n in chosen
             ]
 
-        unit = runs.layout.metrics[metric].unit
+        unit = runs.schema.metrics[metric].unit
         figures.add_fits(result, examples, name, unit, all_shown=len(chosen) == len(fitted))
         figures.add_overviews(result, fitted, shares)
         return result

@@ -9,7 +9,7 @@ from varimap.analyses.model_search.features import Features
 from varimap.analyses.model_search.settings import SearchSettings
 from varimap.analyses.result import Result
 from varimap.errors import InputError, under
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _MOST_BY_DEFAULT = 5000
 
@@ -19,20 +19,20 @@ class ModelSearch(SearchSettings):
     """Finds a readable formula for a metric's mean, to predict large runs from small ones."""
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        scales = cls(method="model_search").scale_in(layout) is not None
-        enough = 2 + 2 * len(layout.factors) <= layout.configurations <= _MOST_BY_DEFAULT
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        scales = cls(method="model_search").scale_in(schema) is not None
+        enough = 2 + 2 * len(schema.factors) <= schema.configurations <= _MOST_BY_DEFAULT
         return {"scaling": {}} if scales and enough else {}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layout = layouts[self.experiment]
-        metric = layout.metric(self.metric)
-        self.scale_in(layout)
-        given = Features(self.features, self.lustre, layout.factors).stages
-        if not given and all(factor.categorical for factor in layout.factors.values()):
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schema = schemas[self.experiment]
+        metric = schema.metric(self.metric)
+        self.scale_in(schema)
+        given = Features(self.features, self.lustre, schema.factors).stages
+        if not given and all(factor.categorical for factor in schema.factors.values()):
             raise InputError(f"a search needs a numeric factor, and '{self.experiment}' has none")
-        if self.application and layout.metrics[metric].unit != "s":
+        if self.application and schema.metrics[metric].unit != "s":
             raise InputError(
                 f"it needs a model of a time, and '{metric}' is not one; choose another `metric`, "
                 "or compute one with an `expression`",
@@ -40,7 +40,7 @@ class ModelSearch(SearchSettings):
             )
         for name, write in self.application.writes.items() if self.application else ():
             with under(f"application.writes.{name}"):
-                write.point(layout.factors)
+                write.point(schema.factors)
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.model_search import figures, findings, tables
@@ -58,7 +58,7 @@ class ModelSearch(SearchSettings):
         figures.add_figures(result, fit)
         return result
 
-    def restore(self, state: State, layout: Layout) -> Model:
+    def restore(self, state: State, schema: TableSchema) -> Model:
         from varimap.analyses.model_search.model import FormulaModel
 
-        return FormulaModel.restore(self, state, layout)
+        return FormulaModel.restore(self, state, schema)

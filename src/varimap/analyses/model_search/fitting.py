@@ -21,7 +21,7 @@ from varimap.models.search.search import is_enumerated
 from varimap.models.search.space import Floats
 from varimap.study.expressions import Expression
 from varimap.tables.points import level_texts
-from varimap.tables.runs import Layout, Runs, evaluated
+from varimap.tables.runs import Runs, TableSchema, evaluated
 
 NESTED, UNTRAINED = "cross-validation", "untrained"
 _MOST_SCALES = 6
@@ -43,7 +43,7 @@ class Fit:
 
 def fit_formulas(settings: SearchSettings, tries: Runs, seed: int) -> Fit:
     """A search for each combination of the categories that no feature reads."""
-    metric, warnings = tries.layout.metric(settings.metric), []
+    metric, warnings = tries.schema.metric(settings.metric), []
     configurations = Configurations(with_bad_runs_charged(tries, metric))
     means = configurations.statistic(metric, "mean")
     usable = (means > 0) & configurations.points.notna().all(axis=1).to_numpy()
@@ -55,8 +55,8 @@ def fit_formulas(settings: SearchSettings, tries: Runs, seed: int) -> Fit:
             f"which lack a factor or a positive mean {metric}."
         )
     points, means = configurations.points[usable].reset_index(drop=True), means[usable]
-    formulas = _without_groups(settings, points, tries.layout)
-    model = FormulaModel(settings, formulas, tries.layout, BadRuns.of(tries))
+    formulas = _without_groups(settings, points, tries.schema)
+    model = FormulaModel(settings, formulas, tries.schema, BadRuns.of(tries))
     reads = model.features.reads
     if idle := [f"'{n}'" for n in formulas.shifts if n not in (*reads, *formulas.constants)]:
         warnings.append(f"No feature depends on {listed(idle)}, which the runs vary.")
@@ -90,11 +90,13 @@ def fit_formulas(settings: SearchSettings, tries: Runs, seed: int) -> Fit:
     return Fit(model, points, means, table, list(dict.fromkeys(warnings)))
 
 
-def _without_groups(settings: SearchSettings, points: pd.DataFrame, layout: Layout) -> Formulas:
-    metric, features_given = layout.metric(settings.metric), settings.features or settings.lustre
+def _without_groups(
+    settings: SearchSettings, points: pd.DataFrame, schema: TableSchema
+) -> Formulas:
+    metric, features_given = schema.metric(settings.metric), settings.features or settings.lustre
     numeric = {
         name: points[name].to_numpy(dtype=float)
-        for name, factor in layout.factors.items()
+        for name, factor in schema.factors.items()
         if not factor.categorical
     }
     constants = {name: x[0] for name, x in numeric.items() if np.ptp(x) == 0}
@@ -103,13 +105,13 @@ def _without_groups(settings: SearchSettings, points: pd.DataFrame, layout: Layo
     return Formulas(
         metric=metric,
         # The formula is a sum of costs. Times add up and rates do not, so a rate is inverted.
-        reciprocal=not features_given and layout.metrics[metric].unit.endswith("/s"),
-        scale=settings.scale_in(layout),
+        reciprocal=not features_given and schema.metrics[metric].unit.endswith("/s"),
+        scale=settings.scale_in(schema),
         shifts={name: shift_of(values) for name, values in numeric.items()},
         constants=constants,
         levels={
             name: sorted(set(level_texts(points[name])))
-            for name in layout.factors
+            for name in schema.factors
             if name not in numeric
         },
     )

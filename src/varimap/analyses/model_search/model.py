@@ -17,7 +17,7 @@ from varimap.models.search.intervals import Widths
 from varimap.models.search.search import Model as LinearModel
 from varimap.models.search.space import CONSTANT, TRANSFORMS, Floats, term_of, transformed
 from varimap.tables.points import level_texts, point_numbers
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 class Group(BaseModel):
@@ -54,13 +54,13 @@ class Formulas(BaseModel):
 class FormulaModel(Model):
     settings: SearchSettings
     formulas: Formulas
-    layout: Layout
+    schema: TableSchema
     bad_runs: BadRuns
 
     def __post_init__(self) -> None:
         self.factors, self.unit = (
-            self.layout.factors,
-            self.layout.metrics[self.formulas.metric].unit,
+            self.schema.factors,
+            self.schema.metrics[self.formulas.metric].unit,
         )
         self.features = Features(self.settings.features, self.settings.lustre, self.factors)
         if not self.features.stages:
@@ -72,9 +72,9 @@ class FormulaModel(Model):
         return {"model": self.formulas.model_dump(), **self.bad_runs.state()}
 
     @classmethod
-    def restore(cls, settings: SearchSettings, state: State, layout: Layout) -> Self:
+    def restore(cls, settings: SearchSettings, state: State, schema: TableSchema) -> Self:
         formulas = Formulas.model_validate(state["model"])
-        return cls(settings, formulas, layout, BadRuns.restore(state, layout))
+        return cls(settings, formulas, schema, BadRuns.restore(state, schema))
 
     def predict(self, points: pd.DataFrame) -> pd.DataFrame:
         return self.bad_runs.with_risk(self.estimate(points), points)

@@ -7,7 +7,7 @@ from varimap.analyses.model_search.application import Application
 from varimap.analyses.model_search.features import Lustre, WrittenFeature
 from varimap.errors import InputError, under, unknown
 from varimap.study.expressions import Expression
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _SCALES = ("nodes", "ranks")
 
@@ -29,10 +29,10 @@ class SearchSettings(Analysis):
     application: Application | None = None
     """A code whose run time and checkpoint interval are to follow from the model."""
 
-    def scale_in(self, layout: Layout) -> str | None:
-        numeric = [name for name, factor in layout.factors.items() if not factor.categorical]
+    def scale_in(self, schema: TableSchema) -> str | None:
+        numeric = [name for name, factor in schema.factors.items() if not factor.categorical]
         if self.scale and self.scale not in numeric:
             raise InputError(unknown("numeric factor", self.scale, numeric), key="scale")
         with under("test"):
-            named = Expression(self.test, layout.factors).names if self.test else []
+            named = Expression(self.test, schema.factors).names if self.test else []
         return self.scale or next((name for name in (*named, *_SCALES) if name in numeric), None)

@@ -14,7 +14,7 @@ from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, spoken
 from varimap.errors import InputError
 from varimap.study.fields import Tolerance
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 
 class Nodes(Analysis):
@@ -28,13 +28,13 @@ class Nodes(Analysis):
     quick_up_to = 5000
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        return {"nodes": {}} if "node" in layout.factors else {}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        return {"nodes": {}} if "node" in schema.factors else {}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layouts[self.experiment].metric(self.metric)
-        if "node" not in layouts[self.experiment].factors:
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schemas[self.experiment].metric(self.metric)
+        if "node" not in schemas[self.experiment].factors:
             cause = f"'{self.experiment}' has no factor 'node'; measure it with each_node: true"
             raise InputError(cause, key="method")
 
@@ -42,8 +42,8 @@ class Nodes(Analysis):
         from varimap.analyses.nodes.figure import differences  # loads Matplotlib
 
         tries = inputs.tries()
-        layout, frame = tries.layout, tries.frame.dropna(subset="node")
-        metric = layout.metric(self.metric)
+        schema, frame = tries.schema, tries.frame.dropna(subset="node")
+        metric = schema.metric(self.metric)
         values = frame[metric][frame["status"] == "ok"].astype(float)
         if not np.isfinite(values).any():
             raise NotEnoughData(f"No run gave a value for {metric}.")
@@ -54,7 +54,7 @@ class Nodes(Analysis):
         # Each system is judged alone, as two systems' nodes are not peers and may share names.
         tables = [
             node_verdicts(
-                Runs(frame[frame["system"] == system], layout),
+                Runs(frame[frame["system"] == system], schema),
                 rows,
                 metric,
                 self.tolerance,
@@ -71,11 +71,11 @@ class Nodes(Analysis):
         if table["system"].nunique() > 1:
             names = table["system"] + "/" + names
         table = table.drop(columns="system").assign(node=names)
-        label, about = spoken(metric), layout.metrics[metric]
+        label, about = spoken(metric), schema.metrics[metric]
         unit = "%" if relative else about.unit
         state_verdicts(result, table, label, unit, about.better, run_limit)
         if len(compared := table.dropna(subset="difference")):
-            others = [name for name in layout.factors if name not in ("node", "system")]
+            others = [name for name in schema.factors if name not in ("node", "system")]
             averaged = f", averaged over {listed(others)}" if others else ""
             result.add_figure(
                 "nodes",

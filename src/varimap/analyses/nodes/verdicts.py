@@ -32,7 +32,7 @@ def node_verdicts(
 
     Besides the columns of `nodes.csv` it has `run_limit`, the difference that run noise can give.
     """
-    names, about = pd.Index(levels_of(rows["node"].dropna())), tries.layout.metrics[metric]
+    names, about = pd.Index(levels_of(rows["node"].dropna())), tries.schema.metrics[metric]
     nodes = _Nodes(tries, names, metric, relative)
     standing, floor = nodes.standing, np.log1p(tolerance) if relative else 0
     worse_ways = {"lower": [1], "higher": [-1], None: [1, -1]}[about.better]
@@ -88,7 +88,7 @@ class _Nodes:
         frame = tries.frame[~tries.frame["reason"].str.startswith(NOT_REACHED, na=False)]
         self.size, self.relative = len(names), relative
         self.node = names.get_indexer(pd.Index(frame["node"]))
-        self.setting = group_numbers(frame, [n for n in tries.layout.factors if n != "node"])
+        self.setting = group_numbers(frame, [n for n in tries.schema.factors if n != "node"])
         self.block = group_numbers(frame, ["campaign", "block"])
         self.values, self.seconds = (
             frame[name].to_numpy(dtype=float, na_value=np.nan) for name in (metric, "seconds")
@@ -113,7 +113,7 @@ class _Nodes:
         rows = []
         for work in {"work": [True], "duration": [False], None: [True, False]}[about.fixed]:
             if about.better:
-                value = long_run(tries, about.better, fixed_work=work, rivals=setting).value
+                value = long_run(tries, about.better, fixed_work=work, contenders=setting).value
             else:
                 value = tries.finished(self.values).mean
             value = np.log(np.where(value > 0, value, np.nan)) if self.relative else value

@@ -14,7 +14,7 @@ from varimap.counting import counted
 from varimap.formats.recording import DETOURS
 from varimap.models.noise.periods import periodic_parts
 from varimap.study.units import show
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _DURATIONS = ["mean_duration", "sd_duration", "median_duration", "p99_duration", "max_duration"]
 _GAPS = ["mean_interarrival", "sd_interarrival"]
@@ -29,8 +29,8 @@ class NoiseDescription(NoiseAnalysis):
     reads_traces: ClassVar[bool] = True
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        return {"noise": {}} if DETOURS in layout.traces else {}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        return {"noise": {}} if DETOURS in schema.traces else {}
 
     def run(self, inputs: Inputs) -> Result:
         # Matplotlib loads only now, not when a study is checked.

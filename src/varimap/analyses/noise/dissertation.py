@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from varimap.models.noise import extreme_values
-from varimap.models.noise.extreme_values import BLOCK_SIZES, IntervalModel, NoiseProfile
 from varimap.models.noise.intervals import kinds_of
 from varimap.models.noise.timeline import Timeline
 from varimap.models.noise.trace import Floats
+from varimap.models.simulate import extreme_values
+from varimap.models.simulate.extreme_values import BLOCK_SIZES, IntervalModel, NoiseProfile
 
 
 class Case(NamedTuple):

@@ -22,7 +22,7 @@ from varimap.formats.recording import DETOURS
 from varimap.models.noise.periods import harmonic_with, periodic_parts
 from varimap.study.fields import Duration
 from varimap.study.units import show
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 if TYPE_CHECKING:
     from varimap.analyses.noise.job_kinds import Job
@@ -63,8 +63,8 @@ class Interference(JobAnalysis):
         return self
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        suits = DETOURS in layout.traces and layout.configurations <= _MOST_BY_DEFAULT
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        suits = DETOURS in schema.traces and schema.configurations <= _MOST_BY_DEFAULT
         return {"interference": {}} if suits else {}
 
     def run(self, inputs: Inputs) -> Result:

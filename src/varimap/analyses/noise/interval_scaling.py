@@ -15,7 +15,7 @@ from varimap.analyses.result import Result
 from varimap.errors import InputError
 from varimap.formats.recording import BARRIERS, INTERVALS
 from varimap.models.noise.trace import Floats
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _FEWEST_RANKS, _GOOD_RANKS, _FEWEST_VALUES = 16, 512, 30
 _RESAMPLES, _MOST_POSITIONS, _MOST_SAID = 200, 200, 4
@@ -27,9 +27,9 @@ class IntervalScaling(Analysis):
     ranks: Ranks = [10**power for power in range(2, 6)]
     """The sizes to predict. Those below the measured size are left out."""
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        if INTERVALS not in layouts[self.experiment].traces:
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        if INTERVALS not in schemas[self.experiment].traces:
             cause = f"'{self.experiment}' records no intervals; use `bsp`, or `record_mpi: true`"
             raise InputError(cause, key="experiment")
 
@@ -90,7 +90,7 @@ class IntervalScaling(Analysis):
 
 def _samples(inputs: Inputs) -> Iterator[tuple[str, int, Floats]]:
     """Each job's label, its ranks, and its intervals' lengths, a column for each kind."""
-    is_probe = BARRIERS in inputs.tables[inputs.analysis.experiment].layout.traces
+    is_probe = BARRIERS in inputs.tables[inputs.analysis.experiment].schema.traces
     barriers = dict(traces_by_configuration(inputs, BARRIERS)) if is_probe else {}
     for label, runs in traces_by_configuration(inputs, INTERVALS):
         ranks = runs[0].attrs.get("ranks") or runs[0]["rank"].nunique()

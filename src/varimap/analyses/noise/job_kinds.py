@@ -11,13 +11,13 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.noise.schedules import ScheduleSettings
 from varimap.analyses.wording import listed
 from varimap.errors import InputError
-from varimap.models.noise.slowdown import predict
 from varimap.models.noise.timeline import timeline
 from varimap.models.noise.trace import Floats, Trace
 from varimap.models.simulate import loggops, patterns, sampling, schedule
 from varimap.models.simulate.expansion import expanded
 from varimap.models.simulate.recorded import program_of
 from varimap.models.simulate.schedule import NANOSECONDS, Network
+from varimap.models.simulate.slowdown import predict
 from varimap.study.units import show
 
 Row = dict[str, Any]

@@ -15,7 +15,7 @@ from varimap.formats.recording import CALLS, DEPENDENCIES, INTERVALS, OPERATIONS
 from varimap.models.noise.unseen import unseen_delay
 from varimap.study.fields import ONE_OR_MORE, Duration
 from varimap.study.units import show
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 if TYPE_CHECKING:
     from varimap.analyses.noise.job_kinds import Job
@@ -74,9 +74,9 @@ class JobAnalysis(NoiseAnalysis):
         own = {"application": self.application} if self.application else {}
         return super().experiments() | own
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        traces = layouts[self.application].traces if self.application else []
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        traces = schemas[self.application].traces if self.application else []
         if OPERATIONS in traces:
             if given := sorted(self.model_fields_set & {"ranks", "barrier"}):
                 raise InputError("a GOAL schedule runs as it is written", key=given[0])
@@ -100,7 +100,7 @@ class JobAnalysis(NoiseAnalysis):
                 return [kinds.Generated({}, work, network, self.schedule) for work in works]
             return [kinds.BulkSynchronous({}, work, self.barrier) for work in works]
         stored = inputs.tables[self.application]
-        if OPERATIONS in stored.layout.traces:
+        if OPERATIONS in stored.schema.traces:
             return list(self._written(inputs, said))
         jobs: list[Job] = []
         for label, frames in traces_by_configuration(inputs, INTERVALS, "application"):

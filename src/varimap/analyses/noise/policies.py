@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from varimap.analyses.noise.job_kinds import Conditions, Job, Row
-from varimap.models.noise.extreme_values import BLOCK_SIZES, block_maxima, fitted
 from varimap.models.noise.profiles import space_shared_stretch
 from varimap.models.noise.scheduling import Waits, earliest_deadline, keeps_up, on_shared_core
 from varimap.models.noise.timeline import timeline
 from varimap.models.noise.trace import Floats, Trace
+from varimap.models.simulate.extreme_values import BLOCK_SIZES, block_maxima, fitted
 
 _HEADROOM = (1.25, 2, 4)
 

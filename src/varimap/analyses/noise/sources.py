@@ -20,7 +20,7 @@ from varimap.models.noise.profiles import PROFILES, Periodic, Poisson, space_sha
 from varimap.models.noise.trace import Trace, joined
 from varimap.study.fields import Duration, Section, as_list
 from varimap.study.units import show
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _MOST_CAUTIONS = 5
 
@@ -118,13 +118,13 @@ class NoiseAnalysis(Analysis):
     def experiments(self) -> dict[str, str]:
         return {} if self.profile and not self.experiment else super().experiments()
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
         if not self.experiment:
             if self.where:
                 raise InputError("a profile has no rows to choose from", key="where")
             return
-        super().check(layouts)
-        if DETOURS not in layouts[self.experiment].traces:
+        super().check(schemas)
+        if DETOURS not in schemas[self.experiment].traces:
             raise InputError(
                 f"'{self.experiment}' has no noise trace; measure one with `benchmark: detour`, "
                 "import one with `data`, or give a `profile`",
@@ -158,8 +158,8 @@ def traces_by_configuration(
 ) -> Iterator[tuple[str, list[pd.DataFrame]]]:
     """Each configuration's label, and the traces of its good runs."""
     runs, name = inputs.runs(role), inputs.analysis.experiments()[role]
-    stored, factors = inputs.tables[name].traces, runs.layout.factors
-    if kind == DETOURS and runs.layout.measured:
+    stored, factors = inputs.tables[name].traces, runs.schema.factors
+    if kind == DETOURS and runs.schema.measured:
         # A parallel job runs on many nodes at once, so the nodes' traces are pooled.
         factors = {name: factor for name, factor in factors.items() if name != "node"}
     rows = runs.frame[[(kind, run) in stored for run in runs.frame["run"]]]
@@ -171,7 +171,7 @@ def traces_by_configuration(
         label = (
             str(setting["file"]) if list(setting) == ["file"] else setting_text(setting, factors)
         )
-        if "node" in runs.layout.factors and "node" not in factors:
+        if "node" in runs.schema.factors and "node" not in factors:
             label = f"{label or name}, over {counted(group['node'].nunique(), 'node')}"
         yield label or name, frames
 
@@ -182,7 +182,7 @@ def _measured(inputs: Inputs, experiment: str) -> Iterator[Noise]:
         yield Noise(
             label,
             [trace for frame in frames for trace in _of_each_cpu(frame)],
-            synthetic=inputs.tables[experiment].layout.synthetic,
+            synthetic=inputs.tables[experiment].schema.synthetic,
             tasks=_tasks(frames),
             cautions=list(dict.fromkeys(said)),
         )

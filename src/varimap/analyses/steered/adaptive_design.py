@@ -13,20 +13,20 @@ from varimap.analyses.steered.base import settings_of
 from varimap.design.adaptive import ROUND
 from varimap.design.configurations import Choice
 from varimap.errors import InputError
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 
 class AdaptiveDesign(Analysis):
     """An adaptive design's error against the machine time spent, and where it is still unsure."""
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        adaptive = layout.steering and settings_of(layout).design.kind == "adaptive"
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        adaptive = schema.steering and settings_of(schema).design.kind == "adaptive"
         return {"design": {}} if adaptive else {}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        if not self.defaults(layouts[self.experiment]):
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        if not self.defaults(schemas[self.experiment]):
             raise InputError(f"'{self.experiment}' does not have an adaptive design")
         if self.campaign == "all":
             raise InputError("a design runs its course in one campaign; name it", key="campaign")
@@ -45,9 +45,9 @@ class AdaptiveDesign(Analysis):
         # The runs that failed are kept, as they cost machine time too.
         frame = pd.concat([good.frame, every[every["status"] != "ok"]], ignore_index=True)
         here = (frame["system"] == last["system"]) & (frame["campaign"] == last["campaign"])
-        tries = Runs(frame[here & frame[ROUND].notna()], good.layout)
+        tries = Runs(frame[here & frame[ROUND].notna()], good.schema)
         folder = inputs.source.folder if inputs.source else Path()
-        rounds = Rounds(tries, Choice(settings_of(good.layout), inputs.seed, folder))
+        rounds = Rounds(tries, Choice(settings_of(good.schema), inputs.seed, folder))
 
         result.add_table("rounds", rounds.totals)
         result.add_table("chosen", beside(*rounds.chosen))

@@ -6,17 +6,17 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import group_numbers
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.fields import validated
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
-def settings_of(layout: Layout) -> MeasuredExperiment:
+def settings_of(schema: TableSchema) -> MeasuredExperiment:
     """The factors, `where`, `design` and `repeat` that steered the experiment."""
-    return validated(MeasuredExperiment, {"command": "-", **layout.steering.get("settings", {})})
+    return validated(MeasuredExperiment, {"command": "-", **schema.steering.get("settings", {})})
 
 
-def metric_of(layout: Layout, named: str | None) -> str:
+def metric_of(schema: TableSchema, named: str | None) -> str:
     # A table leaves out a metric that no run gave, even if it was meant to be the main one.
-    if (metric := named or str(layout.steering["metric"])) not in layout.metrics:
+    if (metric := named or str(schema.steering["metric"])) not in schema.metrics:
         raise NotEnoughData(f"No run gave a value for {metric}.")
     return metric
 

@@ -17,7 +17,7 @@ from varimap.study.statistic import statistic_name, statistic_unit
 def describe_design(result: Result, rounds: Rounds) -> None:
     design, unmeasured = rounds.design, rounds.unmeasured
     name = f"{statistic_name(design.statistic)} of {spoken(rounds.metric)}"
-    unit = statistic_unit(design.statistic, rounds.layout.metrics[rounds.metric].unit)
+    unit = statistic_unit(design.statistic, rounds.schema.metrics[rounds.metric].unit)
     if design.goal:
         _passed_over(result, rounds, name, unit)
         _search(result, rounds, name, unit)
@@ -67,7 +67,7 @@ def _map(result: Result, rounds: Rounds, name: str) -> None:
         )
         result.add_figure(
             "unsure",
-            partial(doubts, likely.points[rounds.factors], doubt, rounds.layout.factors),
+            partial(doubts, likely.points[rounds.factors], doubt, rounds.schema.factors),
             "Half the width of the map's 90% interval, as a share of the prediction, at the "
             "settings not measured: its median and its greatest at each level of a factor.",
         )
@@ -129,4 +129,4 @@ def _cost(rounds: Rounds) -> str:
 
 def _setting(rounds: Rounds, settings: Settings, row: int) -> str:
     levels = {name: settings.points[name].iloc[row] for name in rounds.factors}
-    return setting_text(levels, rounds.layout.factors)
+    return setting_text(levels, rounds.schema.factors)

@@ -41,20 +41,20 @@ class Rounds:
 
     def __init__(self, tries: Runs, choice: Choice) -> None:
         assert isinstance(choice.design, Adaptive)
-        self.design, self.layout, self._choice = choice.design, tries.layout, choice
-        self.metric, self.factors = metric_of(self.layout, self.design.metric), choice.names
+        self.design, self.schema, self._choice = choice.design, tries.schema, choice
+        self.metric, self.factors = metric_of(self.schema, self.design.metric), choice.names
         frame = with_configurations(tries.frame, choice.names)
         tried = frame.drop_duplicates(SLOT[0]).set_index(SLOT[0]).sort_index()
         self._points, self._round = tried[choice.names], tried[ROUND].to_numpy(int)
         self._records: list[Any] = self._points.to_dict("records")
         self._seconds = frame.groupby(SLOT)["seconds"].max().groupby(level=0).sum().to_numpy()
-        self._samples = self.design.samples(frame, self.metric, self.layout.steering["keys"])
+        self._samples = self.design.samples(frame, self.metric, self.schema.steering["keys"])
         self._values = self.design.values(self._samples, list(tried.index))
         self._good = np.isfinite(self._values)
         if not self._good.any():
             raise NotEnoughData("No configuration has enough good runs for the statistic.")
         by_id = dict(zip(tried.index, self._records, strict=True))
-        about = self.layout.metrics[self.metric]
+        about = self.schema.metrics[self.metric]
         self._standing = self.design.standing(choice.space, self._samples, by_id, about)
 
     @cached_property

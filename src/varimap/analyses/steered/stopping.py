@@ -17,7 +17,7 @@ from varimap.design.stopping import StoppingRule
 from varimap.errors import InputError
 from varimap.study.repeat import Repeat
 from varimap.study.statistic import statistic_name, statistic_unit
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 class Stopping(Analysis):
@@ -26,23 +26,23 @@ class Stopping(Analysis):
     quick_up_to = 1000
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        return {"stopping": {}} if layout.steering and settings_of(layout).repeat.precision else {}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        return {"stopping": {}} if schema.steering and settings_of(schema).repeat.precision else {}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        if not self.defaults(layouts[self.experiment]):
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        if not self.defaults(schemas[self.experiment]):
             raise InputError(f"'{self.experiment}' has no `precision` in its `repeat`")
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.steered.figures import precision_against_runs  # loads Matplotlib
 
         tries = inputs.tries()
-        layout, repeat = tries.layout, settings_of(tries.layout).repeat
-        metric, nodes = metric_of(layout, repeat.metric), layout.steering["pooled"]
-        factors = [name for name in layout.factors if name not in nodes]
+        schema, repeat = tries.schema, settings_of(tries.schema).repeat
+        metric, nodes = metric_of(schema, repeat.metric), schema.steering["pooled"]
+        factors = [name for name in schema.factors if name not in nodes]
         frame = with_configurations(tries.frame, factors)
-        rule = StoppingRule(repeat, metric, better=layout.metrics[metric].better)
+        rule = StoppingRule(repeat, metric, better=schema.metrics[metric].better)
         samples = rule.samples(frame)
         if not samples.groups.size:
             raise NotEnoughData(f"No run gave a value for {metric}.")
@@ -55,12 +55,12 @@ class Stopping(Analysis):
         name = f"{listed(list(map(statistic_name, repeat.statistics)))} of {spoken(metric)}"
         short, runs = table[~table["reached"]], table["runs"]
         span = f"{runs.min():,} to " * (runs.nunique() > 1) + counted(runs.max(), "run")
-        several = len(repeat.statistics) > 1 or layout.factors.keys() & layout.steering["keys"]
+        several = len(repeat.statistics) > 1 or schema.factors.keys() & schema.steering["keys"]
         noun = "estimate" if several else "configuration"
         tried, *bad = (int(each.sum()) for each in tally)
         if any(bad):
             counts = " Each counts as the worst finished run or as its limit, and may be worse."
-            ranked = bool(layout.metrics[metric].better)
+            ranked = bool(schema.metrics[metric].better)
             result.say(f"The job {bad_runs(tried, *bad)}.{counts * ranked}")
         result.say(
             f"A precision of {target} for the {name} is reached in {len(table) - len(short):,} of "
@@ -80,7 +80,7 @@ class Stopping(Analysis):
             )
             draw = partial(precision_against_runs, table[table["precision"] > 0], repeat)
             result.add_figure("stopping", draw, caption)
-        unit = statistic_unit(repeat.statistics[0], layout.metrics[metric].unit)
+        unit = statistic_unit(repeat.statistics[0], schema.metrics[metric].unit)
         units = dict.fromkeys(("estimate", "lower", "upper"), unit)
         units |= dict.fromkeys(("precision", "failed_share", "timed_out_share"), "%")
         caption = "Those that fell short first, then the costliest."

@@ -32,7 +32,7 @@ def of_best(summary: MetricSummary) -> Iterator[str]:
     if len(rankings) == 1:
         yield _shortlist(summary, rankings[0])
     elif rankings:
-        apart = listed(kept_apart(summary.points, summary.layout.result_keys))
+        apart = listed(kept_apart(summary.points, summary.schema.result_keys))
         each = f"Each {apart} has a shortlist of its own"
         heads = [_entry(summary, int(one.shortlist[0])) for one in rankings[: _MOST_NAMED + 1]]
         many = len(heads) > _MOST_NAMED

@@ -12,7 +12,7 @@ from varimap.analyses.summary.findings import describe, tabulate, warn_of_limits
 from varimap.analyses.summary.metric import summarise
 from varimap.analyses.wording import listed
 from varimap.study.fields import Names
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 MOST_DESCRIBED = 4
 """Further metrics are in the tables, but get no figures or sentences."""
@@ -29,21 +29,21 @@ class Summary(Analysis):
     quick_up_to = 5000
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
         return {"summary": {}}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        self._metrics(layouts[self.experiment])
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        self._metrics(schemas[self.experiment])
 
-    def _metrics(self, layout: Layout) -> list[str]:
-        return [layout.metric(name) for name in dict.fromkeys(self.metric or layout.metrics)]
+    def _metrics(self, schema: TableSchema) -> list[str]:
+        return [schema.metric(name) for name in dict.fromkeys(self.metric or schema.metrics)]
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.summary.figures import add_figures  # loads Matplotlib
 
         tries = inputs.tries()
-        metrics = self._metrics(tries.layout)
+        metrics = self._metrics(tries.schema)
         summaries = summarise(tries, metrics, self.quantiles)
         if not summaries:
             raise NotEnoughData(f"No run gave a value for {listed(metrics)}.")
@@ -60,6 +60,6 @@ class Summary(Analysis):
         if others := [summary.name for summary in summaries[MOST_DESCRIBED:]]:
             result.say(f"Also in summary.csv, without figures: {listed(others)}.")
         # A benchmark declares every metric that it can report, and its settings may give only some.
-        expected = metrics if self.metric or not tries.layout.measured else []
+        expected = metrics if self.metric or not tries.schema.measured else []
         warn_of_limits(result, summaries, expected)
         return result

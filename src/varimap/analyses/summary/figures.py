@@ -67,7 +67,7 @@ def _trade_off(summary: MetricSummary, spread: str) -> Chart:
     corner = "right" if summary.better == "higher" else "left"
     caption = f"Level against variability. The best settings lie at the lower {corner}."
     if len(summary.rankings) > 1:
-        apart = listed(kept_apart(summary.points, summary.layout.result_keys))
+        apart = listed(kept_apart(summary.points, summary.schema.result_keys))
         caption += f" Each {apart} has its own line."
     surfaces = summary.surface("long_run"), summary.surface(spread)
     return Chart(partial(_draw_trade_off, summary, *surfaces), caption)

@@ -97,7 +97,7 @@ def tabulate(result: Result, summary: MetricSummary, place: int) -> None:
     columns = [name for name in columns if not name.startswith(("median_", "std_"))]
     table = beside(summary.points, summary.numbers[["runs", *shares, *columns]])
     units = dict(
-        zip(table.columns, [f.unit for f in summary.layout.factors.values()], strict=False)
+        zip(table.columns, [f.unit for f in summary.schema.factors.values()], strict=False)
     )
     units |= {name: statistic_unit(name.split("_")[0], summary.unit) for name in columns}
     units |= {"runs": ""} | dict.fromkeys(shares, "%")

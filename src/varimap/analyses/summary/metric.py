@@ -26,7 +26,7 @@ from varimap.models.stats.intervals import Intervals
 from varimap.models.stats.spreads import log_spreads
 from varimap.study.fields import Better
 from varimap.study.statistic import statistic_name, statistic_unit
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 BAD_SHARES = ["failed_share", "timed_out_share"]
 
@@ -41,7 +41,7 @@ class Example(NamedTuple):
 @dataclass(frozen=True)
 class MetricSummary:
     name: str
-    layout: Layout
+    schema: TableSchema
     configurations: Configurations
     numbers: pd.DataFrame
     """The columns of `summary.csv` after the factors, with a row for each of `points`."""
@@ -67,11 +67,11 @@ class MetricSummary:
 
     @property
     def unit(self) -> str:
-        return self.layout.metrics[self.name].unit
+        return self.schema.metrics[self.name].unit
 
     @property
     def better(self) -> Better | None:
-        return self.layout.metrics[self.name].better
+        return self.schema.metrics[self.name].better
 
     @cached_property
     def spread(self) -> str | None:
@@ -94,7 +94,7 @@ class MetricSummary:
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        return rankings(self.numbers, self.better, self.points, self.layout.result_keys)
+        return rankings(self.numbers, self.better, self.points, self.schema.result_keys)
 
     @cached_property
     def shortlist(self) -> Ints:
@@ -131,13 +131,13 @@ class MetricSummary:
         levels = {"mean": f"mean {self.label}", "long_run": f"{self.label} in the long run"}
         name = levels.get(statistic) or f"{statistic_name(statistic)} of {self.label}"
         unit = statistic_unit(statistic, self.unit)
-        return Surface(self.points, self.layout.factors, value, name, unit, lower, upper)
+        return Surface(self.points, self.schema.factors, value, name, unit, lower, upper)
 
     def setting(self, row: int) -> str:
         """The factors that vary, at one configuration."""
         varied = [name for name in self.points if self.points[name].nunique(dropna=False) > 1]
         levels = {name: self.points[name].iloc[row] for name in varied}
-        return setting_text(levels, self.layout.factors)
+        return setting_text(levels, self.schema.factors)
 
     def examples(self) -> list[Example]:
         """Those with five runs or more; among many, the steadiest, typical, worst and best."""
@@ -164,12 +164,12 @@ def summarise(tries: Runs, metrics: list[str], quantiles: list[float]) -> list[M
     }
     summaries = []
     for name in metrics:
-        metric, groups = tries.layout.metrics[name], configurations.groups(name)
+        metric, groups = tries.schema.metrics[name], configurations.groups(name)
         if groups.count.any():
             columns = {"metric": name, "unit": metric.unit, **_statistics(groups, quantiles)}
             columns |= reliability | long_run_columns(configurations.tries(name), metric, columns)
             numbers = pd.DataFrame(columns)
-            summaries.append(MetricSummary(name, tries.layout, configurations, numbers, elapsed))
+            summaries.append(MetricSummary(name, tries.schema, configurations, numbers, elapsed))
     return summaries
 
 

@@ -13,7 +13,7 @@ from varimap.analyses.tuning.settings import BLACK_BOX, TuningSettings
 from varimap.analyses.tuning.soundness import cautions, require_enough
 from varimap.analyses.tuning.validity import check_settings, check_written
 from varimap.study.loading import StudyFile
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 # The methods import what they use, so that checking a study does not load scikit-learn.
@@ -29,14 +29,14 @@ class Tuning(TuningSettings):
             roles["evaluate.against"] = str(self.evaluate.against)
         return roles
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        check_settings(self, layouts)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        check_settings(self, schemas)
 
-    def check_source(self, source: StudyFile, layouts: Mapping[str, Layout]) -> None:
-        check_written(self, source, layouts)
+    def check_source(self, source: StudyFile, schemas: Mapping[str, TableSchema]) -> None:
+        check_written(self, source, schemas)
 
-    def parts(self, layouts: Mapping[str, Layout]) -> int:
+    def parts(self, schemas: Mapping[str, TableSchema]) -> int:
         """A job for each search of learners, if a search takes longer than starting a job."""
         return len(self._searched()) if self.hybrid and len(self.competitors()) > 2 else 0
 
@@ -89,10 +89,10 @@ class Tuning(TuningSettings):
             evaluation_findings.add_evaluation(result, model, self.evaluate, inputs)
         return result
 
-    def restore(self, state: State, layout: Layout) -> Model:
+    def restore(self, state: State, schema: TableSchema) -> Model:
         from varimap.analyses.tuning.model import TuningModel
 
-        return TuningModel.restore(self, state, layout)
+        return TuningModel.restore(self, state, schema)
 
     def _searched(self) -> list[str]:
         """What a learner is chosen for."""

@@ -88,7 +88,7 @@ def _add_by_problem(result: Result, trials: Trials, main: pd.DataFrame) -> None:
 
 def _instance_plot(trials: Trials, instances: Indices) -> tuple[Figure, Axes]:
     points = trials.truth.instances.iloc[instances]
-    return row_plot(*row_labels(points, trials.problem.layout.factors))
+    return row_plot(*row_labels(points, trials.problem.schema.factors))
 
 
 def _speedups(trials: Trials, instances: Indices) -> Figure:

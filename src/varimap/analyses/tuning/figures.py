@@ -52,7 +52,7 @@ def add_gains(result: Result, problem: Problem, found: Recommendations) -> None:
     points, numbers = found.points.iloc[rows], found.numbers.iloc[rows]
     result.add_figure(
         "gains",
-        partial(_gains, points, numbers, problem.settings.tune, problem.layout.factors),
+        partial(_gains, points, numbers, problem.settings.tune, problem.schema.factors),
         "The predicted gain for each problem, with its 90% interval. The recommended settings are "
         f"on the right.{caveat}",
     )

@@ -56,7 +56,7 @@ def add_recommendations(result: Result, model: TuningModel, found: Recommendatio
 
 
 def _add_passed_over(result: Result, problem: Problem, found: Recommendations) -> None:
-    table, names, unit = found.passed_over, list(problem.layout.factors), problem.unit
+    table, names, unit = found.passed_over, list(problem.schema.factors), problem.unit
     # The factors are the first columns, but one with the name of a later column was renamed.
     points = table.iloc[:, : len(names)].set_axis(names, axis=1)
     row = table.sort_values("failure_risk", ascending=False, kind="stable").iloc[0]
@@ -88,7 +88,7 @@ def _texts(
     point: dict[Any, Any] = points.iloc[[row]].to_dict("records")[0]
     varying = [name for name in problem.describing if found.points[name].nunique() > 1]
     where, setting = (
-        setting_text({name: point[name] for name in names}, problem.layout.factors)
+        setting_text({name: point[name] for name in names}, problem.schema.factors)
         for names in (varying, problem.settings.tune)
     )
     return where, setting
@@ -140,7 +140,7 @@ def _doubts(model: TuningModel, found: Recommendations) -> Iterator[str]:
     if unset := [name for name in problem.settings.tune if name not in problem.settings.default]:
         first = problem.defaults(problem.instances)[unset].to_dict("records")[0]
         yield (
-            f"Gains are over the first level, {setting_text(first, problem.layout.factors)}. "
+            f"Gains are over the first level, {setting_text(first, problem.schema.factors)}. "
             "Give `default` to compare with the settings that you use."
         )
     if outside := int(found.numbers["extrapolated"].sum()):
@@ -159,7 +159,7 @@ def add_next_steps(
         result.files[FILE] = study
         steps = "run" if folder else "save this result in FOLDER and run"
         result.say(f"To measure the gain, {steps}: varimap run {folder or 'FOLDER'}/{FILE}")
-    elif not problem.layout.measured and (found.numbers["gain"] != 0).any():
+    elif not problem.schema.measured and (found.numbers["gain"] != 0).any():
         result.warn(
             "These runs were imported, so there is no study that verifies the gain. Measure "
             "the advice beside the default before you rely on it."
@@ -188,5 +188,5 @@ def add_phases(result: Result, hybrid: HybridModel, found: Recommendations) -> N
         result,
         found.points[hybrid.problem.describing],
         times.assign(row=points.index.get_level_values(1)),
-        hybrid.problem.layout.factors,
+        hybrid.problem.schema.factors,
     )

@@ -15,7 +15,7 @@ from varimap.models.collective.two_phase import TERMS, Writes
 from varimap.models.maps.scales import Floats
 from varimap.study.expressions import Expression
 from varimap.study.loading import StudyFile
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 _REPORTED = ("writers", "partial_writers")  # the probes report these if the study does not set them
 
@@ -29,20 +29,20 @@ def _key_of(term: str) -> str:
 
 
 def check_inputs(
-    hybrid: Hybrid, application: str, source: StudyFile, layouts: Mapping[str, Layout]
+    hybrid: Hybrid, application: str, source: StudyFile, schemas: Mapping[str, TableSchema]
 ) -> None:
-    names = WrittenExperiment.of(source, application, layouts[application].factors).names
+    names = WrittenExperiment.of(source, application, schemas[application].factors).names
     for key in Writes._fields:
         with under(f"hybrid.{key}"):
             Expression(getattr(hybrid, key), names)
     for term in TERMS:
         for name in hybrid.experiments_for(term):
             with under(_key_of(term)):
-                if metric_of(term) not in layouts[name].metrics:
+                if metric_of(term) not in schemas[name].metrics:
                     raise InputError(f"'{name}' has no metric '{metric_of(term)}'")
-                written = WrittenExperiment.of(source, name, [*layouts[name].factors, *_REPORTED])
+                written = WrittenExperiment.of(source, name, [*schemas[name].factors, *_REPORTED])
                 _arguments(hybrid, written, term, name)
-                if "operation" in written.names and "operation" not in layouts[name].factors:
+                if "operation" in written.names and "operation" not in schemas[name].factors:
                     _of_operation(written, pd.DataFrame(index=[0]), term, name)
 
 
@@ -93,7 +93,7 @@ def _read_term(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
             arguments = _arguments(hybrid, written, term, name).items()
             table = pd.DataFrame({key: _positive(written, each, frame) for key, each in arguments})
         tables.append(table.assign(seconds=frame[metric].to_numpy()))
-        categories = [key for key, factor in runs.layout.factors.items() if factor.categorical]
+        categories = [key for key, factor in runs.schema.factors.items() if factor.categorical]
         if pooled := [key for key in categories if frame[key].nunique() > 1]:
             sentence = f"The hybrid model averages '{name}' over {listed(pooled)}."
             inputs.warnings += [sentence] * (sentence not in inputs.warnings)

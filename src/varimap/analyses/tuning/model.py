@@ -14,7 +14,7 @@ from varimap.analyses.tuning.recommending import Predictors, recommend
 from varimap.analyses.tuning.settings import BLACK_BOX, TuningSettings
 from varimap.errors import InputError
 from varimap.models.learning.search import Pick
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 class TuningModel(Model):
@@ -58,8 +58,8 @@ class TuningModel(Model):
         }
 
     @classmethod
-    def restore(cls, settings: TuningSettings, state: State, layout: Layout) -> Self:
+    def restore(cls, settings: TuningSettings, state: State, schema: TableSchema) -> Self:
         terms = settings.hybrid_terms()
         picks = {term: Pick(*state[f"search-{term}"]["pick"]) for term in (BLACK_BOX, *terms)}
         term_times = {term: state[f"term-{term}"] for term in terms}
-        return cls(Problem.restore(settings, state, layout), picks, term_times)
+        return cls(Problem.restore(settings, state, schema), picks, term_times)

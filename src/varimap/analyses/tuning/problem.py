@@ -25,7 +25,7 @@ from varimap.analyses.wording import listed, spoken
 from varimap.counting import counted
 from varimap.design import merit
 from varimap.errors import InputError, under, unknown
-from varimap.models.learning.luck import Measured, measured
+from varimap.models.learning.luck import Estimates, measured
 from varimap.models.maps.scales import Flags, Floats, Indices, Response
 from varimap.models.maps.splits import groups_of
 from varimap.models.stats.failing import failure_risks
@@ -36,7 +36,7 @@ from varimap.study.templates import as_text
 from varimap.study.units import has_unit
 from varimap.tables.parsing import ACTUAL
 from varimap.tables.points import level_codes, level_texts
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 MOST_CANDIDATES = 100_000
 _LEAST_FOR_EACH = 50
@@ -48,13 +48,13 @@ class Problem:
     """An instance is one combination of the factors that are not tuned. Users call it a problem."""
 
     settings: TuningSettings
-    layout: Layout
+    schema: TableSchema
     written: WrittenExperiment
     seed: int
     points: pd.DataFrame
-    stated: Measured
+    stated: Estimates
     """The statistic of the runs that finished."""
-    merit: Measured
+    merit: Estimates
     """What each configuration is judged by: the statistic with the cost of bad runs counted."""
     tried: pd.DataFrame
     """`points`, and the configurations that gave no value."""
@@ -67,15 +67,15 @@ class Problem:
         if role != "experiment":  # its rows must meet `where` too
             runs = selected(runs, campaign="all", where=settings.where, with_bad=True)[0]
         settings, runs = _without_the_ignored(settings, runs, inputs)
-        layout, configurations = inputs.tables[settings.experiment].layout, Configurations(runs)
+        schema, configurations = inputs.tables[settings.experiment].schema, Configurations(runs)
         points, tally = configurations.points, configurations.tally
         settings = _without_circumstances(settings, points, inputs)
-        metric = layout.metric(settings.metric)
+        metric = schema.metric(settings.metric)
         tries = configurations.tries(metric)
         statistics = (
             merit.as_stated(settings.statistic),
             merit.over_many_tries(
-                settings.statistic, layout.metrics[metric], settings.sign(layout)
+                settings.statistic, schema.metrics[metric], settings.sign(schema)
             ),
         )
         usable = np.isfinite([each(tries) for each in statistics]).all(axis=0)
@@ -89,9 +89,9 @@ class Problem:
             )
             inputs.warnings += [sentence] * (sentence not in inputs.warnings)
         stated, judged = (measured(tries, each, np.flatnonzero(usable)) for each in statistics)
-        written = WrittenExperiment.of(inputs.source, name, runs.layout.factors)
+        written = WrittenExperiment.of(inputs.source, name, runs.schema.factors)
         kept = points[usable].reset_index(drop=True)
-        return cls(settings, runs.layout, written, inputs.seed, kept, stated, judged, points, tally)
+        return cls(settings, runs.schema, written, inputs.seed, kept, stated, judged, points, tally)
 
     def state(self) -> State:
         saved = {"keys": self.written.keys, "seed": self.seed, "tune": self.settings.tune}
@@ -99,18 +99,18 @@ class Problem:
         return {"problem": saved, "points": self.points, "tried": self.tried}
 
     @classmethod
-    def restore(cls, settings: TuningSettings, state: State, layout: Layout) -> Self:
+    def restore(cls, settings: TuningSettings, state: State, schema: TableSchema) -> Self:
         if "tried" not in state:
-            state = _upgraded(state, settings, layout)
+            state = _upgraded(state, settings, schema)
         saved = state["problem"]
         return cls(
             settings.model_copy(update={"tune": saved["tune"]}),
-            layout,
-            WrittenExperiment(saved["keys"], layout.factors),
+            schema,
+            WrittenExperiment(saved["keys"], schema.factors),
             saved["seed"],
             state["points"],
-            Measured(*np.array(saved["stated"])),
-            Measured(*np.array(saved["merit"])),
+            Estimates(*np.array(saved["stated"])),
+            Estimates(*np.array(saved["merit"])),
             state["tried"],
             Tally(*np.array(saved["tally"])),
         )
@@ -131,7 +131,7 @@ class Problem:
 
         Such a rate may be judged by total time or by its mean, and a gain must hold under both.
         """
-        fixed = self.layout.metrics[self.layout.metric(self.settings.metric)].fixed
+        fixed = self.schema.metrics[self.schema.metric(self.settings.metric)].fixed
         is_rate = self.settings.statistic == "mean" and self.sign > 0
         return is_rate and fixed is None and self.judged is not self
 
@@ -161,33 +161,33 @@ class Problem:
 
     def _beside_tried(self, points: pd.DataFrame) -> tuple[pd.DataFrame, Indices]:
         together = pd.concat([self.tried, points[list(self.tried)]], ignore_index=True)
-        return together, group_numbers(together, list(self.layout.factors))
+        return together, group_numbers(together, list(self.schema.factors))
 
     @property
     def quantity(self) -> str:
         """What is tuned, in words, such as `mean time`."""
-        statistic, metric = self.settings.statistic, self.layout.metric(self.settings.metric)
+        statistic, metric = self.settings.statistic, self.schema.metric(self.settings.metric)
         of = " " if statistic in ("mean", "median") else " of "
         return f"{statistic_name(statistic)}{of}{spoken(metric)}"
 
     @property
     def unit(self) -> str:
-        metric = self.layout.metrics[self.layout.metric(self.settings.metric)]
+        metric = self.schema.metrics[self.schema.metric(self.settings.metric)]
         return statistic_unit(self.settings.statistic, metric.unit)
 
     @property
     def sign(self) -> int:
-        return self.settings.sign(self.layout)
+        return self.settings.sign(self.schema)
 
     @property
     def describing(self) -> list[str]:
         """The factors that describe the problem."""
-        return [name for name in self.layout.factors if name not in self.settings.tune]
+        return [name for name in self.schema.factors if name not in self.settings.tune]
 
     @cached_property
     def space(self) -> MapModel:
         """Turns points into numbers, and knows which lie outside the measurements."""
-        return MapModel(self.points, self.layout.factors, self.values, "auto", self.seed)
+        return MapModel(self.points, self.schema.factors, self.values, "auto", self.seed)
 
     @cached_property
     def instance(self) -> Indices:
@@ -208,16 +208,16 @@ class Problem:
 
     def completed(self, points: pd.DataFrame, unset: list[str]) -> pd.DataFrame:
         """A user's points, checked, with every factor and with levels as the table has them."""
-        filled = [n for n in self.layout.factors if n in unset or self.points[n].nunique() == 1]
+        filled = [n for n in self.schema.factors if n in unset or self.points[n].nunique() == 1]
         first = {name: self.points[name].iloc[0] for name in filled if name not in points}
         points = points.assign(**first).reset_index(drop=True)
         self.space.encoded(points)
-        for name, factor in self.layout.factors.items():
+        for name, factor in self.schema.factors.items():
             if factor.categorical:
                 levels = self.points[name].drop_duplicates()
                 codes = level_codes(points[name], level_texts(levels))
                 points[name] = levels.iloc[codes].tolist()
-        return points[list(self.layout.factors)]
+        return points[list(self.schema.factors)]
 
     def defaults(self, instances: pd.DataFrame) -> pd.DataFrame:
         """The instances with their default settings."""
@@ -225,7 +225,7 @@ class Problem:
         for name in self.settings.tune:
             with under(f"default.{name}"):
                 columns[name] = self._default(name, instances)
-        return instances.assign(**columns)[list(self.layout.factors)]
+        return instances.assign(**columns)[list(self.schema.factors)]
 
     def _default(self, name: str, instances: pd.DataFrame) -> Any:
         levels = self.points[name].drop_duplicates().sort_values().tolist()
@@ -235,7 +235,7 @@ class Problem:
             spec = spec.get("levels") if isinstance(spec, dict) else spec
             first = as_text(level(spec[0])) if isinstance(spec, list) else None
             return next((each for each in levels if as_text(each) == first), levels[0])
-        if self.layout.factors[name].categorical:
+        if self.schema.factors[name].categorical:
             by_text = {as_text(level(each)): each for each in levels}
             if (text := as_text(level(given))) not in by_text:
                 raise InputError(unknown("level", text, by_text))
@@ -275,7 +275,7 @@ class Problem:
         return table.reset_index(drop=True), math.prod(sizes)
 
 
-def _upgraded(state: State, settings: TuningSettings, layout: Layout) -> State:
+def _upgraded(state: State, settings: TuningSettings, schema: TableSchema) -> State:
     """A problem that release 0.1 saved, in today's form.
 
     That release kept `reach`, half the width of each value's 90% interval, in place of its noise.
@@ -288,9 +288,9 @@ def _upgraded(state: State, settings: TuningSettings, layout: Layout) -> State:
     noise = ((response(away_from_zero) - response(values)) / _SCORE_OF_90) ** 2
     if (known := np.isfinite(noise)).any():
         noise[~known] = np.median(noise[known])
-    stated = values, noise, known * max(layout.runs - 1, 1)
+    stated = values, noise, known * max(schema.runs - 1, 1)
     tried = pd.concat([points, failed], ignore_index=True) if len(failed) else points
-    runs = np.full(len(tried), max(layout.runs, 1))
+    runs = np.full(len(tried), max(schema.runs, 1))
     tally = runs, runs * (np.arange(len(tried)) >= len(points)), 0 * runs
     added = {"tune": settings.tune, "stated": stated, "merit": stated, "tally": tally}
     return {"problem": saved | added, "points": points, "tried": tried}
@@ -330,7 +330,7 @@ def _without_the_ignored(
     """Where the same value took effect at every level of a setting, the levels are one."""
     for name in [each for each in settings.tune if ACTUAL + each in runs.frame]:
         told = runs.frame.dropna(subset=ACTUAL + name)
-        others = group_numbers(told, [each for each in runs.layout.factors if each != name])
+        others = group_numbers(told, [each for each in runs.schema.factors if each != name])
         asked, taken = (told[each].groupby(others).nunique() for each in (name, ACTUAL + name))
         if not (asked > 1).any() or (taken > 1).any():
             continue

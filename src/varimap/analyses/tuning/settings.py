@@ -12,7 +12,7 @@ from varimap.study.experiment import Text
 from varimap.study.factors import Single
 from varimap.study.fields import OR_PERCENT, Count, Names, Section, as_list
 from varimap.study.statistic import SPREADS, Statistic
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 LEARNER_NAMES = ("auto", "linear", "neural_network", "svm", "forest", "nearest", "cubist")
 BLACK_BOX, HYBRID = "black_box", "hybrid"
@@ -113,11 +113,11 @@ class TuningSettings(Analysis):
             raise InputError("cubist needs an extra: pip install 'varimap[cubist]'", key="learners")
         return installed if "all" in self.learners else self.learners
 
-    def sign(self, layout: Layout) -> int:
+    def sign(self, schema: TableSchema) -> int:
         """1 where more is better, and -1 where less is."""
         if self.goal or self.statistic in SPREADS:
             return 1 if self.goal == "max" else -1
-        metric = layout.metric(self.metric)
-        if (better := layout.metrics[metric].better) is None:
+        metric = schema.metric(self.metric)
+        if (better := schema.metrics[metric].better) is None:
             raise InputError(f"'{metric}' has no direction, so give `min` or `max`", key="goal")
         return 1 if better == "higher" else -1

@@ -32,7 +32,7 @@ def require_enough(problem: Problem) -> None:
 
 def entangled(problem: Problem) -> list[str]:
     """The tuned factors that moved in step with other factors."""
-    factors = list(problem.layout.factors)
+    factors = list(problem.schema.factors)
     return [
         name
         for name in problem.settings.tune
@@ -75,7 +75,7 @@ def _follows_from(problem: Problem, name: str, others: list[str]) -> bool:
 
 def _columns(problem: Problem, name: str, logarithmic: bool) -> Floats:
     column = problem.points[name]
-    if problem.layout.factors[name].categorical:
+    if problem.schema.factors[name].categorical:
         codes, levels = column.factorize()
         return np.asarray(np.eye(len(levels))[codes])
     numbers = column.to_numpy(dtype=float)[:, None]

@@ -14,42 +14,42 @@ from varimap.study.loading import StudyFile
 from varimap.study.statistic import SPREADS, statistic_name
 from varimap.study.templates import as_text
 from varimap.study.units import KINDS, amount, has_unit
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
-def check_settings(settings: TuningSettings, layouts: Mapping[str, Layout]) -> None:
-    layout = layouts[settings.experiment]
-    metric = layout.metric(settings.metric)
+def check_settings(settings: TuningSettings, schemas: Mapping[str, TableSchema]) -> None:
+    schema = schemas[settings.experiment]
+    metric = schema.metric(settings.metric)
     for name in settings.tune:
-        if name not in layout.factors:
-            raise InputError(unknown("factor", name, layout.factors), key="tune")
-    settings.sign(layout)
+        if name not in schema.factors:
+            raise InputError(unknown("factor", name, schema.factors), key="tune")
+    settings.sign(schema)
     settings.competitors()
-    if settings.statistic in SPREADS and layout.runs == 1:
+    if settings.statistic in SPREADS and schema.runs == 1:
         cause = (
             f"the {statistic_name(settings.statistic)} needs two runs or more of a configuration"
         )
         raise InputError(cause, key="statistic")
-    _check_defaults(settings, layout)
-    is_time = layout.metrics[metric].unit == "s" and settings.statistic in ("mean", "median")
-    if settings.hybrid and not (is_time and settings.sign(layout) < 0):
+    _check_defaults(settings, schema)
+    is_time = schema.metrics[metric].unit == "s" and settings.statistic in ("mean", "median")
+    if settings.hybrid and not (is_time and settings.sign(schema) < 0):
         cause = "the hybrid model minimises a mean or median time; choose one as `metric`"
         raise InputError(cause, key="hybrid")
     if settings.evaluate and (against := settings.evaluate.against):
-        other = layouts[against]
-        if other.factors.keys() != layout.factors.keys() or metric not in other.metrics:
+        other = schemas[against]
+        if other.factors.keys() != schema.factors.keys() or metric not in other.metrics:
             cause = (
                 f"'{against}' must have the same factors as '{settings.experiment}', and {metric}"
             )
             raise InputError(cause, key="evaluate.against")
 
 
-def _check_defaults(settings: TuningSettings, layout: Layout) -> None:
-    describing = [name for name in layout.factors if name not in settings.tune]
+def _check_defaults(settings: TuningSettings, schema: TableSchema) -> None:
+    describing = [name for name in schema.factors if name not in settings.tune]
     for name, given in settings.default.items():
         if name not in settings.tune:
             raise InputError(unknown("tuned factor", name, settings.tune), key="default")
-        factor = layout.factors[name]
+        factor = schema.factors[name]
         if factor.categorical:
             continue
         with under(f"default.{name}"):
@@ -61,17 +61,17 @@ def _check_defaults(settings: TuningSettings, layout: Layout) -> None:
 
 
 def check_written(
-    settings: TuningSettings, source: StudyFile, layouts: Mapping[str, Layout]
+    settings: TuningSettings, source: StudyFile, schemas: Mapping[str, TableSchema]
 ) -> None:
     experiment = source.study.experiments[settings.experiment]
     if isinstance(experiment, MeasuredExperiment):
-        _check_measured(settings, experiment, source.folder, layouts[settings.experiment])
+        _check_measured(settings, experiment, source.folder, schemas[settings.experiment])
     if settings.hybrid:
-        check_inputs(settings.hybrid, settings.experiment, source, layouts)
+        check_inputs(settings.hybrid, settings.experiment, source, schemas)
 
 
 def _check_measured(
-    settings: TuningSettings, experiment: MeasuredExperiment, folder: Path, layout: Layout
+    settings: TuningSettings, experiment: MeasuredExperiment, folder: Path, schema: TableSchema
 ) -> None:
     settable = Choice(experiment, 0, folder).names
     for name in settings.tune:
@@ -79,7 +79,7 @@ def _check_measured(
             raise InputError(f"'{name}' is not among the factors that the study sets", key="tune")
     for name, given in settings.default.items():
         spec = experiment.factors.get(name)
-        if layout.factors[name].categorical and spec and spec.levels:
+        if schema.factors[name].categorical and spec and spec.levels:
             levels = [as_text(level(each)) for each in spec.levels]
             if (text := as_text(level(given))) not in levels:
                 raise InputError(unknown("level", text, levels), key=f"default.{name}")

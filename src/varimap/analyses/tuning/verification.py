@@ -40,7 +40,7 @@ def verifying_study(
     # Results that one run reports side by side (reads and writes) may each want other settings.
     reported = [name for name in problem.describing if name not in settable]
     side = "settings"
-    while side in (*problem.written.names, *problem.layout.metrics):
+    while side in (*problem.written.names, *problem.schema.metrics):
         side += "_"
     groups = best[changed].groupby(group_numbers(best[changed], reported))
     experiments, analyses, runs = {}, {}, _runs(problem, found)
@@ -76,7 +76,7 @@ def _experiment(
     specs = experiment.factors
     if labelled := [name for name, spec in specs.items() if spec.unit or spec.categorical]:
         keys["factors"] = {name: written["factors"][name] for name in labelled}
-    metric = problem.layout.metric(problem.settings.metric)
+    metric = problem.schema.metric(problem.settings.metric)
     if (spec := keys.get("metrics", {}).get(metric)) and problem.settings.goal:
         better = {"better": "higher" if problem.sign > 0 else "lower"}
         spec = {"pattern": spec} if isinstance(spec, str) else spec
@@ -95,7 +95,7 @@ def _experiment(
 
 def _runs(problem: Problem, found: Recommendations) -> int:
     """How often to run each setting. A quantile needs enough for one run to fall beyond it."""
-    usual = min(max(problem.layout.runs, 10), 30)
+    usual = min(max(problem.schema.runs, 10), 30)
     # Ten runs would often show none of the bad ones that decided the advice.
     if len(found.passed_over) or found.numbers["default_failure_risk"].any():
         usual = 40
@@ -116,7 +116,7 @@ def _comparison(
         "between": side,
         "baseline": "default",
         "match": [name for name in problem.describing if name not in reported],
-        "metric": problem.layout.metric(settings.metric),
+        "metric": problem.schema.metric(settings.metric),
         "statistic": _WITH_INTERVAL.get(settings.statistic, settings.statistic),
     }
 

@@ -24,7 +24,7 @@ from varimap.errors import InputError, under
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.study.expressions import Expression
 from varimap.study.statistic import SPREADS, Statistic, statistic_name, statistic_unit
-from varimap.tables.runs import Layout, evaluated
+from varimap.tables.runs import TableSchema, evaluated
 
 _LEAST_RUNS = 5  # With fewer, the spread is not mapped by default and runs are not resampled.
 _MOST_IN_MAP = 10_000
@@ -53,22 +53,22 @@ class VariabilityMap(Analysis):
     quick_up_to = 100
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        numeric = sum(not factor.categorical for factor in layout.factors.values())
-        if not numeric or layout.configurations < max(5, numeric + 3):
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        numeric = sum(not factor.categorical for factor in schema.factors.values())
+        if not numeric or schema.configurations < max(5, numeric + 3):
             return {}
-        spread: dict[str, dict[str, Any]] = {"spread_map": {}} if layout.runs >= _LEAST_RUNS else {}
+        spread: dict[str, dict[str, Any]] = {"spread_map": {}} if schema.runs >= _LEAST_RUNS else {}
         return {**spread, "mean_map": {"statistic": "mean"}}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layout = layouts[self.experiment]
-        layout.metric(self.metric)
-        require_numeric_factor(layout, self.experiment)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schema = schemas[self.experiment]
+        schema.metric(self.metric)
+        require_numeric_factor(schema, self.experiment)
         if self.test:
             with under("test"):
-                Expression(self.test, [*layout.factors, "system", "campaign"])
-        if self.statistic in SPREADS and layout.runs == 1:
+                Expression(self.test, [*schema.factors, "system", "campaign"])
+        if self.statistic in SPREADS and schema.runs == 1:
             raise InputError(
                 f"the {statistic_name(self.statistic)} needs two runs or more of a configuration; "
                 "measure more, or map the mean",
@@ -79,17 +79,17 @@ class VariabilityMap(Analysis):
         from varimap.analyses.variability_map import figures, findings
 
         tries = inputs.tries()
-        layout, metric = tries.layout, tries.layout.metric(self.metric)
-        name = self._name(layout)
-        unit = statistic_unit(self.statistic, layout.metrics[metric].unit)
+        schema, metric = tries.schema, tries.schema.metric(self.metric)
+        name = self._name(schema)
+        unit = statistic_unit(self.statistic, schema.metrics[metric].unit)
         bad_runs = BadRuns.of(tries)
         result = Result(findings=bad_runs.findings(metric))
 
         configurations = Configurations(with_bad_runs_charged(tries, metric))
         points, values = configurations.points, configurations.statistic(metric, self.statistic)
-        mapped, tested = self._divide(result, points, values, layout, inputs.seed)
+        mapped, tested = self._divide(result, points, values, schema, inputs.seed)
         mapped_points = points[mapped].reset_index(drop=True)
-        model = MapModel(mapped_points, layout.factors, values[mapped], self.model, inputs.seed)
+        model = MapModel(mapped_points, schema.factors, values[mapped], self.model, inputs.seed)
         _require_enough(model, name)
         result.model = MapWithRisk(model, bad_runs)
         counts = configurations.runs(metric)[mapped]
@@ -114,14 +114,14 @@ class VariabilityMap(Analysis):
             figures.add_predictions(result, "test", outcome, name, unit, "The test set. ")
         return result
 
-    def restore(self, state: State, layout: Layout) -> Model:
-        return MapWithRisk(MapModel.restore(state, layout.factors), BadRuns.restore(state, layout))
+    def restore(self, state: State, schema: TableSchema) -> Model:
+        return MapWithRisk(MapModel.restore(state, schema.factors), BadRuns.restore(state, schema))
 
     def _divide(
-        self, result: Result, points: pd.DataFrame, values: Floats, layout: Layout, seed: int
+        self, result: Result, points: pd.DataFrame, values: Floats, schema: TableSchema, seed: int
     ) -> tuple[Flags, Flags]:
         """Which configurations to map, and which to test on. It warns of any that are neither."""
-        name, factors = self._name(layout), layout.factors
+        name, factors = self._name(schema), schema.factors
         mapped = has_place(points, factors) & np.isfinite(values)
         if not mapped.all():
             result.warn(
@@ -144,8 +144,8 @@ class VariabilityMap(Analysis):
             )
         return mapped & ~surplus, tested
 
-    def _name(self, layout: Layout) -> str:
-        return f"{statistic_name(self.statistic)} of {layout.metric(self.metric)}"
+    def _name(self, schema: TableSchema) -> str:
+        return f"{statistic_name(self.statistic)} of {schema.metric(self.metric)}"
 
 
 def _surplus(categories: Indices, usable: Flags, seed: int) -> Flags:

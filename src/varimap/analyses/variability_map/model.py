@@ -15,7 +15,7 @@ from varimap.figures.labels import setting_text
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.models.maps.splits import groups_of
 from varimap.tables.points import level_codes, level_texts, point_numbers
-from varimap.tables.runs import Factor, Layout
+from varimap.tables.runs import Factor, TableSchema
 
 Kind = Literal["linear", "shepard", "mars", "delaunay", "auto"]
 NAMES: dict[Kind, str] = {
@@ -192,8 +192,8 @@ class MapWithRisk(Model):
         return {**self.map.state(), **self.bad_runs.state()}
 
 
-def require_numeric_factor(layout: Layout, experiment: str) -> None:
-    if all(factor.categorical for factor in layout.factors.values()):
+def require_numeric_factor(schema: TableSchema, experiment: str) -> None:
+    if all(factor.categorical for factor in schema.factors.values()):
         raise InputError(f"a map needs a numeric factor, and '{experiment}' has none")
 
 

@@ -52,16 +52,16 @@ class History:
     """
 
     def __init__(self, tries: Runs, metric: str, moment: Ints) -> None:
-        factors = {n: factor for n, factor in tries.layout.factors.items() if n != "campaign"}
-        self.about = tries.layout.metrics[metric]
+        factors = {n: factor for n, factor in tries.schema.factors.items() if n != "campaign"}
+        self.about = tries.schema.metrics[metric]
         bad = (tries.frame["status"] != "ok").to_numpy(dtype=bool)
         known = np.isfinite(tries.frame[metric].to_numpy(dtype=float, na_value=np.nan)) & ~bad
         if bad.any():
             series = group_numbers(tries.frame, list(factors))
             known |= bad & np.isin(series, series[known])
         self.frame = frame = tries.frame[known].reset_index(drop=True)
-        layout = tries.layout.model_copy(update={"factors": factors})
-        configurations = Configurations(Runs(frame, layout))
+        schema = tries.schema.model_copy(update={"factors": factors})
+        configurations = Configurations(Runs(frame, schema))
         self.settings = configurations.points
         """The factors' values, a row per series."""
         keys = pd.DataFrame({"series": configurations.of_run, "moment": moment[known]})

@@ -17,7 +17,7 @@ from varimap.analyses.wording import spoken
 from varimap.figures.labels import setting_text
 from varimap.models.stats.groups import Ints
 from varimap.study.fields import Duration, Tolerance
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 _DAY = 86400.0
 _HISTORY = ["campaign", "started", "value", "cv", "runs", "level", "brief"]
@@ -39,25 +39,25 @@ class Changes(Analysis):
     quick_up_to = 100
 
     @classmethod
-    def defaults(cls, layout: Layout) -> dict[str, dict[str, Any]]:
-        return {"changes": {}} if layout.campaigns > 2 or layout.days >= MANY_MOMENTS else {}
+    def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
+        return {"changes": {}} if schema.campaigns > 2 or schema.days >= MANY_MOMENTS else {}
 
-    def check(self, layouts: Mapping[str, Layout]) -> None:
-        super().check(layouts)
-        layouts[self.experiment].metric(self.metric)
+    def check(self, schemas: Mapping[str, TableSchema]) -> None:
+        super().check(schemas)
+        schemas[self.experiment].metric(self.metric)
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.watch.events import events_of, find_changes  # loads more of SciPy
         from varimap.analyses.watch.figure import histories  # loads Matplotlib
 
         tries, moment, noun = self._moments(inputs.tries())
-        layout, metric = tries.layout, tries.layout.metric(self.metric)
+        schema, metric = tries.schema, tries.schema.metric(self.metric)
         if not np.isfinite(tries.frame[metric][tries.frame["status"] == "ok"].astype(float)).any():
             raise NotEnoughData(f"No run gave a value for {metric}.")
         history = History(tries, metric, moment)
         points, changes, wandering = find_changes(history, self.tolerance)
         jobs = inputs.jobs.get(self.experiment, [])
-        events = events_of(changes, Differences(history, layout, jobs))
+        events = events_of(changes, Differences(history, schema, jobs))
 
         result, settings = Result(), history.settings
         result.add_table("history", beside(settings.iloc[points["series"]], points[_HISTORY]))
@@ -66,7 +66,7 @@ class Changes(Analysis):
         result.add_table("events", events)
         varying = [name for name in settings if settings[name].nunique(dropna=False) > 1]
         records = settings[varying].to_dict("records") if varying else [{}]
-        names = [setting_text(each, layout.factors) for each in records]
+        names = [setting_text(each, schema.factors) for each in records]
         timeline = Timeline(points, changes, names, spoken(metric), history.about, noun)
         result.findings += of_events(timeline, events)
         state_the_rest(result, timeline, wandering, self.tolerance)
@@ -84,10 +84,10 @@ class Changes(Analysis):
         campaigns = frame.groupby("system")["campaign"].nunique().max()
         dated = frame[frame["started"].notna()].reset_index(drop=True)
         days = dated["started"].dt.floor("D").nunique()
-        by_date = not runs.layout.measured and campaigns < MANY_MOMENTS and days > campaigns
+        by_date = not runs.schema.measured and campaigns < MANY_MOMENTS and days > campaigns
         if self.period is None and campaigns > 1 and not by_date:
             return runs, campaign_numbers(frame), "campaign"
-        if dated["started"].nunique() < 2 or (self.period is None and runs.layout.measured):
+        if dated["started"].nunique() < 2 or (self.period is None and runs.schema.measured):
             raise NotEnoughData(
                 "There is no history yet: that takes several campaigns, or a table whose column "
                 "`started` has several dates. `derived: {started: COLUMN}` fills it."
@@ -95,4 +95,4 @@ class Changes(Analysis):
         period = self.period or (_DAY if days >= MANY_MOMENTS else 1)
         seconds = (dated["started"] - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         moment = group_numbers(dated.assign(started=seconds // period), ["system", "started"])
-        return Runs(dated, runs.layout), moment, "day" if period == _DAY else "point"
+        return Runs(dated, runs.schema), moment, "day" if period == _DAY else "point"

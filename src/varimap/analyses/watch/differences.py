@@ -7,7 +7,7 @@ import pandas as pd
 
 from varimap.analyses.watch.campaigns import MANY_MOMENTS, History
 from varimap.analyses.wording import listed
-from varimap.tables.runs import EARLIER_TRIES, FIXED_COLUMNS, LOST_SECONDS, Layout
+from varimap.tables.runs import EARLIER_TRIES, FIXED_COLUMNS, LOST_SECONDS, TableSchema
 
 _EACH_SIDE = MANY_MOMENTS // 2
 _ALWAYS_NEW = ("id", "job", "started", "system", "campaign")
@@ -19,10 +19,12 @@ Facts = set[tuple[str, str]]
 class Differences:
     """From the jobs' provenance, the runs' hosts, and any columns that are not modelled."""
 
-    def __init__(self, history: History, layout: Layout, jobs: Sequence[dict[str, str]]) -> None:
+    def __init__(
+        self, history: History, schema: TableSchema, jobs: Sequence[dict[str, str]]
+    ) -> None:
         self.history = history
         self.jobs = {job["id"]: job for job in jobs if "id" in job}
-        modelled = {*layout.factors, *layout.metrics, *FIXED_COLUMNS}
+        modelled = {*schema.factors, *schema.metrics, *FIXED_COLUMNS}
         modelled |= {*EARLIER_TRIES.values(), LOST_SECONDS}
         columns = ["host", *(name for name in history.frame if name not in modelled)]
         self._values = {name: history.frame[name].array for name in columns}

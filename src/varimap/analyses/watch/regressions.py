@@ -21,7 +21,7 @@ from varimap.models.changes.latest import (
     streak_of_excess,
 )
 from varimap.models.stats.groups import Floats, Ints
-from varimap.tables.runs import Layout, Runs
+from varimap.tables.runs import Runs, TableSchema
 
 RISK = 0.01
 """The chance of a false alarm in one check, however many series it has."""
@@ -37,9 +37,9 @@ class Case(NamedTuple):
     """Whether it was skipped although it looks worse."""
 
 
-def watched_metrics(layout: Layout) -> list[str]:
+def watched_metrics(schema: TableSchema) -> list[str]:
     """The metrics with a direction. Wall time includes set-up, so it is only a last resort."""
-    ranked = [name for name, metric in layout.metrics.items() if metric.better]
+    ranked = [name for name, metric in schema.metrics.items() if metric.better]
     return [name for name in ranked if name != "seconds"] or ranked
 
 
@@ -50,8 +50,8 @@ class Watch:
         self, table: Runs, metric: str, campaign: str, baseline: str | None = None
     ) -> None:
         tries = selected(table, campaign="all", with_bad=True)[0]
-        self.layout, self.metric, self.campaign = tries.layout, metric, campaign
-        self.baseline, self.about = baseline, tries.layout.metrics[metric]
+        self.schema, self.metric, self.campaign = tries.schema, metric, campaign
+        self.baseline, self.about = baseline, tries.schema.metrics[metric]
         self.sign = 1 if self.about.better == "lower" else -1
         moment = campaign_numbers(tries.frame)
         # A baseline that the user names may have begun later.
@@ -78,7 +78,7 @@ class Watch:
         earlier = int(self.bad_or_slow[~now].sum()), int(history.tried[~now].sum())
         for part, setting in zip(history.parts, records, strict=True):
             name = spoken(self.metric)
-            name += f" at {setting_text(setting, self.layout.factors)}" if setting else ""
+            name += f" at {setting_text(setting, self.schema.factors)}" if setting else ""
             if self.labels[part][-1] != self.campaign or np.isnan(self.values[part][-1]):
                 yield Case(name, "skipped", "it has no value in this campaign")
                 continue

@@ -23,7 +23,7 @@ _TAIL = 3  # Student's degrees of freedom: a few settings really are far from th
 _ENOUGH_TO_JUDGE = 2000
 
 
-class Measured(NamedTuple):
+class Estimates(NamedTuple):
     """A statistic of each configuration."""
 
     values: Floats
@@ -33,7 +33,7 @@ class Measured(NamedTuple):
     """The degrees of freedom that each gave to `noise`."""
 
 
-def measured(tries: Tries, statistic: Callable[[Tries], Floats], rows: Ints) -> Measured:
+def measured(tries: Tries, statistic: Callable[[Tries], Floats], rows: Ints) -> Estimates:
     """The configurations of `rows`, with noise from leaving out each block, or each few runs."""
     values, part = statistic(tries)[rows], _parts(tries)
     response, changes = Response(values), np.full((_PARTS, len(rows)), np.nan)
@@ -55,7 +55,7 @@ def measured(tries: Tries, statistic: Callable[[Tries], Floats], rows: Ints) -> 
     runs = np.bincount(tries.group, minlength=tries.size)[rows]
     usual = ratio(np.sum(freedom * own * runs), freedom.sum()) / runs
     noise = (freedom * own + BORROWED_FREEDOM * usual) / (freedom + BORROWED_FREEDOM)
-    return Measured(values, noise, freedom)
+    return Estimates(values, noise, freedom)
 
 
 def _parts(tries: Tries) -> Ints:

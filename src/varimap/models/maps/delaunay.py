@@ -34,8 +34,8 @@ class Delaunay(Regressor):
         points, self.values_ = distinct(self.cube_(factors), values)
         # Points on a line or a plane are triangulated within it.
         self.centre_ = points.mean(axis=0)
-        _, extents, axes = np.linalg.svd(points - self.centre_, full_matrices=False)
-        self.axes_ = axes[extents > 1e-7 * extents[0]].T
+        _, campaign_counts, axes = np.linalg.svd(points - self.centre_, full_matrices=False)
+        self.axes_ = axes[campaign_counts > 1e-7 * campaign_counts[0]].T
         points = (points - self.centre_) @ self.axes_
         self.vertices_ = _homogeneous(points)
         self.heights_ = (points**2).sum(axis=1)

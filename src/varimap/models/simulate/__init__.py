@@ -1,1 +1,1 @@
-"""Simulators of parallel programs under noise."""
+"""What noise costs a parallel program: simulators, and formulas that they check."""

@@ -41,26 +41,28 @@ class LongRun(NamedTuple):
         return ratio(1, self.terms.mean) if self.inverted else self.terms.mean
 
 
-def charged(tries: Tries, better: str, rivals: Ints | None = None) -> Floats:
+def charged(tries: Tries, better: str, contenders: Ints | None = None) -> Floats:
     """The values, with each bad run as bad as the worst finished run, or worse if it took longer.
 
-    `rivals` numbers the groups that do the same work, and so share their worst run. A run that
+    `alike` numbers the groups that do the same work, and so share their worst run. A run that
     took k times the usual wall time is k times the usual cost, which makes a timeout's run time its
     limit. A bad run stays NaN if no rival finished.
     """
     if not tries.bad.any():
         return tries.values
-    rivals = np.arange(tries.size) if rivals is None else rivals
+    contenders = np.arange(tries.size) if contenders is None else contenders
     good = tries.finished(tries.values)
     worse, end = (np.fmax, 1) if better == "lower" else (np.fmin, 0)
-    worst = Groups(good.quantile(end), rivals, int(rivals.max()) + 1).quantile(end)[rivals]
+    worst = Groups(good.quantile(end), contenders, int(contenders.max()) + 1).quantile(end)[
+        contenders
+    ]
     usual, longer = good.quantile(0.5)[tries.group], _times_as_long(tries)
     scaled = np.where(usual > 0, usual * longer if better == "lower" else usual / longer, np.nan)
     return np.where(tries.bad, worse(worse(worst[tries.group], scaled), tries.values), tries.values)
 
 
 def long_run(
-    tries: Tries, better: str, *, fixed_work: bool = True, rivals: Ints | None = None
+    tries: Tries, better: str, *, fixed_work: bool = True, contenders: Ints | None = None
 ) -> LongRun:
     """The metric over many tries, where a bad run takes its time and gives nothing.
 
@@ -73,16 +75,16 @@ def long_run(
     """
     good = tries.finished(tries.values)
     if good.values.min(initial=0) < 0 or not good.values.any():
-        return LongRun(tries.groups(charged(tries, better, rivals)), False)
+        return LongRun(tries.groups(charged(tries, better, contenders)), False)
     if better == "lower":
-        return LongRun(_terms(tries, charged(tries, better, rivals), ~tries.bad), False)
+        return LongRun(_terms(tries, charged(tries, better, contenders), ~tries.bad), False)
     if not fixed_work:
         lasted = np.where(tries.bad, _times_as_long(tries), 1)
         return LongRun(_terms(tries, np.where(tries.bad, 0, tries.values), lasted), False)
     # A rate of 0 never finishes its work.
     stalled = tries.bad | (tries.values == 0)
     times = Tries(ratio(1, tries.values), stalled, tries.seconds, tries.group, tries.size)
-    return LongRun(_terms(tries, charged(times, "lower", rivals), ~stalled), True)
+    return LongRun(_terms(tries, charged(times, "lower", contenders), ~stalled), True)
 
 
 def _times_as_long(tries: Tries) -> Floats:

@@ -14,7 +14,7 @@ from varimap.tables.importing import fixed, roles, statuses
 from varimap.tables.importing.parts import Named, Part, Request, some
 from varimap.tables.importing.reading import read_sources
 from varimap.tables.importing.stored import read_frame
-from varimap.tables.runs import FIXED_COLUMNS, Layout, Runs, evaluated, with_fixed_columns
+from varimap.tables.runs import FIXED_COLUMNS, Runs, TableSchema, evaluated, with_fixed_columns
 
 
 def import_factors(experiment: ImportedExperiment, study_folder: Path) -> Runs:
@@ -23,7 +23,7 @@ def import_factors(experiment: ImportedExperiment, study_folder: Path) -> Runs:
     named = experiment.factors or {str(name): ImportedFactor() for name in table.frame}
     with under("factors"):
         factors = roles.factors(table, named, besides=())
-    return Runs(table.frame[list(factors)].dropna(), Layout(factors=factors, metrics={}))
+    return Runs(table.frame[list(factors)].dropna(), TableSchema(factors=factors, metrics={}))
 
 
 def _prepared(
@@ -59,38 +59,38 @@ def import_experiment(
 ) -> Runs:
     """`frame` stands in for the experiment's files."""
     table = _prepared(experiment, study_folder, frame)
-    layout = Layout(factors={}, metrics={}, synthetic=table.synthetic)
-    layout.notes, layout.warnings = table.notes, table.warnings
+    schema = TableSchema(factors={}, metrics={}, synthetic=table.synthetic)
+    schema.notes, schema.warnings = table.notes, table.warnings
     named = [*(experiment.factors or {}), *(experiment.metrics or {})]
     if (in_columns := _in_columns(experiment)) or not experiment.metrics:
         with under("metrics"):
-            layout.metrics = roles.metrics(table, in_columns, besides=named)
-    statuses.drop_steps(table, list(layout.metrics))
+            schema.metrics = roles.metrics(table, in_columns, besides=named)
+    statuses.drop_steps(table, list(schema.metrics))
     with under("factors"):
-        layout.factors = roles.factors(table, experiment.factors, besides=list(layout.metrics))
-    layout.result_keys = [name for name in table.keys if name in layout.factors]
-    fixed.fill(table, layout)
-    _compute(table, experiment, layout)
+        schema.factors = roles.factors(table, experiment.factors, besides=list(schema.metrics))
+    schema.result_keys = [name for name in table.keys if name in schema.factors]
+    fixed.fill(table, schema)
+    _compute(table, experiment, schema)
     if "seconds" in table.frame:
-        layout.metrics.setdefault("seconds", Metric(unit="s"))
-    configuration = roles.numbered(table.frame, list(layout.factors))
-    roles.warn_of_pooling(table, layout, configuration)
-    fixed.count_runs(table, layout, configuration)
+        schema.metrics.setdefault("seconds", Metric(unit="s"))
+    configuration = roles.numbered(table.frame, list(schema.factors))
+    roles.warn_of_pooling(table, schema, configuration)
+    fixed.count_runs(table, schema, configuration)
     kept = set(table.frame["run"]) if table.traces else ()
     traces = {key: trace for key, trace in table.traces.items() if key[1] in kept}
-    layout.traces = sorted({kind for kind, _ in traces})
-    return Runs(with_fixed_columns(table.frame, layout), layout, traces)
+    schema.traces = sorted({kind for kind, _ in traces})
+    return Runs(with_fixed_columns(table.frame, schema), schema, traces)
 
 
 def _in_columns(experiment: ImportedExperiment) -> dict[str, ImportedMetric]:
     return {name: m for name, m in (experiment.metrics or {}).items() if m.expression is None}
 
 
-def _compute(table: Part, experiment: ImportedExperiment, layout: Layout) -> None:
+def _compute(table: Part, experiment: ImportedExperiment, schema: TableSchema) -> None:
     computation = Computation(experiment, [str(name) for name in table.frame.columns])
     if computation.idle:
         return
-    outcome = computation(table.frame, list(layout.factors))
+    outcome = computation(table.frame, list(schema.factors))
     if outcome.dropped.any() and (outcome.dropped == (table.frame["status"] == "ok")).all():
         raise InputError(
             f"no row has {experiment.keep}; values are compared in base units", key="keep"
@@ -98,10 +98,10 @@ def _compute(table: Part, experiment: ImportedExperiment, layout: Layout) -> Non
     table.frame = table.frame.assign(**outcome.metrics)[~outcome.dropped].reset_index(drop=True)
     table.notes += outcome.notes
     table.warnings += outcome.warnings
-    layout.metrics = {
-        name: layout.metrics.get(name) or named.in_base_units()
+    schema.metrics = {
+        name: schema.metrics.get(name) or named.in_base_units()
         for name, named in (experiment.metrics or {}).items()
-    } or layout.metrics
+    } or schema.metrics
 
 
 def _check_one_tool(table: Part) -> None:

@@ -11,7 +11,7 @@ from varimap.study.imports import ImportedExperiment
 from varimap.tables.importing.combining import as_labels
 from varimap.tables.importing.parts import TABLE, Part, plain, some
 from varimap.tables.importing.statuses import is_a_status, status_of
-from varimap.tables.runs import FIXED_COLUMNS, Layout
+from varimap.tables.runs import FIXED_COLUMNS, TableSchema
 
 _MAY_BE = {"factors": ("system", "campaign", "host"), "metrics": ("seconds",)}
 _DATE_WORDS = ("date", "datetime", "timestamp")
@@ -74,9 +74,9 @@ def _moments(values: pd.Series) -> pd.Series | None:
     return None
 
 
-def _adopt_dates(table: Part, layout: Layout) -> None:
+def _adopt_dates(table: Part, schema: TableSchema) -> None:
     """A table's only column of dates says when its runs were made. Of several, none does."""
-    frame, modelled = table.frame, {*layout.factors, *layout.metrics}
+    frame, modelled = table.frame, {*schema.factors, *schema.metrics}
     spare = [name for name in frame if name not in modelled and frame[name].notna().any()]
     dated = [name for name in spare if frame[name].dtype.kind == "M"]
     named = [name for name in spare if plain(str(name)) in _DATE_WORDS]
@@ -87,12 +87,12 @@ def _adopt_dates(table: Part, layout: Layout) -> None:
         table.notes.append(f"`started` is taken from '{dated[0]}', the only column of dates.")
 
 
-def fill(table: Part, layout: Layout) -> None:
+def fill(table: Part, schema: TableSchema) -> None:
     frame = table.frame
     for name in [name for name in FIXED_COLUMNS if name in frame and frame[name].isna().all()]:
         del frame[name]
     if "started" not in frame and table.format == TABLE:
-        _adopt_dates(table, layout)
+        _adopt_dates(table, schema)
     if "started" in frame:
         frame["started"] = _moments(frame["started"])
         if not (frame["started"].hasnans or frame["started"].is_monotonic_increasing):
@@ -106,10 +106,10 @@ def fill(table: Part, layout: Layout) -> None:
         if name in frame and frame[name].dtype.kind not in "iuf":
             codes = pd.Series(pd.factorize(frame[name])[0] + 1, dtype="Int64")
             frame[name] = codes.where(codes > 0)
-    _fill_status(table, layout)
+    _fill_status(table, schema)
 
 
-def _fill_status(table: Part, layout: Layout) -> None:
+def _fill_status(table: Part, schema: TableSchema) -> None:
     frame = table.frame
     if "status" in frame:
         codes, words = pd.factorize(as_labels(frame["status"]).fillna("ok"))
@@ -120,9 +120,9 @@ def _fill_status(table: Part, layout: Layout) -> None:
         _give_reason(frame, frame["status"] != "ok", pd.Series(reasons))
     else:
         frame["status"] = "ok"
-    unmeasured = frame[list(layout.metrics)].isna().all(axis=1) & bool(layout.metrics)
+    unmeasured = frame[list(schema.metrics)].isna().all(axis=1) & bool(schema.metrics)
     lacking = {"no metric has a value": unmeasured}
-    lacking |= {f"'{name}' has no value": frame[name].isna() for name in layout.factors}
+    lacking |= {f"'{name}' has no value": frame[name].isna() for name in schema.factors}
     for reason, rows in lacking.items():
         if rows.any() and (rows := rows & (frame["status"] == "ok")).any():
             frame["status"] = frame["status"].mask(rows, "failed")
@@ -137,8 +137,8 @@ def _give_reason(frame: pd.DataFrame, rows: pd.Series, reason: str | pd.Series) 
     frame["reason"] = known.mask(rows & known.isna(), reason)
 
 
-def count_runs(table: Part, layout: Layout, configuration: np.ndarray) -> None:
-    """Fill `run` and `replicate`, and put the counts in the layout."""
+def count_runs(table: Part, schema: TableSchema, configuration: np.ndarray) -> None:
+    """Fill `run` and `replicate`, and put the counts in the schema."""
     frame = table.frame
     pair = np.arange(len(frame))
     if "run" in frame:
@@ -154,12 +154,12 @@ def count_runs(table: Part, layout: Layout, configuration: np.ndarray) -> None:
     replicate = pd.Series(owner).groupby(owner, sort=False).cumcount().to_numpy() + 1
     if "replicate" not in frame:
         frame["replicate"] = replicate[pair]
-    complete = frame[list(layout.factors)].notna().all(axis=1).to_numpy()
-    layout.configurations = len(pd.unique(configuration[complete]))
-    layout.runs = int(replicate.max())
+    complete = frame[list(schema.factors)].notna().all(axis=1).to_numpy()
+    schema.configurations = len(pd.unique(configuration[complete]))
+    schema.runs = int(replicate.max())
     campaigns = frame.groupby("system")["campaign"].nunique()
-    layout.systems, layout.campaigns = len(campaigns), int(campaigns.max())
-    layout.days = frame["started"].dt.floor("D").nunique() if "started" in frame else 0
+    schema.systems, schema.campaigns = len(campaigns), int(campaigns.max())
+    schema.days = frame["started"].dt.floor("D").nunique() if "started" in frame else 0
     if len(owner) < len(frame) and "iteration" not in frame and not table.metrics:
         table.warnings.append(
             "Some rows have the same `run` and the same factors, and count as one run. If they are "

@@ -18,7 +18,7 @@ from varimap.tables.importing.combining import as_labels
 from varimap.tables.importing.headings import known_unit
 from varimap.tables.importing.parts import MOST_LEVELS, TABLE, Named, Part, plain, some
 from varimap.tables.importing.wide import RUN_WORDS
-from varimap.tables.runs import FIXED_COLUMNS, Factor, Layout
+from varimap.tables.runs import FIXED_COLUMNS, Factor, TableSchema
 
 UNSTATED = "unstated"
 _COUNTERS = re.compile(rf"({'|'.join(RUN_WORDS)})(id|no|number|index)?|file|index|(job)?id")
@@ -202,10 +202,10 @@ def _is_a_product(values: pd.Series, factors: pd.DataFrame) -> bool:
     )
 
 
-def warn_of_pooling(table: Part, layout: Layout, configuration: np.ndarray) -> None:
+def warn_of_pooling(table: Part, schema: TableSchema, configuration: np.ndarray) -> None:
     """Name each column that looks like a setting and varies within a configuration."""
     frame = table.frame
-    known = {*layout.factors, *layout.metrics, *table.metrics, *FIXED_COLUMNS}
+    known = {*schema.factors, *schema.metrics, *table.metrics, *FIXED_COLUMNS}
     candidates = list(frame.columns) if table.format == TABLE else [*table.settings, "version"]
     for name in candidates:
         if name in known or name not in frame or _COUNTERS.fullmatch(plain(name)):

@@ -16,7 +16,7 @@ from varimap.tables.importing import limits
 from varimap.tables.importing.parts import Part, Request
 from varimap.tables.importing.rows import Columns
 from varimap.tables.importing.tidy import tidy
-from varimap.tables.runs import Layout
+from varimap.tables.runs import TableSchema
 
 
 def read_parquet(content: bytes, request: Request) -> Part:
@@ -26,16 +26,18 @@ def read_parquet(content: bytes, request: Request) -> Part:
         table = file.read()
         table.validate(full=True)
         metadata = table.schema.metadata or {}
-        layout = (
-            Layout.model_validate_json(metadata[b"varimap"]) if b"varimap" in metadata else None
+        schema = (
+            TableSchema.model_validate_json(metadata[b"varimap"])
+            if b"varimap" in metadata
+            else None
         )
         units = dict(json.loads(metadata.get(b"PANDAS_ATTRS", "{}")).get("units", {}))
     except limits.OverLimit:
         raise
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         raise InputError(f"not a whole Parquet file: {str(error)[:100]}") from None
-    if layout is not None:
-        return _our_own(table.to_pandas(), layout)
+    if schema is not None:
+        return _our_own(table.to_pandas(), schema)
     if not table.num_rows:
         raise InputError("holds no rows")
     return tidy(columns_of(table), request, units={k: str(unit) for k, unit in units.items()})
@@ -55,14 +57,14 @@ def read_frame(frame: pd.DataFrame, request: Request) -> Part:
     return tidy(columns_of(table), request, units=units)
 
 
-def _our_own(frame: pd.DataFrame, layout: Layout) -> Part:
+def _our_own(frame: pd.DataFrame, schema: TableSchema) -> Part:
     return Part(
         frame,
-        units={name: unit for name, unit in ({"seconds": "s"} | layout.units).items() if unit},
-        metrics=layout.metrics,
-        factors=list(layout.factors),
-        categorical=[name for name, factor in layout.factors.items() if factor.categorical],
-        synthetic=layout.synthetic,
+        units={name: unit for name, unit in ({"seconds": "s"} | schema.units).items() if unit},
+        metrics=schema.metrics,
+        factors=list(schema.factors),
+        categorical=[name for name, factor in schema.factors.items() if factor.categorical],
+        synthetic=schema.synthetic,
     )
 
 

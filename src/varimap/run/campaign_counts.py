@@ -1,0 +1,25 @@
+"""How many systems and campaigns a journal holds, which decides some default analyses."""
+
+from collections import Counter, defaultdict
+
+from varimap.measure import journal
+from varimap.run.session import Session
+
+# More than this changes no default, so one more campaign need not check the study again.
+_ENOUGH = 3
+
+
+def campaign_counts(session: Session) -> dict[str, dict[str, int]]:
+    """By recipe, with this session's own campaign. One campaign on one system is left out."""
+    if session.source.study.analyses is not None:
+        return {}
+    own = {(session.request.site.system, session.campaign)} if session.request.measure else set()
+    passes: dict[str, set[tuple[str, str]]] = defaultdict(own.copy)
+    for header in journal.headers(session.paths.journal):
+        passes[header["recipe"]].add((header["system"], header["campaign"]))
+    counts = {recipe: Counter(system for system, _ in each) for recipe, each in passes.items()}
+    return {
+        recipe: {"systems": len(each), "campaigns": min(max(each.values()), _ENOUGH)}
+        for recipe, each in counts.items()
+        if each.total() > 1
+    }

@@ -1,0 +1,98 @@
+"""The step that makes an experiment's runs table."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from varimap.run import sameness, steering, unchanged
+from varimap.run.progress import ExperimentProgress
+from varimap.run.session import Session
+from varimap.run.staleness import Collected, fingerprint
+from varimap.run.verdict import halts
+from varimap.study.imports import ImportedExperiment
+from varimap.tables import cautions
+from varimap.tables.failures import write_failures
+from varimap.tables.importing.experiment import import_experiment
+from varimap.tables.measured import provenance, runs_table
+from varimap.tables.measured_traces import measured_traces
+from varimap.tables.runs import TableSchema
+from varimap.tables.traces import StoredTraces
+
+
+def collect(session: Session, name: str) -> None:
+    # Taken first: a run that is recorded meanwhile then makes the table stale, as it should.
+    collected = Collected(fingerprint=fingerprint(session, name))
+    experiment, path = session.source.study.experiments[name], session.paths.runs(name)
+    if isinstance(experiment, ImportedExperiment):
+        if (read_already := session.paths.imported(name)).exists():
+            StoredTraces(read_already).move_beside(path)
+            read_already.replace(path)
+            path.touch()  # it must be newer than its stamp
+        else:
+            import_experiment(experiment, session.source.folder).save(path)
+        session.paths.provenance(name).unlink(missing_ok=True)
+        collected.warnings = TableSchema.load(path).warnings
+    else:
+        _collect_measured(ExperimentProgress(session, name), collected)
+    session.paths.step(name, "collected.json").write_text(
+        collected.model_dump_json(), encoding="utf-8"
+    )
+
+
+def _collect_measured(progress: ExperimentProgress, collected: Collected) -> None:
+    session, chosen, ledger = progress.session, progress.chosen, progress.ledger
+    path, current = session.paths.runs(progress.name), progress.current
+    workload = progress.workload
+    collected.runs = len(current)
+    collected.missing = sum(map(len, progress.missing.values()))
+    collected.failures = dict(
+        Counter(current.loc[current["status"] != "ok", "reason"]).most_common()
+    )
+    collected.damage = list(cautions.damage(ledger))
+    stops = [f"Measuring stopped early: {cause}." for cause in halts(session, progress.name)]
+    reported = [*collected.damage, *stops]
+    warnings = [
+        *reported,
+        *sameness.warnings(progress),
+        *steering.warnings(progress),
+        *map(workload.mask, cautions.cautions(workload, progress.configurations, ledger, chosen)),
+    ]
+    if outcome := progress.computed[1]:
+        warnings += outcome.warnings
+    if collected.missing and (session.request.measure or len(current)):
+        warnings.append(f"{collected.missing:,} planned runs have not been made yet.")
+    # The damage and the halts reach the terminal as problems.
+    collected.warnings = [each for each in warnings if each not in reported]
+    schema = progress.schema.model_copy(
+        update={"warnings": warnings, "notes": list(_notes(progress))}
+    )
+    runs_table(chosen, progress.columns[0], schema).save(path)
+    if schema.traces:
+        StoredTraces(path).replace(
+            measured_traces(chosen, session.paths.journal, progress.workload)
+        )
+    session.paths.provenance(progress.name).write_text(
+        json.dumps(provenance(ledger, chosen), indent=1)
+    )
+    write_failures(chosen, session.paths.journal, path.parent / "failed")
+    # Where the environment decides what runs, no file's time stamp shows a change.
+    steady = not (workload.has_own_adapter or progress.experiment.modules)
+    steady &= not any("$" in each for each in ledger.rows[".marks"].cat.categories)
+    if steady and not sameness.changes(progress, due=False):
+        unchanged.remember(session, progress.name, progress.present.looked_at)
+
+
+def _notes(progress: ExperimentProgress) -> Iterator[str]:
+    rows, chosen = progress.ledger.rows, progress.chosen
+    if absent := progress.experiment.not_installed:
+        yield f"It is {absent}."
+    yield from steering.notes(progress)
+    yield from sameness.notes_on(progress)
+    if outcome := progress.computed[1]:
+        yield from outcome.notes
+    designed = progress.in_table
+    if outside := rows.loc[~designed & rows[".fills_slot"], "run"].nunique():
+        yield f"The journal also keeps {outside:,} runs that are outside the present design."
+    failed = rows.loc[designed & rows["status"].isin(["failed", "timeout"]), "run"]
+    if spare := len(set(failed) - set(chosen.loc[chosen["status"] != "ok", "run"])):
+        yield f"{spare:,} failed tries were made again, and are in the journal."
