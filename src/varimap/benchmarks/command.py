@@ -17,7 +17,7 @@ _CHOICES: dict[str, Callable[[list[float]], float]] = {
     "median": statistics.median,
 }
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-# Only where the commas cannot be decimal marks, as that in 1,234 could.
+# Commas are dropped only where they must group thousands. In 1,234 one could be a decimal mark.
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})")
 _JSON_START = re.compile(r"^\s*[\[{]", re.MULTILINE)
 

@@ -65,7 +65,7 @@ class Fio(Tool):
         options |= {"group_reporting": True, "unlink": True}
         words = [f"--{name}={int(v) if isinstance(v, bool) else v}" for name, v in options.items()]
         line = self._line(self.program, "--output-format=json", "--name=varimap", *words)
-        # To fio, a colon parts one folder from the next.
+        # fio takes a colon to separate two folders, so one in a name is escaped.
         folder = self.folder.replace(":", r"\:")
         return f"{line} --directory={shlex.quote(folder)} --filename_format={_FILES}"
 

@@ -22,7 +22,8 @@ def implied_by(settings: Mapping[str, Any]) -> dict[str, Value]:
         return {}
     ranks, each = settings.get("ranks"), settings.get("ranks_per_node")
     nodes = settings.get("nodes") or (math.ceil(ranks / each) if ranks and each else None)
-    # It fills the nodes in turn, and on Lustre allows `CO_RATIO` writers a stripe at most.
+    # ROMIO places aggregators on the nodes in turn. On Lustre it allows at most `CO_RATIO` for each
+    # stripe.
     return {"cb_config_list": f"*:{math.ceil(count / nodes)}" if nodes else "*:*", CO_RATIO: count}
 
 
@@ -49,7 +50,7 @@ def lustre_aggregation(output: str) -> Aggregation | None:
         # IOR prints the hints that it passed before those that it got back.
         return str(["", *re.findall(rf'\b{name}(?: = |": ")(\w+)', output)][-1])
 
-    # The driver always gives its threshold. A vendor's own driver names itself.
+    # ROMIO's Lustre driver always reports its threshold hint. A vendor's driver gives its own name.
     if "romio_lustre_coll_threshold" not in output:
         return None
     numbers = [

@@ -54,7 +54,7 @@ def check(
         if session.paths.report.exists():
             print(f"Report: {session.paths.report}")
         raise typer.Exit(1)
-    # With a baseline someone is waiting for the answer, and silence would pass for a good one.
+    # With --baseline, "cannot tell" must fail, or a script would take it for a pass.
     doubts = [f"{name}: {case.name}: {case.message}" for name, case in cases if case.doubtful]
     if sys.stdout.isatty() or (baseline and doubts):
         skipped = [case.message for _, case in cases if case.state == "skipped"]

@@ -15,7 +15,7 @@ from varimap.run.plans import Plan
 from varimap.run.session import JobOutline, Session
 from varimap.study.units import show
 
-# Seldom, so as not to disturb what is being measured.
+# The display is refreshed seldom, so as not to disturb what is being measured.
 _REFRESH_SECONDS = 1.0
 _LOG_SECONDS = 60.0
 
@@ -54,7 +54,8 @@ class Watcher:
             made = min(self._recorded[name] - before, planned)
             total, done = total + before + planned, done + before + made
             expected += [job.seconds and job.seconds * (1 - made / planned) for job in jobs]
-        # Between two rounds every run is made, but only an empty plan says that none will follow.
+        # Between two rounds all planned runs are made, but measuring is over only once a plan is
+        # empty.
         if done < total or any(self._rounds[name][2] for name in self.session.in_rounds):
             return State("Measuring", done, total, self._seconds_left(done, total, expected))
         analyses = self.session.outline.analyses

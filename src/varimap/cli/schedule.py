@@ -133,7 +133,7 @@ def _slurm_script(
         Every.DAY: (clock, f"tomorrow {clock}"),
         Every.WEEK: (f"sunday {clock}", f"next sunday {clock}"),
     }[every]
-    # A requeued job would book a second successor.
+    # A job that Slurm started again would schedule the next one twice.
     options = [*job, "--no-requeue", f"--output={name}-%j.log"]
     return "\n".join(
         [

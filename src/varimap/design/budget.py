@@ -8,9 +8,10 @@ import numpy as np
 from varimap.design.slots import Missing
 from varimap.models.stats.groups import Floats, Ints
 
-# Runs may turn out slower than expected, and a job that is cut short leaves the coverage uneven.
+# Plan for less than what is left. Runs may be slower than expected, and a job that is cut short
+# leaves some configurations with fewer runs.
 _SAFE = 0.8
-# So little of the budget is not worth another wait in the queue.
+# With less than this share of the budget left, no further job is submitted.
 _REMNANT = 0.05
 
 

@@ -80,7 +80,8 @@ def _constraint(
     options, derived = canonical_options(experiment.options), derivations(experiment, names)
     with under("where"):
         where = Expression(experiment.where, [*options, *names, *derived])
-    # Only those that it needs: another may be undefined exactly where `where` excludes.
+    # Only the derived values that `where` uses are computed. Another may be undefined for exactly
+    # the configurations that `where` excludes.
     needed = set(where.names)
     for name in reversed(derived):
         needed.update(derived[name].names if name in needed else ())

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from varimap.design.slots import Missing
 from varimap.measure.launchers import Shape
 
-# Runs vary, and a job that falls short costs another wait in the queue.
+# Jobs are not filled to their time limit: runs vary, and one that does not fit costs another wait
+# in the queue.
 _FILL = 0.85
 
 
@@ -48,7 +49,8 @@ def make_jobs(
             for (its_block, replicate), places in missing.items()
             if its_block == block
         }
-        # The shapes take turns in a fresh order too, so that time is not confounded with scale.
+        # The allocation sizes are shuffled too, so that a drift over time cannot look like an
+        # effect of size.
         for kind in _shuffled(range(len(kinds)), len(kinds), f"{seed} {block}"):
             passes = [(n, order[kind_of[order] == kind]) for n, order in orders.items()]
             jobs += _cut(Job(block, list(kinds)[kind]), passes, seconds, usable_seconds)

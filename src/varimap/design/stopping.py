@@ -119,12 +119,13 @@ class StoppingRule:
             wanted = further_runs(now, self.target, len(blocks), least_growth)
             growth = np.maximum(growth, np.where(now.reach <= self.target, 1, wanted))
         factor = np.maximum(samples.largest(growth, ids), ratio(self.fewest(len(ids)), have))
-        # One run in many that fails is bad luck. A whole round of them will not get better.
+        # A configuration is given up only when a whole round gave no value, not for a single
+        # failure.
         recent = rows[numbers == own_rounds.transform("max")]
         failed = ~ids.isin(Samples(recent, self.metric).owner)
         failed = np.isnan(factor) | (failed & (factor > 1) & (have < most))
         total = np.where(failed, have, np.ceil(have * np.nan_to_num(factor) - 1e-9))
-        # A remnant below the cap would not be worth a round of its own.
+        # Close to `max_runs`, go all the way: the few runs left would not be worth another round.
         total = np.where((total > have) & (total > 0.85 * most), most, total).astype(np.intp)
         added = np.maximum(total - have, 0)
         used = self._new_blocks(rows, ids, added, len(blocks))

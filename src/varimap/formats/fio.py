@@ -109,7 +109,7 @@ def _json_jobs(document: str, skipped: list[str]) -> list[Job]:
             return jobs
     except _BAD_JSON:
         pass
-    # More clones of the job at the cut may have been to come.
+    # The job at the cut may have had more processes than were printed, so it is dropped too.
     cut = re.match(r'\{\s*"jobname" ?: ?"([^"\n]*)"', document[position:])
     name = cut[1] if cut else jobs[-1].name if jobs else None
     lost = f"the job '{name}' and any later are" if name else "its jobs are"

@@ -86,7 +86,8 @@ class FtraceOutput(Format):
         own = [s for s in busy if s.task in mine]
         cpus = sorted(schedule.cpus)
         if own:
-            # The cores that it kept off, such as those set aside for the system, do not delay it.
+            # Only the cores that the application really used count. Noise on the others does not
+            # delay it.
             use: dict[int, float] = defaultdict(float)
             for each in own:
                 use[each.cpu] += each.duration

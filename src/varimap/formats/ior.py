@@ -221,7 +221,8 @@ def _from_summary(header: dict[str, str]) -> list[dict[str, str]]:
 def _order_settings(run: ToolRun) -> None:
     """Put first the settings that people vary, and last those that often follow from them."""
     if run.settings.get("stonewall") and "segments" in run.settings:
-        # The deadline ended the run, so this was only a bound.
+        # With stonewalling a deadline ends the run, so `segments` was only an upper bound and is no
+        # setting.
         run.details["segments"] = run.settings.pop("segments")
     for name in ("block_size", "ranks", "segments"):
         if name in run.settings:

@@ -46,7 +46,7 @@ def settings_in(header: Mapping[str, str]) -> Row:
     )
     default = "1" if command and " -f" not in command else None
     settings |= known(segments=_count(header.get("segments") or (told[1] if told else default)))
-    # What follows is told by what a header lacks, so the header has to be whole.
+    # The next settings are inferred from lines that the header lacks, so it must be complete.
     if "aggregate filesize" in header:
         settings["collective"] = (
             header["type"] == "collective"

@@ -34,7 +34,8 @@ def _check_options(line: list[str]) -> None:
         raise InputError("the Slurm profile needs sbatch on the PATH") from None
     except subprocess.TimeoutExpired:
         return
-    # Its other refusals may pass: they are the same for nodes that are only drained.
+    # Other refusals are let through: sbatch gives the same ones when nodes are only drained for a
+    # while.
     refusal = re.search(r"^.*(invalid|unrecognized).*$", done.stderr, re.I | re.M)
     if done.returncode and refusal:
         cause = refusal[0].rpartition("sbatch: ")[2].removeprefix("error: ")

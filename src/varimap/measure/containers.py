@@ -26,7 +26,7 @@ def entry(image: Path, args: str, folders: Iterable[Path], env: Mapping[str, str
     for folder in sorted(folders):
         bound += [] if any(map(folder.is_relative_to, bound)) else [folder]
     binds = (["--bind", re.sub("[,:]", r"\\\g<0>", str(folder))] for folder in bound)
-    # The user's go first, as the first bind to a place wins.
+    # The user's own binds go first, because Apptainer keeps the first bind to each path.
     words = [runtime(env), "exec", args, *map(shlex.join, binds), shlex.quote(str(image))]
     return " ".join(filter(None, words))
 
@@ -53,7 +53,7 @@ def passing(
     for name in to_pass(variables):
         value = values[name]
         if name in SEARCH_PATHS:
-            # In `PATH: /opt/bin:$PATH`, it is the image's that is extended.
+            # In `PATH: /opt/bin:$PATH`, `$PATH` means the image's PATH and not the host's.
             value = with_variables({**values, name: _IMAGES_OWN}, {name: variables[name]})[name]
         if evaluated:
             value = re.sub(r"[\\$`]", r"\\\g<0>", value)

@@ -105,7 +105,8 @@ def _load(modules: Sequence[str], env: dict[str, str]) -> dict[str, str]:
         load = "type module >/dev/null 2>&1 || exit 127; "
         load += f'PATH={shlex.quote(path)}:"$PATH"; module load {names}'
     shell = [shutil.which("bash") or "/bin/sh", "-c" if tool else "-lc"]
-    # Not through Python: a module may well bring another libpython.
+    # The environment is printed by `env` and not by Python, which a module's own libpython could
+    # break.
     script = f"{load} && printf {_LOADED} && exec /usr/bin/env -0"
     done = subprocess.run([*shell, script], env=env, capture_output=True, stdin=subprocess.DEVNULL)
     if done.returncode == 127:

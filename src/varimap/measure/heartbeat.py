@@ -72,7 +72,8 @@ def living(path: Path) -> dict[str, Any] | None:
     try:
         facts: dict[str, Any] = json.loads(line)
     except ValueError:
-        # Being written at this moment, unless its writer died or found the disk full.
+        # An unreadable file is being written right now, unless it is old: then its writer has
+        # failed.
         return {} if _now(path.parent) - touched < 2 else None
     if facts["machine"] == _machine():
         return facts if _birth(facts["pid"]) in (facts["birth"], "") else None

@@ -114,8 +114,9 @@ def hosts_of_ranks(cores: Sequence[str], ranks: int, threads: int) -> list[str]:
 
 def job_resources(shape: Shape) -> dict[str, int | str | None]:
     """The Snakemake resources that ask for this shape."""
-    # Without an `mpi` resource the Slurm plugin wraps the runner in `srun -n1`, where its own
-    # srun hangs. With a true one it refuses a single task. An empty one does neither.
+    # Without an `mpi` resource, the Slurm plugin starts the runner under `srun -n1`, and the
+    # runner's own srun then hangs. With `mpi="srun"` it refuses a job of one task. An empty value
+    # avoids both.
     per_node = shape.ranks_per_node if shape.nodes and (shape.ranks_per_node or 1) > 1 else None
     return {
         "mpi": "srun" if shape.ranks > 1 and shape.ranks_per_node != 1 else "",

@@ -78,7 +78,8 @@ class Finder:
             if found := list(self._existing(part, place)):
                 yield from found
             elif _LIKE_A_PATH.fullmatch(part) and (named := self._named(part, place)):
-                # A run may make it, which shows that it is no input.
+                # The file does not exist yet. It is watched all the same, to learn whether the runs
+                # make it.
                 yield from [] if glob.has_magic(part) or os.path.isdir(named.path) else [named]  # noqa: PTH112
 
     def _existing(self, text: str, place: str | None) -> Iterator[Named]:

@@ -31,7 +31,7 @@ class Notes:
     def __init__(self, folder: Path) -> None:
         read = []
         for path in files(folder):
-            # What a damaged one said is asked again.
+            # A damaged note is skipped, so the user is asked about that change again.
             with contextlib.suppress(ValueError):
                 note = json.loads(path.read_bytes())
                 if isinstance(note, dict) and note.keys() >= {"time", "system"}:

@@ -21,7 +21,8 @@ class Busy(InputError):
 
 
 def _folder(journal: Path) -> Path:
-    # Named for the journal's place, so that a copy of a journal in use is not taken as owned.
+    # The name comes from the journal's path, so that a copy of a journal in use is not taken to be
+    # in use too.
     place = hashlib.sha256(bytes(journal.resolve())).hexdigest()[:12]
     return journal / ".live" / place
 
@@ -61,7 +62,8 @@ def claim(journal: Path, invocation: str) -> None:
     for _ in range(8):
         if (driver := live_driver(journal)) is not None:
             break
-        # Announce first and look second: of two at once, at least one sees the other.
+        # Write our own file before looking for others. If two drivers start at once, at least one
+        # of them then sees the other.
         heartbeat = Heartbeat(mine, invocation=invocation)
         if set(_living(journal, "*.owner")) == {mine}:
             for path in set(mine.parent.glob("*.owner")) - set(_living(journal, "*.owner")):

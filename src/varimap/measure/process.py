@@ -19,7 +19,8 @@ OUTPUT_LIMIT = 64 * 2**20
 _KEPT_PAST_LIMIT = 2**20
 _GRACE_SECONDS = 3.0
 
-# Outlives a runner that gets SIGKILL, and ends its command, which would overlap the next one.
+# A small watcher process. If the runner gets SIGKILL, it ends the running command, which would
+# otherwise overlap the next measurement.
 _WATCHDOG = """while read -r line; do group=$line; done
 [ -z "$group" ] || { kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"; }"""
 

@@ -30,7 +30,7 @@ from varimap.measure.journal import JournalFull, Record
 from varimap.measure.node_runner import NodeRunner
 from varimap.measure.process import Supervisor
 
-# Held back, so that the run in hand can still be recorded when the disk fills up.
+# Disk space that is freed when the disk fills up, so that the current run can still be recorded.
 _RESERVE_BYTES = 256 * 1024
 
 
@@ -126,7 +126,8 @@ class Runner:
         if cut_off := {"interrupted", "out_of_time"} & {record["status"] for record in records}:
             records = [record | {"status": min(cut_off)} for record in records]
         for record in records:
-            # With a whole job to itself it did not finish, so no later job would do better.
+            # The run had the whole job to itself and still did not finish, so another job would not
+            # help.
             if record["status"] == "out_of_time" and self.batch.own_job and self._tries == 1:
                 record |= {"status": "timeout", "reason": "it does not fit the job's time limit"}
         shared = {name: header[name] for name in ("experiment", "system", "campaign")}

@@ -83,7 +83,7 @@ def _pbs(asked: Resources) -> list[str]:
     chunk = [f"ncpus={per_node * threads}", f"mpiprocs={per_node}", f"ompthreads={threads}"]
     chunk += [f"mem={asked['mem_mb']}mb"] if asked.get("mem_mb") else []
     chunk += [asked["node_extra"]] if asked.get("node_extra") else []
-    # Unless they are scattered, the chunks for several nodes may all land on one.
+    # Without `scatter`, PBS may put the chunks meant for several nodes on a single node.
     place = ("scatter" if nodes else "free") + (":exclhost" if asked.get("exclusive") else "")
     return _qsub(asked, f"select={nodes or tasks}:{':'.join(chunk)}", f"place={place}")
 
@@ -101,7 +101,7 @@ def _lsf(asked: Resources) -> list[str]:
     nodes, per_node, tasks = layout(asked)
     threads = int(asked.get("cpus_per_task") or 1)
     words = ["bsub", *_flags(asked, account="-P", queue="-q", runtime="-W")]
-    # A slot for each core: not every site has affinity scheduling.
+    # LSF is asked for one slot a core, since not every site schedules by affinity.
     words += ["-n", str((nodes * per_node if nodes else tasks) * threads)]
     needs = [f"select[{asked['node_extra']}]"] if asked.get("node_extra") else []
     if nodes or threads > 1:

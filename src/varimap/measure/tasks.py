@@ -74,7 +74,7 @@ def _name_files(workload: Workload, task: Task, command: str) -> None:
         named += (each for path in paths for each in finder.in_word(path))
     written = {each.label for each in named if each.written}
     written |= {each.label for name in task.keep for each in finder.in_word(name, place)}
-    # No run sees what the last teardown writes.
+    # A teardown runs after the last record, so no record can show which files it writes.
     torn_down = finder.in_line(task.hooks.get("teardown", ""))
     written |= {each.label for each in torn_down if each.written}
     for label, path, _ in named:
@@ -100,7 +100,8 @@ def _command(workload: Workload, values: Values, bare: str, own_files: Sequence[
     if not workload.mpi:
         line = _placed(workload, bare, own_files)
         return f"{entry} {shell.in_image(line)}" if entry else line
-    # The launcher stands outside: inside, N ranks would start as N lone copies.
+    # The launcher goes outside the container. Inside, it would start N separate copies, not N
+    # ranks.
     words = [values["launcher"], entry, _recorder(workload, values)]
     launcher = Verbatim(" ".join(filter(None, words)))
     if workload.benchmark:
@@ -124,7 +125,8 @@ def _hooks(
     for hook in hooks.keys() & {"before_run", "after_run"}:
         hooks[hook] = _placed(workload, hooks[hook], own_files)
     for hook, own in (adapter.hooks() if adapter else {}).items():
-        # The user's goes first. Cleaning up follows it even if it fails.
+        # The user's hook runs before the adapter's. The adapter's clean-up runs even if the user's
+        # fails.
         joint = "&&" if hook == "before_run" else "|| failed=$?;"
         joined = f"({hooks.get(hook)}\n) {joint} ({own}) && exit ${{failed:-0}}"
         hooks[hook] = joined if hook in hooks else own

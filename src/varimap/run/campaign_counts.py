@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from varimap.measure import journal
 from varimap.run.session import Session
 
-# More than this changes no default, so one more campaign need not check the study again.
+# The default analyses are the same for three campaigns or more. Counting no higher spares each new
+# campaign a fresh check of the study.
 _ENOUGH = 3
 
 

@@ -128,7 +128,7 @@ class Checker:
             if everything and request.executes:
                 tell(sameness.accept(session, everything))
                 self._progress.clear()
-                # Another machine hides the programs that differ on it.
+                # Programs are not compared while the machine differs, so compare them now.
                 if any(change.machines for change in everything):
                     if rest := [change for name in names for change in self.changes(name)]:
                         tell(sameness.accept(session, rest))

@@ -20,7 +20,8 @@ from varimap.tables.traces import StoredTraces
 
 
 def collect(session: Session, name: str) -> None:
-    # Taken first: a run that is recorded meanwhile then makes the table stale, as it should.
+    # The journal's fingerprint is taken before it is read. A run that is recorded in between then
+    # makes the table stale, and is collected next time.
     collected = Collected(fingerprint=fingerprint(session, name))
     experiment, path = session.source.study.experiments[name], session.paths.runs(name)
     if isinstance(experiment, ImportedExperiment):
@@ -61,7 +62,7 @@ def _collect_measured(progress: ExperimentProgress, collected: Collected) -> Non
         warnings += outcome.warnings
     if collected.missing and (session.request.measure or len(current)):
         warnings.append(f"{collected.missing:,} planned runs have not been made yet.")
-    # The damage and the halts reach the terminal as problems.
+    # Damage and early stops are printed as errors, so they are not repeated among the warnings.
     collected.warnings = [each for each in warnings if each not in reported]
     schema = progress.schema.model_copy(
         update={"warnings": warnings, "notes": list(_notes(progress))}
@@ -75,7 +76,8 @@ def _collect_measured(progress: ExperimentProgress, collected: Collected) -> Non
         json.dumps(provenance(ledger, chosen), indent=1)
     )
     write_failures(chosen, session.paths.journal, path.parent / "failed")
-    # Where the environment decides what runs, no file's time stamp shows a change.
+    # An adapter, a module or a `$VARIABLE` can change what runs while no file changes. Such an
+    # experiment is compared in full every time.
     steady = not (workload.has_own_adapter or progress.experiment.modules)
     steady &= not any("$" in each for each in ledger.rows[".marks"].cat.categories)
     if steady and not sameness.changes(progress, due=False):

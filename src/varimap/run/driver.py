@@ -75,7 +75,8 @@ def _prepare(session: Session, tell: Callable[[str], None], *, beside_a_driver: 
 
     @cache
     def checker() -> "Checker":
-        # It loads pandas and every analysis, which a study with nothing to do can go without.
+        # Imported late: it loads pandas and every method, which a study with nothing to do does not
+        # need.
         from varimap.run.checking import Checker
 
         return Checker(session)

@@ -43,7 +43,7 @@ def _session(workflow: Any) -> Session:
 def _session_of_job(embedding: Embedding) -> Session:
     remember_job_values(os.environ)
     session = next(each for each in Session.announced() if each.embedding == str(embedding))
-    # Left in the queue by a killed driver, it would overwrite its successor's results.
+    # A job that a killed driver left in the queue must not overwrite the next driver's results.
     if not owner.owner_file(session.paths.journal, session.id).exists():
         sys.exit("varimap: the invocation that planned this job has ended")
     return session

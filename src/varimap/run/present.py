@@ -67,7 +67,8 @@ class Present:
 
     def place(self, configuration: str, name: str) -> Place:
         task, program = self.task(configuration), self._program(configuration, name)
-        # One that is gone may have been any, so it is compared within its configuration alone.
+        # If the program no longer exists, its path is unknown. It is then compared only with other
+        # runs of the same configuration.
         key = program or configuration
         if "/" not in key:
             key = f"{key} {task.modules} {task.env.get('PATH')}"

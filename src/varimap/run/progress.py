@@ -56,7 +56,8 @@ class ExperimentProgress(RecordedRuns):
     def columns(self) -> tuple[pd.DataFrame, dict[str, Factor]]:
         if not self.adaptive:
             return self.possible_columns
-        # With the candidates, so that a column's type does not depend on what was chosen.
+        # The types are found from all the candidates, so that they do not depend on which were
+        # chosen.
         frame, factors = self.choice.columns(self.possible | self.configurations)
         return frame.loc[list(self.configurations)], factors
 
@@ -130,13 +131,15 @@ class ExperimentProgress(RecordedRuns):
     def open(self) -> Missing:
         done = self.current
         if self.session.request.retry_failed:
-            # Once an invocation, or a run that always fails would be tried for ever.
+            # A failed slot is retried once in each invocation, or one that always fails would never
+            # end.
             slot = [".configuration", "block", "replicate"]
             tried = done[".file"].isin(self.ledger.files_of(self.session.id))
             marks = done.assign(ok=done["status"] == "ok", tried=tried).groupby(slot)
             done = done[marks["ok"].transform("all") | marks["tried"].transform("any")]
             if self.experiment.repeat.precision and len(done) < len(self.current):
-                # In a round of their own: their blocks are closed, and the rule needs their values.
+                # Failed slots are retried first, in a round of their own, because the stopping rule
+                # needs their values before it plans more.
                 return slots_of(list(self.configurations), self.current.drop(done.index))
         return missing_slots(list(self.configurations), self.wants, done)
 

@@ -11,7 +11,7 @@ def write(session: Session) -> None:
     experiments = {name: paths.results / name for name in outline.experiments}
     analyses = {name: paths.results / name for name in outline.analyses}
     write_report(paths.report, session.name, experiments, analyses, session.source.text)
-    # What the study no longer names would go stale beside the rest.
+    # Remove the results of experiments and analyses that are no longer in the study.
     for ours in (*paths.results.glob("*/runs.parquet"), *paths.results.glob("*/findings.json")):
         if (name := ours.parent.name) not in experiments | analyses:
             shutil.rmtree(ours.parent)

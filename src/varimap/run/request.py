@@ -172,7 +172,7 @@ def _scheduler(args: Namespace) -> Kind | Literal["other"] | None:
         return None
     if args.executor == "slurm":
         return "slurm"
-    # Only of our own script is it known what it will submit.
+    # Only with our own submit script do we know which scheduler options a job will get.
     with contextlib.suppress(OSError):
         script = Path(_plugin_option(args, "cluster_generic_submit_cmd"))
         if args.executor == "cluster-generic" and b"measure.submitting" in script.read_bytes():
@@ -184,13 +184,13 @@ def _measuring_resources(args: Namespace) -> dict[str, str]:
     from snakemake.exceptions import WorkflowError
 
     defaults = args.default_resources or {}
-    # A default does not reach what the rule sets itself.
+    # Snakemake's default resources do not apply to those that the `measure` rule sets itself.
     own = {*job_resources(Shape()), "mem_mb", "mem", "disk_mb", "disk", "tmpdir"}
     chosen = {name: value for name, value in defaults.items() if name not in own}
     chosen |= (args.set_resources or {}).get("measure", {})
     values = {}
     for name, resource in chosen.items():
-        # One that depends on the job itself is left to Snakemake.
+        # A resource that depends on the job's wildcards or inputs cannot be worked out here.
         if not re.search(r"\b(wildcards|input)\.", str(resource.raw)):
             context = {"input": [], "attempt": 1, "threads": 1, "rulename": "measure"}
             try:

@@ -47,8 +47,8 @@ def _other_machine(progress: ExperimentProgress, machines: Machines, *, due: boo
     if not files or machines.number(ours) in {machines.number(machines.hardware[f]) for f in files}:
         return None
     theirs, header = machines.hardware[files[-1]], progress.ledger.files[files[-1]]["header"]
-    # With nothing to measure, a named system or a cluster is being looked at from elsewhere.
-    # So may an earlier release's runs be, which needed no --no-measure for that.
+    # If nothing is to be measured, the user may only be reading the runs on another computer. That
+    # is assumed for a cluster, for a system with its own name, and for an earlier release's runs.
     taken_for_ours = progress.site.system == "local" and CLUSTER not in (ours, theirs)
     if not (due or (taken_for_ours and "conduct" in header)):
         return None

@@ -14,7 +14,7 @@ from typing import Any
 from varimap.measure import scheduler
 
 _FIND_THE_CONTROLLER = ("SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT")
-# The plugin leaves it to a job's outputs to say how it ended.
+# For a job in one of these states, the plugin judges by its output files whether it succeeded.
 _FORGOTTEN = "UNKNOWN"
 
 
@@ -59,7 +59,7 @@ def job_states(
     if asked:
         states = {job: state for job, state in states.items() if job not in asked}
         states |= _in_the_queue(name, asked)
-    # In the queue it is final: a job that will run again is PENDING there.
+    # A job that the queue lists as pre-empted will not run again: a requeued one is PENDING.
     return {job: "CANCELLED" if state == "PREEMPTED" else state for job, state in states.items()}
 
 

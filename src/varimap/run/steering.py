@@ -139,7 +139,7 @@ def _savings(progress: ExperimentProgress) -> str:
         f"In {outcomes['reached']:,} of {counted(len(runs), 'configuration')} {_aim(progress)}. "
         f"That took {_span(min(runs), max(runs), 'run')} a configuration, {sum(runs):,} in all."
     )
-    # Runs that failed, or are still to come, are no saving.
+    # Only configurations that reached the precision count towards the runs saved.
     pairs = zip(runs, progress.decisions.values(), strict=True)
     reached = [count for count, each in pairs if each.outcome == "reached"]
     if saved := sum(max(cap - count, 0) for count in reached):

@@ -29,7 +29,8 @@ def _version(path: str) -> list[float] | None:
         status = os.stat(path)  # noqa: PTH116
     except OSError:
         return None
-    # A young file can change again and keep its time stamp, so it matches nothing.
+    # A file written in the last two seconds can change again and keep its time stamp. It gets a
+    # version that will never match.
     young = time.time() if time.time() - status.st_ctime < _YOUNG_SECONDS else 0
     return [status.st_size, status.st_ctime_ns, young]
 

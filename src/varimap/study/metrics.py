@@ -39,7 +39,8 @@ class MetricSource(Metric):
         if self.darshan and not self.file:
             raise InputError("name the log, as you do in DARSHAN_LOGFILE", key="file")
         if "*" in (self.file or ""):
-            # Found out later, this would have cost the runs, whose files are not kept.
+            # Refused now, because the runs would not keep the file, and would have to be made
+            # again.
             cause = "it names one file, without wildcards; end the command with `&& mv` or `&& cat`"
             raise InputError(cause, key="file")
         if self.pattern is not None:

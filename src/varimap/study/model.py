@@ -26,7 +26,8 @@ def _experiment(written: object) -> Experiment:
     if isinstance(written, dict) and not {"benchmark", "command"} & written.keys():
         if "data" in written:
             return validated(ImportedExperiment, written)
-        # With no form given, a misspelt `data` is as likely as a misspelt `command`.
+        # The experiment has none of the keys that say what it is, so look for a misspelling of
+        # each.
         known = [*MeasuredExperiment.model_fields, *ImportedExperiment.model_fields]
         if strange := [key for key in written if key not in known]:
             raise InputError(unknown("key", str(strange[0]), known))

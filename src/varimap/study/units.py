@@ -38,7 +38,7 @@ _QUANTITY = re.compile(rf"\s*({NUMBER})\s*([A-Za-zµ/]+)\s*")
 _CLOCK = re.compile(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _MINUTES = re.compile(r"(\d+):([0-5]\d)")
 _PARTS = re.compile(r"(?:(\d+)d ?)?(?:(\d+)h ?)?(?:(\d+)m(?:in)? ?)?(?:(\d+(?:\.\d+)?)s)?")
-# Where the nearest spelling is the wrong unit, or there is none.
+# Units for which the suggestion by spelling would be wrong or missing.
 _MEANT = {"m": "min", "sec": "s", "secs": "s", "seconds": "s", "hour": "h", "hours": "h"}
 _MEANT |= {"day": "d", "days": "d", "k": "KiB", "K": "KiB", "M": "MiB", "G": "GiB", "g": "GiB"}
 

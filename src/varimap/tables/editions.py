@@ -21,7 +21,8 @@ from varimap.tables.ledger import Ledger
 from varimap.tables.runs import APART
 
 _PASS = ["system", "campaign"]
-# An edit that a user makes during a run looks like the run's own, so it takes several.
+# A user's edit during a run looks like a write by the run. So a file counts as an output only after
+# it has changed in several runs.
 _WRITES_OF_AN_OUTPUT = 3
 
 
@@ -128,7 +129,8 @@ class Pass:
         while left and (self._several or wanted):
             wanted = {thing: each[0] for thing, each in self.newest(left).items()} | wanted
             fits = [self._fits(each, wanted) for each in left]
-            # Merged journals can pair digests so that no run has all the newest.
+            # In merged journals no run may have the newest digest of everything. The last run then
+            # decides.
             if not any(fits):
                 wanted |= self.digests(left[-1])
                 fits = [self._fits(each, wanted) for each in left]

@@ -108,7 +108,7 @@ def _loads(line: bytes) -> Any:
 def _kept_of_header(header: Record, workload: Workload) -> Record:
     kept = {key: value for key, value in header.items() if key != "definition"}
     if "variable_digests" not in header:
-        # Its variables have the environment's values filled in, which must not reach a result.
+        # An earlier release stored the variables' values, which may be secrets. Keep only digests.
         kept["variable_digests"] = workload.variable_digests(kept.pop("variables", {}))
     return kept
 

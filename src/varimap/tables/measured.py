@@ -172,7 +172,7 @@ def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, schema: Table
     places = configurations.index.get_indexer(ids.categories)[ids.codes]
     factors = configurations.take(places).reset_index(drop=True)
     for name in factors:
-        # Where the tool reports a factor as one of its keys, what it reports stands.
+        # If the tool reports a factor's value itself, the reported value is used.
         frame[name] = frame[name].fillna(factors[name]) if name in frame else factors[name]
     if (frame[".node"] != "").any():
         frame["node"] = frame[".node"].astype("str")

@@ -171,8 +171,8 @@ def _reach(
         least = _bound(blended, terms.risk / terms.series)
     if not _is_early(scatter):
         return _bound(floored, terms.risk / terms.series)
-    # Campaigns may scatter far more than their runs do. The limit rests on what has been seen
-    # between them, and where that allows almost anything, on what a busy machine does.
+    # Campaigns may scatter far more than their runs do, so the limit comes from the scatter between
+    # them. With too few to show it, the scatter of a busy machine is assumed.
     risk = _EARLY_RISKS[int(scatter.freedom)] * terms.risk / terms.series
     busy = max(_blended(scatter, (_BUSY * unit) ** 2), (_BUSY * unit) ** 2)
     of_all = _bound(terms.pooled, risk) * unit

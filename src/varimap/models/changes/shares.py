@@ -54,7 +54,8 @@ def _strongest(hits: Ints, tried: Ints) -> Finding:
             continue  # a bad night or two is no new level
         score = 2 * (gains[best] - _fit(hit_totals[-1:], totals[-1:])[0])
         score /= bunching(hits, tried, side.astype(np.intp))
-        # Neighbouring places give much the same test, so far fewer than all of them count.
+        # Tests at neighbouring points are nearly the same test, so the correction counts far fewer
+        # than there are.
         tests = 2 * np.log(size) if end == size else 2 * size
         chance = float(special.chdtrc(1, max(score, 0)) * 2 * tests)
         found.append(Finding(chance, (start,) if end == size else (start, end)))

@@ -96,7 +96,8 @@ def _placed(values: Floats, cut: int) -> int:
     size = len(values)
     low, high = np.quantile(values, [0.02, 0.98])
     spread = np.clip((values - low) / (high - low), 0, 1) if high > low else 0
-    # Ranks resolve a narrow mode; the values themselves keep a gap wide.
+    # Bins follow both the ranks, which spread out a narrow mode, and the values, which keep a gap
+    # between modes wide.
     bins = ((0.7 * (rankdata(values) - 0.5) / size + 0.3 * spread) * _BINS).astype(int)
     width = 0.2 * _BINS / size ** (1 / 3)
     own = 1 / (width * np.sqrt(2 * np.pi))

@@ -139,7 +139,8 @@ def best_fit(values: Floats) -> tuple[float, float, float, float, bool]:
     if not best[4] or n < _SMALL_SAMPLE:
         for shape in (-0.5, 0.1, 1.0):
             other = _descend(x, 0.0, 0.6, shape)
-            # A true maximum beats a climb towards a spike on the smallest value.
+            # Prefer a fit that converged. One that did not may be closing in on a spike at the
+            # smallest value.
             if (other[4] and not best[4]) or (other[4] == best[4] and other[0] < best[0]):
                 best = other
     loss, location, log_scale, shape, converged = best

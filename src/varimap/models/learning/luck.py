@@ -90,7 +90,8 @@ def without_luck(distances: Floats, noise: Floats, freedom: float) -> Real:
     """
     size = float(np.mean(distances**2))
     if not size or not freedom:
-        # With one run each, any share from none to all may be luck. Claim little, and allow all.
+        # With one run of each setting, luck cannot be told from a real difference. Count a third of
+        # each difference as real, with a range wide enough for none or all.
         return Real(distances / 3, distances**2 / 8 + size / 6, np.full(len(distances), 1 / 3))
     # Student's t is a normal whose variance is itself drawn, here from a grid.
     variances, scales = size * np.geomspace(1e-5, 1e3, 49), size * np.geomspace(1e-4, 4, 33)

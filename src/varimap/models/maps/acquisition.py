@@ -80,7 +80,7 @@ def next_batch(
             merit = _improvement(mean - mean[[*good, *batch]].max(), np.sqrt(belief.variance))
         else:
             merit = belief.gain(works) if tried or batch else random.random(len(points))
-        # The unknown always looks rewarding, so what will probably fail comes after all else.
+        # Untried regions always look promising, so points that will probably fail are put last.
         merit = np.where(works >= 0.5, 1 + works**4 * merit / (merit.max() or 1), works)
         merit[tried + batch] = -1
         # Rounded, so that the last digits of a maths library do not settle a tie.

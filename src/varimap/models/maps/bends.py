@@ -6,7 +6,7 @@ import numpy as np
 
 from varimap.models.maps.scales import Floats
 
-# A slope may change by so much for no reason, and by this share of itself.
+# Beyond the data, a slope is allowed to change by this fixed amount, and by this share of itself.
 _ANY_BEND, _SHARE_OF_SLOPE = 0.25, 0.18
 _SHARE_IN_GAP = 0.2
 _MOST_LINES, _MOST_LEVELS = 24, 9

@@ -81,7 +81,8 @@ def mended(starts: Floats, durations: Floats, span: float | None = None) -> Mend
     begins, lengths = begins + early, durations[rows] - early
     kept, last = lengths > slack, float(busy_until[-1])
     if span is None:
-        # As long again as a mean gap, so that a periodic trace repeats in step.
+        # The trace ends one mean gap after its last detour, so that a periodic trace repeats in
+        # step.
         span = last + (last - lengths[kept].sum()) / max(kept.sum() - 1, 1)
     span = max(span, last)
     if not lengths[kept].sum() < span * (1 - 1e-9):

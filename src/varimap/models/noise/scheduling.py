@@ -51,7 +51,8 @@ def earliest_deadline(
     count, whole = _serve(wakes, work, period, budget, tick, starts, lengths, latency, delay)
     waits = Waits(np.roll(latency, first), np.roll(delay, first))
     if count > room:
-        # Whole bursts keep the work's share of the time. Failing those, the core is saturated.
+        # Keep whole bursts only, so that the work's share of the time stays right. If not even one
+        # fits, the core is saturated.
         kept = whole or room - 1
         return Trace(starts[:kept], lengths[:kept], starts[kept]), waits
     return _wrapped(starts[:count] + trace.starts[first], lengths[:count], trace.span), waits

@@ -91,7 +91,8 @@ class Search:
             return self._best_of(self._all, without)[0]
         if is_enumerated(space):
             return self._best_of(space.models(), without)[0]
-        # A dear cost can lure the descent away from a better model that has none.
+        # A costly feature can lead the greedy search away from a better model without it. So search
+        # both with and without.
         ends = (self._climb(each, without) for each in space.without_and_with_dear())
         return min(ends, key=lambda end: end[1])[0]
 
@@ -121,7 +122,8 @@ class Search:
         def neighbours(moves: Sequence[tuple[int, ...]]) -> Iterator[Models]:
             held, seen = np.split(model[None, :], edges, axis=1), set()
             for free in moves:
-                # Costs share their choices, so freeing one empty slot is like freeing another.
+                # Slots that offer the same choices and hold the same one give the same move, which
+                # is tried once.
                 kind = frozenset((id(space.slots[i]), held[i].tobytes()) for i in free)
                 if kind not in seen:
                     seen.add(kind)

@@ -41,7 +41,7 @@ def operation_counts(program: Program, copies: int = 1) -> NDArray[np.int64]:
 def expanded(program: Program, copies: int = 1) -> Schedule:
     count, calls = int(operation_counts(program, copies).sum()), program.calls
     operations = np.zeros(count, schedule.OPERATION)
-    # An operation leads at most the two of the next round, and does so once more if waited for.
+    # Room for four links an operation: two to the next round, and two more if it is waited for.
     links = np.empty((4 * count, 2), np.int32)
     made, awaited = np.empty(len(calls), np.int32), np.empty(len(calls) + 2, np.int32)
     count, linked = _expand(

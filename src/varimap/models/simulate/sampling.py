@@ -46,7 +46,8 @@ def windows(program: Program, copies: int) -> Source:
     if length == len(counts):
         whole = expanded(program, copies)
         return lambda _: whole
-    # Tiles, so that every stretch is as likely as any other.
+    # The program is cut into stretches that do not overlap, so that each part is as likely to be
+    # drawn.
     tiles = -(-len(counts) // length)
     return lambda share: expanded(program.window(int(share * tiles) * length, length), copies)
 
@@ -65,7 +66,7 @@ def slowdown(
     span, last, ideal = line.span / NANOSECONDS, None, 0.0
     longest = np.diff(line.lost).max(initial=0) / NANOSECONDS
     runs, spent, met = list[tuple[float, float]](), 0, 0.0
-    # Evenly spread, since few are drawn.
+    # Few starting points are drawn, so they are spread evenly and not left to chance.
     shares = (rng.random(2) + np.outer(range(_MOST_PLACEMENTS), (GOLDEN, 2**0.5))) % 1
     for in_program, in_trace in shares:
         if (schedule := source(in_program)) is not last:
@@ -77,7 +78,8 @@ def slowdown(
         )
         # A job under way has waited out the detours that are in progress.
         offsets += delays(line, offsets * NANOSECONDS, 0).max() / NANOSECONDS
-        # Others begin meanwhile. Where that matters, a run that is not counted waits them out too.
+        # New detours begin during that wait. If they are long enough to matter, one run is made
+        # first and not counted.
         uncounted = int(longest > _NEGLIGIBLE * ideal)
         counted = (
             _IN_A_ROW if uncounted and events * _IN_A_ROW * 2 * _FEWEST_PLACEMENTS < budget else 1

@@ -121,7 +121,8 @@ def anova(
         if term in kept:
             squares, effect.freedom = model.added(term, kept)
             if len(term) == 1 and effect.freedom < effect.columns:
-                # An interaction of other factors mimics it. The simpler reading gets the credit.
+                # This main effect cannot be told from an interaction of other factors. The main
+                # effect, as the simpler explanation, gets the credit.
                 squares, effect.freedom = model.added(term, mains)
             effect.squares, effect.block_squares = float(squares[0]), float(squares[1])
             _test(effect, error, total)
@@ -232,7 +233,8 @@ class _Model:
                 recipe = linalg.cho_solve((factor, True), self.gram[np.ix_(basis, spare)])
                 used = basis[np.abs(recipe).max(axis=1) > 1e-6]
                 found = [other for other in kept if np.isin(self.span[other], used).any()]
-                # With 0/1 columns an alias drags in its own main effects, which are not aliases.
+                # With 0/1 coding, an aliased interaction also involves its own main effects. Those
+                # are not listed as aliases.
                 for other in found:
                     if not any(set(other) < set(larger) for larger in [term, *found]):
                         aliases[term].append(other)

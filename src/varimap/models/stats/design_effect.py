@@ -31,7 +31,8 @@ def design_effect(groups: Groups, terms: Floats | None = None) -> Floats:
         blocks = Blocks(groups)
     own = ratio(blocks.variance_of_average(blocks.cells.mean) * groups.count, groups.std**2)
     own = np.nan_to_num(own, nan=1)
-    # F's mean exceeds 1 where a block has few runs, so the groups' chances are what is pooled.
+    # With few runs in a block, the F statistic averages over 1 even if blocks are alike. So the
+    # groups' p-values are pooled, and not their F.
     chances = np.where(known, fdtrc(between, spare, f), 1)
     shared = np.average(own[known], weights=between[known]) if _too_small(chances[known]) else 1
     return np.asarray(np.maximum(np.where(chances < _RISK / known.sum(), own, 1), max(shared, 1)))

@@ -43,5 +43,6 @@ def bunching(hits: Ints, tried: Ints, group: Ints | None = None) -> float:
     mixed = (share > 0) & (share < 1) & (tried > 0)
     freedom = mixed.sum() - len(np.unique(group[mixed]))
     squares = ratio((hits - tried * share) ** 2, tried * share * (1 - share))[mixed].sum()
-    # Only what luck seldom gives counts, or every test would be the weaker for it.
+    # The extra scatter counts only if chance would seldom give it. Otherwise it would weaken every
+    # test for no reason.
     return float(squares / freedom) if freedom and special.chdtrc(freedom, squares) < 0.1 else 1

@@ -14,7 +14,7 @@ def pareto_front(first: Floats, second: Floats) -> Ints:
     order = known[np.lexsort((second[known], first[known]))]
     costs = np.column_stack([first[order], second[order]])
     best_before = np.minimum.accumulate(np.r_[np.inf, costs[:, 1]])[:-1]
-    # Equal points stand or fall with the first of them.
+    # Identical points are all on the front if the first of them is.
     is_new = (np.diff(costs, axis=0, prepend=np.nan) != 0).any(axis=1)
     leader = np.flatnonzero(is_new)[np.cumsum(is_new) - 1]
     return np.compress((costs[:, 1] < best_before)[leader], order)

@@ -62,6 +62,7 @@ def log_spreads(groups: Groups, *, relative: bool) -> LogSpreads:
     known = np.isfinite(variances)
     if not known.any():
         return LogSpreads(rows, values, weights, np.nan, 0)
-    # Half the usual count, as a variance of variances is that much less steady.
+    # Half the usual degrees of freedom, since a variance of variances is less sure than one of
+    # values.
     freedom = float(blocks.freedom[rows][known].sum()) / 2
     return LogSpreads(rows, values, weights, float(np.mean((weights * variances)[known])), freedom)

@@ -35,7 +35,8 @@ def in_batches(groups: Groups) -> tuple[Groups, NDArray[np.bool_]]:
     change[order[1:]] = np.diff(groups.values[order])
     rises, falls = (groups.total((place > 0) & (way * change > 0)) > 0 for way in (1, -1))
     count = groups.count[group]
-    # Taken from both ends in turn, or sorting would pass for a level that wanders.
+    # Values that came sorted have lost their order in time. Batches take them from both ends in
+    # turn, or the sorting would look like a drift.
     unsorted = np.minimum(2 * place, 2 * (count - place) - 1)
     batch = np.where((rises & falls)[group], place * BATCHES // count, unsorted)
     labels = batch if block is None else np.where(lone[group], batch, block)

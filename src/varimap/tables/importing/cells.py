@@ -211,7 +211,8 @@ class TextColumn:
             (mark,) = context.marks
             if not matches(written.digits.filter(doubtful), f"[^-+0-9{mark}]").any():
                 return mark
-            # Other columns are weak grounds for making these numbers a thousand times larger.
+            # Only other columns suggest that this mark groups thousands. That is weak evidence, so
+            # warn.
             if (mark, context.delimiter) in ((",", ";"), (".", ",")):
                 context.warnings.append(
                     f"in '{self.name}', {example} is read as thousands; if wrong, set `decimal`"

@@ -37,7 +37,8 @@ def as_dates(cells: pa.Array, order: str | None) -> "pd.Series[pd.Timestamp] | N
     if not matches(cells[:1], _ANY).all():
         return None
     for zone in (None, "UTC"):
-        # Arrow is strict, and many times faster. It is slow to refuse, so it gets a taste first.
+        # Arrow parses ISO dates many times faster than pandas, but is slow to fail. So try it on
+        # 100 cells first.
         with suppress(pa.ArrowInvalid):
             cells[:100].cast(pa.timestamp("us", zone))
             exact: pd.Series[pd.Timestamp] = cells.cast(pa.timestamp("us", zone)).to_pandas()

@@ -18,7 +18,8 @@ _START = r"(detour|noise|event)?(start|begin|time|timestamp|t|offset|at|when)(ti
 _LENGTH = r"(detour|noise|event|selfish)?(duration|dur|length|len|detour|noise|delay)"
 _END = r"(end|stop|finish)(time)?"
 _LABELS = {"run", "file", "cpu", "task"}
-# Bare numbers are seconds elsewhere too, but pass for them here only if they make a likely trace.
+# Numbers with no unit are taken as seconds only if that gives a plausible trace, within these
+# limits.
 _LONGEST_SPAN, _LONGEST_DETOUR = 7200, 2
 
 

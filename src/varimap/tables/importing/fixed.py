@@ -148,7 +148,7 @@ def count_runs(table: Part, schema: TableSchema, configuration: np.ndarray) -> N
         if len(distinct) < len(frame):
             pair = pd.factorize(configuration * len(distinct) + run)[0]
     frame["run"] = as_labels(frame["run"] if "run" in frame else pd.Series(pair + 1))
-    # The rows that one run has in one configuration are a pair, and share a replicate.
+    # All the rows of one run in one configuration get the same replicate number.
     owner = np.empty(pair.max() + 1, dtype=np.int64)
     owner[pair] = configuration
     replicate = pd.Series(owner).groupby(owner, sort=False).cumcount().to_numpy() + 1

@@ -73,7 +73,7 @@ class _Unpacker:
         if (inside := self._inside(member)) is None:
             yield member
             return
-        # A level is an archive and its compression.
+        # Each level of nesting takes two steps: the compression, then the archive.
         if depth >= 2 * limits.ARCHIVE_DEPTH:
             limit = limits.ARCHIVE_DEPTH
             raise limits.OverLimit(

@@ -174,7 +174,8 @@ def _independent(table: Part, keys: list[str], settings: list[str]) -> list[str]
         return chosen
     distinct = frame[chosen].drop_duplicates()
     tied = []
-    # The last go first, and before them any that not every run states.
+    # Drop settings that follow from the others. Try first those that some runs lack, then from last
+    # to first.
     for name in sorted(chosen[len(keys) :], key=lambda each: frame[each].hasnans)[::-1]:
         others = [each for each in chosen if each != name]
         if numbered(distinct, others).max() + 1 == len(distinct):

@@ -9,7 +9,7 @@ import pandas as pd
 from varimap.study.imports import ImportedFactor
 from varimap.tables.importing.parts import MOST_LEVELS, TABLE, Part, Request, plain
 
-# A minor version has no zero in front, and 2.0 is 2.00 whichever it is.
+# What may be a version, such as 3.10. Not 3.01 or 2.0, which are taken as numbers.
 _VERSION = re.compile(r"(\d+)[.,]([1-9]\d*)")
 _IDS = ("run", "system", "jobid", "jobidraw")
 
