@@ -29,13 +29,14 @@ def workspace(request, tmp_path):
 def test_a_study_survives_a_killed_job(workspace, tmp_path):
     dies_once = "[ $VARIMAP_REPLICATE = 1 ] || [ -e died ] || (touch died; kill -9 $PPID)"
     workspace.write(
-        {"sum": {"method": "summary"}} if workspace.env["MOCK_KIND"] == "pbs" else {},
+        {"count": workspace.analysis_with_a_job()} if workspace.env["MOCK_KIND"] == "pbs" else {},
         e={
             "command": f"{dies_once}; {{launcher}} app",
             "options": {"nodes": 2, "ranks": 4},
             "repeat": {"runs": 3, "blocks": 1},
         },
     )
+    workspace.env["HOME"] = "/dev/null/home"  # as on a node that cannot write there
     workspace.call("init", "--profile", "generic")
     options = ["--profile", "generic", "--set-resources", "measure:queue=bench"]
     options += ["--seconds-between-status-checks", "1"]

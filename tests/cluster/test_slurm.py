@@ -47,7 +47,8 @@ def measured(cluster, tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("slurm") / "my work", cluster.prefix)
     workspace.env |= {"SCRATCH": "/lustre", "MKL_NUM_THREADS": "7"}
     workspace.env.pop("OPENBLAS_NUM_THREADS", None)
-    workspace.write({"sum": {"method": "summary", "metric": "seconds"}}, e=CENSUS)
+    summary = {"method": "summary", "metric": "seconds"}
+    workspace.write({"sum": summary, "count": workspace.analysis_with_a_job()}, e=CENSUS)
     shutil.copy(Path(__file__).with_name("census.c"), workspace.folder)
     workspace.call("init", "--profile", "slurm")
     path = workspace.folder / "profiles" / "slurm" / "config.yaml"
@@ -136,7 +137,7 @@ def test_the_plan_foretells_what_is_submitted(measured):
 
 def test_the_same_study_on_a_laptop_merges_into_one_report(measured, tmp_path):
     laptop = Workspace(tmp_path)
-    for name in ("study.yaml", "census.c"):
+    for name in ("study.yaml", "census.c", "count.py"):
         shutil.copy(measured.folder / name, tmp_path)
     settings = ("--config", "variables={scratch: /home/me}")
     laptop.run(*settings, "--until", "collect")

@@ -5,10 +5,11 @@ import shutil
 import pytest
 from support.sessions import measure, planned, refusal
 
-from varimap.cli import plan, status
+from varimap.cli import status
 from varimap.design.adaptive import Adaptive
 from varimap.measure import journal
 from varimap.measure.site import Site
+from varimap.run import forecast
 
 # Synthetic noise that depends only on the slot, so that two studies can be compared.
 NOISE = "(VARIMAP_BLOCK * 7919 + VARIMAP_REPLICATE * VARIMAP_REPLICATE * 104729) % 101 - 50"
@@ -95,11 +96,11 @@ def test_failing_runs_end_and_are_retried_in_their_own_slots(tmp_path):
 
 def test_plan_and_status_give_the_least_and_the_most(tmp_path):
     measured = planned(tmp_path, PRECISE)
-    lines = list(plan._described(measured, []))
+    lines = list(forecast._described(measured, []))
     assert lines[0] == "4 configurations x 15 to 60 runs = 60 to 240 runs, in 5 blocks or more"
     assert "after this round: up to 180 more runs" in lines
     assert next(status._described(measured)).startswith("0 of 60 runs planned so far")
-    lines = list(plan._described(planned(tmp_path, MAPPED), []))
+    lines = list(forecast._described(planned(tmp_path, MAPPED), []))
     assert lines[0] == "14 configurations x 2 runs = 28 runs, in 2 blocks"
     assert "after this round: up to 16 more runs" in lines
 

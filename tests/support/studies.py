@@ -71,3 +71,13 @@ class Workspace:
         found = (record for path in journal.files(self.journal) for record in journal.read(path))
         tries = [each for each in found if isinstance(each, dict) and "run" in each]
         return [each for each in tries if status in (None, each["status"])]
+
+    def analysis_with_a_job(self):
+        """The settings of one that is submitted, as the quick built-in methods are not."""
+        (self.folder / "count.py").write_text(
+            "from varimap import Analysis, Result\n"
+            "class Count(Analysis):\n"
+            "    def run(self, inputs):\n"
+            "        return Result([f'{len(inputs.runs().frame)} runs were counted.'])\n"
+        )
+        return {"method": "count.py:Count"}

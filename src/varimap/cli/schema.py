@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 Schema = dict[str, Any]
+_IN_A_FILE = {"type": "string", "pattern": r"\.py:\w+$"}
 
 
 def schema() -> None:
@@ -31,13 +32,17 @@ def study_schema() -> Schema:
             definitions[reference["$ref"].rpartition("/")[2]]["properties"][key] = {"const": name}
         return list(references.values())
 
-    definitions["DesignChoice"] = {
-        "anyOf": [{"enum": list(designs)}, {"type": "array"}, *choices("kind", designs)]
-    }
+    def plugged_in(key: str) -> Schema:
+        return {"type": "object", "properties": {key: _IN_A_FILE}, "required": [key]}
+
+    bare = [{"enum": list(designs)}, _IN_A_FILE, {"type": "array"}]
+    definitions["DesignChoice"] = {"anyOf": [*bare, *choices("kind", designs), plugged_in("kind")]}
     definitions["MeasuredExperiment"]["properties"]["benchmark"]["examples"] = list(BENCHMARKS)
     study = definitions.pop("Study")
     analyses = study["properties"]["analyses"]["anyOf"][0]
-    analyses["additionalProperties"] = {"anyOf": choices("method", methods)}
+    analyses["additionalProperties"] = {
+        "anyOf": [*choices("method", methods), plugged_in("method")]
+    }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **study,

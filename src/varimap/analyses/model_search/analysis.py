@@ -18,11 +18,17 @@ _MOST_BY_DEFAULT = 5000
 class ModelSearch(SearchSettings):
     """Finds a readable formula for a metric's mean, to predict large runs from small ones."""
 
+    quick_up_to = 300
+
     @classmethod
     def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
         scales = cls(method="model_search").scale_in(schema) is not None
         enough = 2 + 2 * len(schema.factors) <= schema.configurations <= _MOST_BY_DEFAULT
         return {"scaling": {}} if scales and enough else {}
+
+    def is_quick(self, schemas: Mapping[str, TableSchema]) -> bool:
+        # A user's own features can make a far larger search.
+        return not (self.features or self.lustre) and super().is_quick(schemas)
 
     def check(self, schemas: Mapping[str, TableSchema]) -> None:
         super().check(schemas)
