@@ -28,7 +28,7 @@ def collect(session: Session, name: str) -> None:
         if (read_already := session.paths.imported(name)).exists():
             StoredTraces(read_already).move_beside(path)
             read_already.replace(path)
-            path.touch()  # it must be newer than its stamp
+            path.touch()  # it must be newer than the file that stands for its version
         else:
             import_experiment(experiment, session.source.folder).save(path)
         session.paths.provenance(name).unlink(missing_ok=True)
