@@ -1,14 +1,17 @@
 """From the journal to the table: nothing lost, nothing mixed in, nothing made twice."""
 
 import importlib.util
+import os
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from support import absent
 from support.sessions import measure, planned
 
 from varimap.measure.site import Site
+from varimap.tables import ledger
 from varimap.tables.parsing import Parser
 
 COUNTED = {"command": "echo >> made; echo x={n}", "factors": {"n": [1, 2]}, "repeat": 3}
@@ -165,3 +168,21 @@ def test_a_try_that_was_made_again_is_in_the_table(tmp_path):
 def test_a_time_limit_makes_a_benchmarks_rates_of_fixed_duration(tmp_path, study, fixed):
     schema = planned(tmp_path, {"benchmark": "fio", **study}).schema
     assert schema.metrics["bandwidth"].fixed == fixed
+
+
+def test_a_journal_read_by_several_processes_gives_the_same_rows(tmp_path, monkeypatch):
+    experiment = {
+        "command": "echo {n}",
+        "factors": {"n": [1, 2]},
+        "metrics": {"y": r"(\d)"},
+        "repeat": 4,
+    }
+    measure(tmp_path, experiment)
+    shutil.rmtree(tmp_path / "results")
+    alone = planned(tmp_path, experiment).ledger
+    shutil.rmtree(tmp_path / "results")
+    monkeypatch.setattr(ledger, "_BYTES_A_PROCESS", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 3)
+    shared = planned(tmp_path, experiment).ledger
+    assert len(alone.files) > 2 and shared.files == alone.files
+    pd.testing.assert_frame_equal(shared.rows, alone.rows)

@@ -1,12 +1,15 @@
 """Everything that the journal holds for one experiment, parsed once and then cached."""
 
 import json
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic_core import from_json
 
@@ -14,6 +17,7 @@ from varimap import memory
 from varimap.measure import identity, journal
 from varimap.measure.journal import Bookmark, Damage, Record
 from varimap.measure.workload import Workload
+from varimap.parallel import in_parallel
 from varimap.tables.ledger_cache import Files, LedgerCache
 from varimap.tables.marks import RunMarks
 from varimap.tables.parsing import Parser
@@ -33,6 +37,8 @@ _TYPES = {
 Row = tuple[Record, tuple[Any, ...]]
 """A result, and its run's values in the order of `_TYPES`."""
 _CHUNK_ROWS = 100_000
+# Several seconds' work, which repays a process's start. A login node is shared, so take few cores.
+_BYTES_A_PROCESS, _MOST_PROCESSES = 200 * 2**20, 4
 SLOT = [".configuration", "system", "campaign", "block", "replicate"]
 
 
@@ -69,16 +75,30 @@ def load_ledger(
         for name in unread:
             files.setdefault(name, {"read": {}, "header": None, "damaged": []})
             files[name]["version"] = versions[name]
-        parser, marks = Parser(workload), RunMarks(workload)
-        new = chain.from_iterable(
-            _file_rows(folder, name, files[name], parser, marks) for name in unread
-        )
-        with memory.without_collection():
-            rows = _joined([rows, *map(_frame, iter(lambda: list(islice(new, _CHUNK_ROWS)), []))])
+        size = sum(versions[name][0] - files[name]["read"].get("size", 0) for name in unread)
+        count = min(size // _BYTES_A_PROCESS, len(unread), os.cpu_count() or 1, _MOST_PROCESSES)
+        shares = np.array_split(unread, max(count, 1))
+        tasks = [
+            partial(_parsed, folder, {n: files[n] for n in each.tolist()}, workload)
+            for each in shares
+        ]
+        frames, facts = zip(*in_parallel(tasks), strict=True)
+        files |= {name: each for share in facts for name, each in share.items()}
+        rows = _joined([rows, *frames])
         cache.save(rows, files)
     if alike:
         rows = rows[~rows[".experiment"].isin(alike)]
     return Ledger(rows, dict(sorted(files.items())))
+
+
+def _parsed(folder: Path, files: Files, workload: Workload) -> tuple[pd.DataFrame, Files]:
+    """The rows of what is unread in these files, and what is then known of the files."""
+    parser, marks = Parser(workload), RunMarks(workload)
+    new = chain.from_iterable(
+        _file_rows(folder, name, files[name], parser, marks) for name in files
+    )
+    with memory.without_collection():
+        return _joined([*map(_frame, iter(lambda: list(islice(new, _CHUNK_ROWS)), []))]), files
 
 
 def _file_rows(
