@@ -40,7 +40,6 @@ class Inputs:
     """What each `Analysis.run_part` gave."""
     warnings: list[str] = field(default_factory=list)
     """What `runs` left out. The result's warnings start with these."""
-    _selections: dict[tuple[str, bool], Runs] = field(default_factory=dict, repr=False)
 
     def runs(self, role: str = "experiment") -> Runs:
         """The good runs of the experiment in that role: see `selected`."""
@@ -51,17 +50,14 @@ class Inputs:
         return self._selected(role, with_bad=True)
 
     def _selected(self, role: str, *, with_bad: bool) -> Runs:
-        if (role, with_bad) not in self._selections:
-            table = self.tables[self.analysis.experiments()[role]]
-            where = self.analysis.where if role == "experiment" else None
-            campaign = self.analysis.campaign
-            runs, left_out = selected(table, campaign=campaign, where=where, with_bad=with_bad)
-            self.warnings += [sentence for sentence in left_out if sentence not in self.warnings]
-            if not (runs.frame["status"] == "ok").any():
-                raise NotEnoughData("There are no successful runs to analyse.")
-            self._selections[role, with_bad] = runs
-        runs = self._selections[role, with_bad]
-        return Runs(runs.frame.copy(deep=False), runs.schema)
+        table = self.tables[self.analysis.experiments()[role]]
+        where = self.analysis.where if role == "experiment" else None
+        campaign = self.analysis.campaign
+        runs, left_out = selected(table, campaign=campaign, where=where, with_bad=with_bad)
+        self.warnings += [sentence for sentence in left_out if sentence not in self.warnings]
+        if not (runs.frame["status"] == "ok").any():
+            raise NotEnoughData("There are no successful runs to analyse.")
+        return runs
 
 
 class Analysis(Section):
