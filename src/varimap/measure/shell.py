@@ -3,7 +3,7 @@
 import re
 import shlex
 import shutil
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from varimap.errors import InputError
@@ -44,6 +44,7 @@ def _expansions(quoted: re.Match[str]) -> str:
     return "''" if quoted[0].startswith("'") else f'"{" ".join(inside)}"'
 
 
+@lru_cache(maxsize=1024)
 def needs_bash(command: str) -> bool:
     """Whether dash would do something else than bash, and might still exit 0."""
     unquoted = _QUOTED.sub(_expansions, command)
