@@ -151,7 +151,7 @@ def test_the_same_study_on_a_laptop_merges_into_one_report(measured, tmp_path):
     }
     assert {(each["system"], each["variables"]["scratch"]) for each in headers(laptop)} == {
         ("local", "/home/me"),
-        ("test", "/lustre/me"),
+        ("test", "$SCRATCH/me"),
     }
     assert (
         "runs that asked for several nodes shared it"
