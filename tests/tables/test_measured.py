@@ -120,6 +120,7 @@ def test_a_run_with_several_results_and_a_setting_that_did_not_take(tmp_path):
     assert "asked for size = 2, but 3 took effect" in warnings(table)
 
 
+@pytest.mark.slow  # it needs a C compiler
 def test_short_runs_idle_factors_and_the_page_cache_are_pointed_out(tmp_path):
     said = warnings(measure(tmp_path, {"command": "true", "factors": {"n": [1, 2]}, "repeat": 41}))
     assert "too short for the clock" in said
