@@ -121,9 +121,9 @@ def test_singularity_serves_and_a_run_in_its_own_folder_sees_the_study(tmp_path,
 
 
 def test_each_folder_is_bound_once_and_whole():
-    folders = map(Path, ["/work/x", "/a,b/study", "/a,b/study/.varimap"])
+    folders = map(Path, ["/runs/x", "/a,b/study", "/a,b/study/.varimap"])
     line = shlex.split(containers.entry(Path("i.sif"), "", folders, {"PATH": ""}))
-    assert line == ["apptainer", "exec", "--bind", r"/a\,b/study", "--bind", "/work/x", "i.sif"]
+    assert line == ["apptainer", "exec", "--bind", r"/a\,b/study", "--bind", "/runs/x", "i.sif"]
 
 
 @pytest.mark.parametrize(

@@ -114,8 +114,8 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
     counts = [(len(bad) - late, "failed"), (late, "timed out")]
     what = listed([f"{count:,} {verb}" for count, verb in counts if count])
     experiment.failed = (
-        f"Of {counted(frame['run'].nunique(), 'run')}, {what}. The analyses leave them out, so "
-        "the system may be slower or less steady than it looks here."
+        f"Of {counted(frame['run'].nunique(), 'run')}, {what}. Means and spreads describe the "
+        "finished runs alone; verdicts and rankings count these too."
     )
     # By name from the folder's listing: an imported run's id may be any text, such as a path.
     files = {file.stem: file for file in outputs.glob("*.txt")}
