@@ -72,6 +72,10 @@ class Source(Reading):
     """A file to download once, unless it is in the folder that `VARIMAP_DATA` names."""
     sha256: str | None = None
     """The file's SHA-256. Required with `url`, and for a pickle."""
+    member: str | None = None
+    """The path of the one file to take from the archive at `url`. `sha256` is then that file's."""
+    save_as: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")] | None = None
+    """Another name for the `member`: in tables, and in the folder that `VARIMAP_DATA` names."""
     credit: str = ""
     """Who measured the data. The report shows it."""
 
@@ -97,6 +101,10 @@ class Source(Reading):
             raise InputError("expected an address that starts with https:// or http://", key="url")
         if self.url and not self.sha256:
             raise InputError("this key is required with a url", key="sha256")
+        if self.member and not self.url:
+            raise InputError("this needs a `url`; unpack an archive of your own", key="member")
+        if self.save_as and not self.member:
+            raise InputError("this needs a `member`", key="save_as")
         return self
 
 

@@ -1,7 +1,10 @@
+import gzip
 import hashlib
+import io
 import subprocess
 import sys
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -23,7 +26,7 @@ def server(tmp_path, monkeypatch):
             started.asked.append(self.path)
             self.send_response(200 if self.path == "/old%20runs.csv" else 404)
             self.end_headers()
-            self.wfile.write(TABLE)
+            self.wfile.write(started.content)
 
         def log_message(self, *_):
             pass
@@ -32,7 +35,7 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("VARIMAP_DATA", raising=False)
     with HTTPServer(("127.0.0.1", 0), Handler) as started:
-        started.asked = []
+        started.asked, started.content = [], TABLE
         url = f"http://127.0.0.1:{started.server_port}/old%20runs.csv"
         started.source = {"url": url, "sha256": SHA256}
         threading.Thread(target=started.serve_forever, args=[0.01]).start()
@@ -71,6 +74,45 @@ def test_the_data_folder_is_searched_first(server, saved, tmp_path, monkeypatch)
     monkeypatch.setenv("VARIMAP_DATA", str(tmp_path / "data"))
     assert source_files(ImportedExperiment(data=server.source), tmp_path) == [right]
     assert not server.asked
+
+
+def archived(**files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(f"day/{name}.csv", content)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("local", [None, "old runs.csv", "site.csv", "site.csv.gz"])
+def test_one_file_is_taken_from_an_archive(server, saved, tmp_path, monkeypatch, local):
+    server.content = archived(other=b"n,time\n1,9\n", runs=TABLE)
+    copies = {
+        "old runs.csv": server.content,
+        "site.csv": TABLE,
+        "site.csv.gz": gzip.compress(TABLE),
+    }
+    saved(copies.get(local, b"other contents"), f"data/{local or 'site.csv'}")
+    monkeypatch.setenv("VARIMAP_DATA", str(tmp_path / "data"))
+    source = server.source | {"member": "day/runs.csv", "save_as": "site.csv"}
+    for _ in range(2):
+        (file,) = source_files(ImportedExperiment(data=source), tmp_path)
+        assert (file.name, file.read_bytes()) == ("site.csv", TABLE)
+    assert len(server.asked) == (local is None)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"member": "runs.csv"}, "data.member: old runs.csv holds no file 'runs.csv'"),
+        ({"member": "day/other.csv"}, "does not have the sha256"),
+        ({"member": "day/runs.csv", "save_as": "sub/runs.csv"}, "data.save_as"),
+    ],
+)
+def test_the_wrong_member_is_refused_and_not_kept(server, imported, tmp_path, keys, cause):
+    server.content = archived(other=b"n,time\n1,9\n", runs=TABLE)
+    with pytest.raises(InputError, match=cause):
+        imported(data=server.source | keys)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_a_folder_leaves_out_hidden_files_and_our_own_results(saved, tmp_path):

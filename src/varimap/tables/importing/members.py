@@ -14,7 +14,6 @@ from typing import IO, Any
 
 from varimap.errors import InputError
 from varimap.tables.importing import limits
-from varimap.tables.importing.sources import is_hidden
 
 _COMPRESSIONS: dict[bytes | tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -150,6 +149,11 @@ class _Unpacker:
                 self.skipped.append(f"{name}: it is damaged or encrypted, and was skipped.")
             else:
                 yield Member(name, whole.getvalue(), packed=True)
+
+
+def is_hidden(name: str) -> bool:
+    """What file managers and spreadsheets leave beside the data."""
+    return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
 
 
 def _name_in(archive: Member, entry: str) -> str | None:

@@ -11,7 +11,8 @@ from varimap.errors import InputError, under, unknown
 from varimap.formats.registry import FORMATS
 from varimap.study.imports import ImportedExperiment, Source
 from varimap.tables.importing import limits
-from varimap.tables.importing.downloads import download, local_copy, verify
+from varimap.tables.importing.downloads import download, download_member, local_copy, verify
+from varimap.tables.importing.members import is_hidden
 
 
 def source_files(experiment: ImportedExperiment, study_folder: Path) -> list[Path]:
@@ -33,6 +34,8 @@ def format_digests(experiment: ImportedExperiment, study_folder: Path) -> list[s
 
 def files_of(source: Source, folder: Path) -> list[Path]:
     if source.url and source.sha256:
+        if source.member:
+            return [download_member(source.url, source.sha256, source.member, source.save_as)]
         return [local_copy(source.url, source.sha256) or download(source.url, source.sha256)]
     files = _matching(source.path or "", folder)
     if source.sha256:
@@ -69,11 +72,6 @@ def _absent(written: str, path: Path) -> str:
         near = ""
     hint = near[near.rindex("; did you mean") :] if "; did you mean" in near else ""
     return f"no such file or folder: '{written}'{hint}"
-
-
-def is_hidden(name: str) -> bool:
-    """What file managers and spreadsheets leave beside the data."""
-    return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
 
 
 def _is_our_result(folder: Path) -> bool:
