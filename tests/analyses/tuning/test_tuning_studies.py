@@ -155,6 +155,19 @@ def test_the_hybrid_adds_up_its_microbenchmarks(tmp_path):
     )
 
 
+def test_the_hybrid_learns_of_the_cache_from_the_rounds_and_keeps_it_when_saved(tmp_path):
+    study = hybrid_study()
+    session = session_for(tmp_path, study)
+    tables = {name: measure(tmp_path, study, name) for name in HYBRID}
+    tables["disk"].frame["round_times"] = json.dumps([100, 2, 2, 20, 20, 20, 20, 7])
+    analysis = find_analysis(session.outline.analyses["best"].settings)
+    result = reloaded(run_analysis(Inputs(analysis, tables, source=session.source)), tmp_path / "r")
+    # Of the seven later rounds, two are quick, and the cache drains during all their shuffles.
+    expected = [5 + 6 + 100 + 1.5 * 2, 5 + 2 + 100 + 2 * 2 + 5 * 20]
+    found = result.predict({"size": [5, 16], "cb_buffer_size": [2, 2]})["prediction"]
+    assert found.tolist() == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     ("roles", "cause"),
     [

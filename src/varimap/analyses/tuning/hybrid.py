@@ -13,7 +13,7 @@ from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.searching import BOUNDS, term_data
 from varimap.analyses.tuning.settings import BLACK_BOX
 from varimap.analyses.wording import listed
-from varimap.models.collective.two_phase import PHASES, TERMS, calls, phase_times
+from varimap.models.collective.two_phase import CACHE_TERMS, PHASES, TERMS, calls, phase_times
 from varimap.models.learning.choice import with_noise
 from varimap.models.learning.search import LEVEL, Data, Pick, Surrogate, conformal_interval
 from varimap.models.maps.conformal import conformal_quantile
@@ -37,8 +37,9 @@ class HybridModel:
         return self._fitted(self._data)
 
     def _fitted(self, data: Mapping[str, Data]) -> dict[str, Surrogate]:
+        picks = {**self._picks, **dict.fromkeys(CACHE_TERMS, self._picks["full_round"])}
         return {
-            term: Surrogate(each, self._picks[term], self.problem.seed)
+            term: Surrogate(each, picks[term], self.problem.seed)
             for term, each in data.items()
             if len(each.y)
         }
@@ -115,7 +116,7 @@ class HybridModel:
         for term, argument, values, beyond in self._beyond(points):
             needs.setdefault((term, argument), []).extend(values[beyond])
         parts = []
-        for (term, argument), needed in needs.items():
+        for (term, argument), needed in reversed(needs.items()):  # storage matters most
             unit = "B" if argument.endswith("size") else ""
             ends = dict.fromkeys(show(end(needed), unit) for end in (min, max))
             parts.append(f"{term} at {argument} = {' to '.join(ends)}")

@@ -1,5 +1,6 @@
 """What the hybrid model reads from the microbenchmarks and from the application's settings."""
 
+import json
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from varimap.analyses.tuning.settings import BLACK_BOX, Hybrid, TuningSettings
 from varimap.analyses.tuning.written import WrittenExperiment
 from varimap.analyses.wording import listed
 from varimap.errors import InputError, under
+from varimap.models.collective.cache import Rounds, split_at_full_cache
 from varimap.models.collective.two_phase import TERMS, Writes
 from varimap.models.maps.scales import Floats
 from varimap.study.expressions import Expression
@@ -74,11 +76,17 @@ def read_terms(
     """The microbenchmarks' times for those of `terms` that belong to the hybrid model."""
     if not (hybrid := settings.hybrid):
         return {}
-    return {term: _read_term(hybrid, inputs, term) for term in terms if term != BLACK_BOX}
+    found: dict[str, pd.DataFrame] = {}
+    for term in (term for term in terms if term != BLACK_BOX):
+        means = _read_runs(hybrid, inputs, term).groupby(list(TERMS[term])).mean()
+        found |= {
+            name: means[name].dropna().rename("seconds").reset_index() for name in means.columns
+        }
+    return found
 
 
-def _read_term(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
-    """The term's arguments and then its mean time, a row for each combination."""
+def _read_runs(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
+    """The term's arguments and then its time, a row for each run."""
     tables, metric = [], metric_of(term)
     for name in hybrid.experiments_for(term):
         runs = inputs.runs(f"hybrid.{name}")
@@ -92,14 +100,25 @@ def _read_term(hybrid: Hybrid, inputs: Inputs, term: str) -> pd.DataFrame:
             frame = frame.assign(**{key: each for key, each in actual.items() if each is not None})
             arguments = _arguments(hybrid, written, term, name).items()
             table = pd.DataFrame({key: _positive(written, each, frame) for key, each in arguments})
-        tables.append(table.assign(seconds=frame[metric].to_numpy()))
+            tables.append(table.assign(**_times(frame, term)))
         categories = [key for key, factor in runs.schema.factors.items() if factor.categorical]
         if pooled := [key for key in categories if frame[key].nunique() > 1]:
             sentence = f"The hybrid model averages '{name}' over {listed(pooled)}."
             inputs.warnings += [sentence] * (sentence not in inputs.warnings)
     if not tables:
-        return pd.DataFrame(columns=[*TERMS[term], "seconds"], dtype=float)
-    return pd.concat(tables).groupby(list(TERMS[term]), as_index=False).mean()
+        return pd.DataFrame(columns=[*TERMS[term], term], dtype=float)
+    return pd.concat(tables)
+
+
+def _times(frame: pd.DataFrame, term: str) -> dict[str, Floats]:
+    """Where every round's time was kept, full rounds also tell of the cache."""
+    if term != "full_round" or "round_times" not in frame:
+        return {term: frame[metric_of(term)].to_numpy()}
+    try:
+        rounds = [split_at_full_cache(np.array(json.loads(t))[1:-1]) for t in frame["round_times"]]
+    except (ValueError, TypeError, IndexError):
+        raise InputError("`round_times` must list each round's seconds, as in [3, 1, 2]") from None
+    return dict(zip(Rounds._fields, np.array(rounds).T, strict=True))
 
 
 def writes_of(problem: Problem, points: pd.DataFrame) -> Writes:

@@ -61,5 +61,5 @@ class TuningModel(Model):
     def restore(cls, settings: TuningSettings, state: State, schema: TableSchema) -> Self:
         terms = settings.hybrid_terms()
         picks = {term: Pick(*state[f"search-{term}"]["pick"]) for term in (BLACK_BOX, *terms)}
-        term_times = {term: state[f"term-{term}"] for term in terms}
+        term_times = {k.removeprefix("term-"): v for k, v in state.items() if k.startswith("term-")}
         return cls(Problem.restore(settings, state, schema), picks, term_times)
