@@ -1,13 +1,15 @@
 /* Synthetic bursts on a machine shaped like Titan and Atlas2. No figure here was measured.
  *
- * The stages of the write path overlap, so the slowest sets the pace; each target has its own
- * load, and its own luck in each burst. No sum of powers of the paper's features gives that. */
+ * The client's time adds to that of the shared stages (Xie et al., section 4.1). Those overlap, so
+ * the slowest sets the pace; each target has its own load, and its own luck in each burst. */
 #include "probe.h"
 
 #include <math.h>
 
 enum { SERVERS = 144, TARGETS = 1008 };
 static const double MIB = 1048576;
+/* MiB/s, from the coefficients of the local model in the paper's Table 7. Other rates are ours. */
+static const double CLIENT = 1 / 0.0004, NETWORK = 1 / 1.65e-5;
 
 static uint64_t state;
 
@@ -84,18 +86,17 @@ int main(int argc, char **argv)
         state = next_random(&state) + (uint64_t)(slot[i] ? atoll(slot[i]) : 0);
 
     double pipes = ranks * fmin(width, ceil(size / MIB));
-    double node = ranks * size / MIB / (1900 * pipes / (pipes + 2.5) / (1 + 0.004 * ranks));
-    double torus = files * size / MIB / (420000 / (1 + nodes / 2500));
+    double node = ranks * size / MIB / (CLIENT * pipes / (pipes + 2.5) / (1 + 0.004 * ranks));
+    double network = files * size / MIB / NETWORK;
     for (long long burst = 0; burst < bursts; burst++) {
         double open = (0.05 + files / 9000 * (1 + 0.1 * log2(width))) * lognormal(0.35);
         if (uniform() < 0.0005)
             open += 30 * exp(3 * uniform());
-        double stages[] = {0, disturbed(torus), storage_seconds(load, streams)}, cubes = 0;
+        double cubes = pow(disturbed(network), 3), client = 0;
+        cubes += pow(storage_seconds(load, streams), 3);
         for (int i = 0; i < nodes; i++)
-            stages[0] = fmax(stages[0], disturbed(node));
-        for (int i = 0; i < 3; i++)
-            cubes += pow(stages[i], 3);
-        double write = (cbrt(cubes) + 0.02) * lognormal(0.09), close = 0.02 * lognormal(0.4);
+            client = fmax(client, disturbed(node));
+        double write = (client + cbrt(cubes) + 0.02) * lognormal(0.09), close = 0.02 * lognormal(0.4);
         printf("{\"probe\": \"simulated_titan\", \"open_time\": %.6g, \"write_time\": %.6g, "
                "\"close_time\": %.6g}\n", open, write, close);
     }
