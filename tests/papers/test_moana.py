@@ -44,6 +44,7 @@ def test_a_reduced_study_runs_through_the_workflow(tmp_path):
     assert float(ours["error of linear Shepard"]) == pytest.approx(0.4007, abs=5e-5)
     assert float(ours["error of the best model"]) < 0.2975
     assert float(ours["runs to 90% convergence"]) == pytest.approx(31, abs=3)
+    assert 0 < float(ours["error in the runs to 90% convergence, as a share of all runs"]) < 0.05
     assert "Figure 7 (public data)" in (workspace.results / "report.html").read_text()
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from varimap.analyses.base import NotEnoughData
 from varimap.analyses.convergence.analysis import Convergence
 from varimap.analyses.convergence.figures import typical_bands
+from varimap.analyses.convergence.model import ConvergenceModel
 from varimap.analyses.variability_map.model import NAMES
 from varimap.analyses.wording import spoken
 from varimap.figures.labels import level_text, levels_of
@@ -85,7 +86,7 @@ def _errors(page: Page) -> None:
 
 
 def _convergence(
-    page: Page, role: str, measured: tuple[int, int], predicted: int, error: float | str
+    page: Page, role: str, measured: tuple[int, int], predicted: int, error: str
 ) -> None:
     result = page.result(role)
     assert result.model and result.schema
@@ -101,16 +102,29 @@ def _convergence(
     if model.held_out:
         ours = np.nanmedian(model.held_out.bands.runs_to_converge(1, _MARKS[0]))
         page.compare("runs to 75% convergence, predicted", predicted, ours, note=note)
-        note = f"Ours is the mean over {len(model.held_out.rows):,} held-out configurations."
-        if role == "large_convergence":
-            note = f"The paper's is for one configuration and run count. {note}"
-        page.compare(
-            "error of the predicted band", error, float(np.nanmean(model.errors(1))), "%", note
+        _errors_of_convergence(page, model, error, 0.04 if role == "convergence" else None)
+
+
+def _errors_of_convergence(
+    page: Page, model: ConvergenceModel, *published: float | str | None
+) -> None:
+    """The authors' script calls a miscount of the runs, as a share of all the runs, the error."""
+    assert model.held_out
+    rows, predicted = model.held_out
+    note = f"Ours is the mean over {len(rows):,} held-out configurations."
+    for mark, value in zip(_MARKS, published, strict=True):
+        truth = model.measured.of(rows).runs_to_converge(1, mark)
+        error = (
+            np.nanmean(np.abs(predicted.runs_to_converge(1, mark) - truth)) / predicted.sizes[-1]
         )
+        quantity = f"error in the runs to {mark:.0%} convergence, as a share of all runs"
+        page.compare(quantity, value, error, "%", note)
+    ends = float(np.nanmean(model.errors(1)))
+    page.compare("error of the predicted band's ends", None, ends, "%", note)
 
 
 _small_files = partial(
-    _convergence, role="convergence", measured=(24, 31), predicted=24, error=0.04
+    _convergence, role="convergence", measured=(24, 31), predicted=24, error="under 3%"
 )
 _large_files = partial(
     _convergence, role="large_convergence", measured=(36, 57), predicted=35, error="under 2.5%"
