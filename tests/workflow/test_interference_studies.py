@@ -23,15 +23,21 @@ def paper_study():
 
 def test_the_paper_falls_back_on_synthetic_jobs_without_lammps(tmp_path):
     study = paper_study() | {"name": "s"}
-    study["experiments"]["lammps"]["if_installed"] = "no-such-lammps"
+    for name in ("lammps", "crack"):
+        study["experiments"][name]["if_installed"] = "no-such-lammps"
     study["experiments"]["node"] |= {"options": {"duration": "1s"}}
     analyses = study["analyses"]
     for name in ("benchmark", "synthetic_costs", "synthetic_policies", "reservations"):
         analyses[name] |= {"ranks": 512, "intervals": ["100ms"]}
     analyses["benchmark"] |= {"intervals": ["100us", "100ms"], "profile": "gaussian"}
     analyses["synthetic_policies"]["skews"] = [0, "10ms"]
+    analyses["reservations"]["intervals"] += ["1ms"]
+    analyses["real_benchmark"] |= {"ranks": 512, "intervals": ["100us", "100ms"]}
+    analyses["real_benchmark"]["where"] = "file == 'gcp.out'"
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(study, sort_keys=False))
     workspace = Workspace(tmp_path)
+    workspace.env |= {"VARIMAP_DATA": str(shared_data("noise"))}
+    workspace.env |= {"XDG_CACHE_HOME": str(tmp_path / "cache")}
     assert "lammps: not measured here" in workspace.run()
     folder = workspace.results / "paper"
     contents = pd.read_csv(folder / "contents.csv").set_index("item")
@@ -43,6 +49,12 @@ def test_the_paper_falls_back_on_synthetic_jobs_without_lammps(tmp_path):
     )
     values = values[values["quantity"].str.endswith("location")][["paper", "ours"]].astype(float)
     assert values["ours"].tolist() == pytest.approx(values["paper"].tolist(), rel=0.02)
+    real = pd.read_csv(folder / "table-3.1-on-real-traces.csv", index_col="noise")["overhead"]
+    printed = {"alps.out": 0.11, "daint.out": 0.67, "daint-march.out": 0.69, "gcp.out": 0.40}
+    assert (100 * real).to_dict() == pytest.approx(printed, abs=0.01)
+    # Each interval of 1 ms waits out one budget of 0.3 ms, and now and then a second.
+    spacing = pd.read_csv(folder / "section-5.2.1.csv").query("policy == 'deadline'")
+    assert spacing["lost"].tolist() == pytest.approx([0.3, 0.03], rel=0.2)
     made = (workspace.results / "report.html").stat().st_mtime
     workspace.run()
     assert (workspace.results / "report.html").stat().st_mtime == made

@@ -114,8 +114,8 @@ def _compare_errors(page: Page, what: str, rows: pd.DataFrame, method: str, publ
     )
 
 
-def figure_4_5(page: Page) -> None:
-    table = jobs_table(page, "benchmark", "methods")
+def figure_4_5(page: Page, role: str = "benchmark") -> None:
+    table = jobs_table(page, role, "methods")
     against_simulation(page, table, "gev_emma", "noise", "")
     # The dissertation, too, leaves out the checkpoint's short intervals.
     _compare_errors(page, " at 100 ms", some(table, "interval == 0.1"), "gev_emma", "under 3.9%")
@@ -155,14 +155,18 @@ def figure_4_8(page: Page) -> None:
     page.figure(draw, f"The work between collectives, in order. {which_jobs(work)}")
 
 
-def _on_applications(page: Page, noises: str, method: str, published: str) -> None:
-    rows = some(jobs_table(page, "costs", "methods"), noises)
+def _on_applications(
+    page: Page, noises: str, method: str, published: str, role: str = "costs"
+) -> None:
+    rows = some(jobs_table(page, role, "methods"), noises)
     against_simulation(page, rows, method, "noise", which_jobs(rows))
     _compare_errors(page, "", rows, method, published)
 
 
-def figure_4_9(page: Page) -> None:
-    _on_applications(page, f"noise not in {[*ANALYTICS, 'checkpoint']}", "gev_emma", "under 3.2%")
+def figure_4_9(page: Page, role: str = "costs") -> None:
+    _on_applications(
+        page, f"noise not in {[*ANALYTICS, 'checkpoint']}", "gev_emma", "under 3.2%", role
+    )
 
 
 def figure_4_10(page: Page) -> None:

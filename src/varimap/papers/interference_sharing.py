@@ -2,9 +2,11 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from varimap.analyses.wording import percent
 from varimap.papers.interference_plots import curves, jobs_table, some, which_jobs
 from varimap.papers.page import Page
 from varimap.study.units import show
@@ -27,17 +29,19 @@ _POLICIES = {
 _OTHER_JOBS = "its applications and bursts differ"
 
 
-def table_3_1(page: Page) -> None:
-    table = page.result("sources").tables["noise"][["noise", *_STATISTICS]]
-    page.table(table, "A source that the dissertation lacks was measured here.", _STATISTICS)
+def table_3_1(page: Page, role: str = "sources") -> None:
+    table = page.result(role).tables["noise"][["noise", *_STATISTICS]]
+    page.table(
+        table, "A source that the dissertation does not name is a measured trace.", _STATISTICS
+    )
     for _, row in table[table["noise"].isin(list(_TABLE_3_1))].iterrows():
         for (name, unit), value in zip(_STATISTICS.items(), _TABLE_3_1[row["noise"]], strict=True):
             if name != "mean_interarrival":  # it follows from the other two
                 page.compare(f"{row['noise']}: {name}", value, row[name], unit, "by construction")
 
 
-def figure_3_1(page: Page) -> None:
-    page.take_figure("sources", "detours")
+def figure_3_1(page: Page, role: str = "sources") -> None:
+    page.take_figure(role, "detours")
 
 
 def _by_policy(page: Page, policies: list[str]) -> pd.DataFrame:
@@ -69,6 +73,36 @@ def figure_5_1(page: Page) -> None:
     by_job = some(table, "policy == 'deadline'").groupby("job")["lost"].max()
     page.compare("time lost by the most sensitive job", 0.10, by_job.max(), "%", _OTHER_JOBS)
     page.compare("time lost by the least sensitive job", "under 4%", by_job.min(), "%")
+
+
+def spacing(page: Page) -> None:
+    """Whether the time between collectives can explain the 10% that LAMMPS Crack lost."""
+    usual = "policy == 'deadline' and period == 0.01 and utilisation == 0.03"
+    table = jobs_table(page, "spacing", "policies").query("ranks == ranks.max()")
+    rows = some(table, f"policy == 'best_effort' or {usual}").sort_values("interval")
+    rows["line"] = rows["policy"].map(_POLICIES)
+    caption = f"At {rows['size'].iloc[0]}, with 3% of every 10 ms reserved. {which_jobs(rows)}"
+    page.figure(partial(curves, rows, "interval", "lost", "line", "noise"), caption)
+    columns = ["job", "noise", "interval", "policy", "lost"]
+    page.table(rows[columns], caption, {"interval": "s", "lost": "%"})
+
+    worst = some(rows, "lost > 0").pivot_table("lost", "interval", "policy", "max").dropna()
+    shortest, reserved = worst.index[0], worst["deadline"]
+    page.compare("time lost with the shortest intervals", 0.10, reserved.iloc[0], "%")
+    if not reserved.min() <= 0.10 <= reserved.max():
+        return
+    logs = worst.reset_index().apply(np.log).sort_values("deadline")
+    interval, shared = (
+        float(np.exp(np.interp(np.log(0.10), logs["deadline"], logs[name])))
+        for name in ("interval", "best_effort")
+    )
+    note = "The dissertation's text does not give it."
+    page.compare("time between collectives at which 10% is lost", None, interval, "s", note)
+    page.compare("time lost there to time sharing", "almost 1,600%", shared, "%", _OTHER_JOBS)
+    page.say(
+        f"the reservation costs {percent(reserved.iloc[0])} with a collective every "
+        f"{show(shortest, 's')}, and the dissertation's 10% with one every {show(interval, 's')}."
+    )
 
 
 def _by_skew(page: Page, policy: str, alone: str) -> pd.DataFrame:
