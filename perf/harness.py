@@ -1,5 +1,9 @@
 """What every script here shares: timing, the data folder, and one way to print a result."""
 
+import json
+import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -20,6 +24,16 @@ def best_time(action, repeats=5, clock=time.perf_counter):
         action()
         timings.append(clock() - start)
     return min(timings)
+
+
+def ask_peer(module, script, question):
+    """Run `script` under MODULE_PYTHON, with JSON in and out. None if `module` is not there."""
+    command = [os.environ.get(f"{module.upper()}_PYTHON", sys.executable), "-c", script]
+    done = subprocess.run(command, input=json.dumps(question), capture_output=True, text=True)
+    if f"No module named '{module}'" in done.stderr:
+        return None
+    done.check_returncode()
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def report(what, measured, target="", met=None):

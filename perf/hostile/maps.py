@@ -7,7 +7,8 @@ import pandas as pd
 from harness import shared_data, skip
 
 from hostile.base import Figure, case
-from varimap import DistributionMap
+from hostile.rugged_grids import synthetic_grids
+from varimap import AutoMap, DistributionMap
 from varimap.analyses.variability_map.model import MapModel
 from varimap.tables.runs import Factor
 
@@ -162,4 +163,16 @@ def real_surfaces(_):
         )
 
 
-CASES = [synthetic_surfaces, distributions, real_surfaces]
+@case(trials=10, quick=1)
+def cliffs(trials):
+    """With few settings, the search for cliffs has the most room to fit luck."""
+    for count in (30, 100):
+        shares = []
+        for (_, X, y), seed in itertools.product(synthetic_grids(), range(trials)):
+            train, test = np.split(np.random.default_rng(seed).permutation(len(y))[:400], [count])
+            lower, upper = AutoMap().fit(X[train], y[train]).predict_interval(X[test]).T
+            shares.append(np.mean((lower <= y[test]) & (y[test] <= upper)))
+        yield Figure(f"rugged grids, {count} settings", _HOLDS, np.mean(shares), len(shares), 0.85)
+
+
+CASES = [synthetic_surfaces, cliffs, distributions, real_surfaces]

@@ -101,3 +101,13 @@ def test_a_search_is_not_drawn_to_settings_that_fail():
     standing = Standing(np.array([1, 2, 3, 4, 9, np.nan]), np.array([0.25, 0, 0, 0, 0.25, 1]), -1)
     np.testing.assert_equal(standing.scores, [3, 2, 3, 4, 9, np.nan])
     assert standing.order.tolist() == [1, 2, 3, 0, 4, 5]
+
+
+def test_a_search_finds_the_best_of_the_few_aligned_settings():
+    def time(a, b, c):
+        return (1 + np.log(a * c / 90) ** 2 / 9 + 1 / b) * (1 if a % b == 0 else 3)
+
+    factors = {"a": {"from": 8, "to": 40}, "b": {"from": 3, "to": 12}, "c": [1, 2, 3, 5]}
+    design, chosen = course(space := space_of(factors), time, configurations=70, goal="min")
+    best = min(time(**each) for each in design.choose(space))
+    assert min(time(**each) for each in chosen) < 1.01 * best

@@ -153,12 +153,12 @@ class Adaptive(Design):
         candidates = self.candidates(space)
         seen = {frozenset(each.items()) for each in measured}
         pool = [*measured, *(c for c in self.choose(space) if frozenset(c.items()) not in seen)]
-        points = candidates.in_unit_cube(candidates.encoded(pool))
+        X = candidates.encoded(pool)
+        points, numbers = candidates.in_unit_cube(X), X[:, : len(candidates.numeric)]
         direction = {None: 0, "min": -1, "max": 1}[self.goal]
         # One thread: sums then add up in one order, whatever the machine's core count.
         with threadpool_limits(1):
-            count, numeric = total - len(measured), len(candidates.numeric)
-            rows = next_batch(points, numeric, values, count, space.seed, direction)
+            rows = next_batch(points, numbers, values, total - len(measured), space.seed, direction)
         return [pool[row] for row in rows]
 
 

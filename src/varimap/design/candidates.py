@@ -16,7 +16,7 @@ from varimap.study.factors import FactorSpec, Interval, is_number, level
 from varimap.study.templates import as_text
 
 MOST_CANDIDATES = 4096
-_MOST_LISTED = 50_000
+_MOST_LISTED, _MOST_OF_A_GRID = 50_000, 16_384
 _MOST_DRAWS = 2**17
 
 
@@ -87,10 +87,10 @@ def _sample(space: Space) -> list[Configuration]:
     ]
     if math.prod(sizes) <= _MOST_LISTED:
         everything = list(grid(space))
-        if len(everything) <= MOST_CANDIDATES:
+        if len(everything) <= _MOST_OF_A_GRID:
             return everything
         draw = random.Random(space.seed).random
-        return sorted(everything, key=lambda _: draw())[:MOST_CANDIDATES]
+        return sorted(everything, key=lambda _: draw())[:_MOST_OF_A_GRID]
     from scipy.stats import qmc
 
     sampler = qmc.Sobol(len(factors), rng=np.random.default_rng(space.seed))

@@ -9,14 +9,14 @@ as if it had been measured at its predicted value.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
-from varimap.models.maps.gaussian_process import GaussianProcess
+from varimap.models.maps.gaussian_process import GaussianProcess, prior_kernel
+from varimap.models.maps.rugged import FEWEST_FOR_CLIFFS, Rugged
 from varimap.models.maps.scales import Flags, Floats, Response
 
 FEWEST_TO_FIT = 4
-_MOST_WITNESSES = 1024
+_MOST_WITNESSES, _MOST_COVARIANCES = 1024, 2**22
 _PRIOR_NOISE = 0.01
 
 
@@ -31,7 +31,8 @@ class Belief:
         random: np.random.Generator,
     ) -> None:
         self.kernel, self.points, self.noise = kernel, points, noise
-        self.witnesses = random.permutation(len(points))[:_MOST_WITNESSES]
+        count = min(_MOST_WITNESSES, _MOST_COVARIANCES // len(points))
+        self.witnesses = random.permutation(len(points))[:count]
         self.covariance = kernel(points[self.witnesses], points)
         parts = np.array_split(points, 1 + len(points) // 64)
         self.variance = np.concatenate([kernel(part, part).diagonal() for part in parts])
@@ -54,23 +55,30 @@ class Belief:
 
 
 def next_batch(
-    points: Floats, numeric: int, values: Floats, count: int, seed: int, direction: int = 0
+    points: Floats, numbers: Floats, values: Floats, count: int, seed: int, direction: int = 0
 ) -> list[int]:
     """The rows of `points` to measure next: `count` of them, or all that are left.
 
-    `points` has `numeric` columns in the unit cube, then category codes. Its first rows have been
-    measured, and gave `values`: NaN for a failure. `direction` is 1 to seek the highest value, -1
-    the lowest, and 0 to learn the whole map. With too few values the batch fills the space.
+    `points` has the columns of `numbers` in the unit cube, then category codes. Its first rows have
+    been measured, and gave `values`: NaN for a failure. `direction` is 1 to seek the highest value,
+    -1 the lowest, and 0 to learn the whole map. With too few values the batch fills the space.
     """
     random, tried = np.random.default_rng([seed, len(values)]), list(range(len(values)))
     good = random.permutation(np.flatnonzero(np.isfinite(values)))
-    mean = None
+    mean, numeric = None, numbers.shape[1]
     if len(good) >= FEWEST_TO_FIT and np.ptp(values[good]) > 0:
-        process = GaussianProcess(points[good], Response(values[good])(values[good]), numeric)
-        belief = Belief(process.kernel, points, process.noise, random)
-        mean = direction * process.predict(points)[0] if direction else None
+        z, seen = Response(values[good])(values[good]), points
+        process = GaussianProcess(points[good], z, numeric)
+        if len(good) >= FEWEST_FOR_CLIFFS and numeric:
+            rugged = Rugged(process, numbers[good], z, int(random.integers(2**31)))
+            # A search does not wait for proof of a cliff, as the best setting may lie behind it.
+            if direction or rugged.steps:
+                process = rugged.process(numbers[good], points[good], z)
+                seen = rugged.extended(numbers, points)
+        belief = Belief(process.kernel, seen, process.noise, random)
+        mean = direction * process.mean(seen) if direction else None
     else:
-        belief = Belief(lambda a, b: _prior(a, b, numeric), points, _PRIOR_NOISE, random)
+        belief = Belief(lambda a, b: prior_kernel(a, b, numeric), points, _PRIOR_NOISE, random)
     if tried:
         belief.observe(tried)
     works = chance_of_working(points, numeric, np.isfinite(values))
@@ -87,18 +95,6 @@ def next_batch(
         batch.append(int(merit.round(12).argmax()))
         belief.observe(batch[-1:])
     return batch
-
-
-def _prior(a: Floats, b: Floats, numeric: int) -> Floats:
-    """A plane plus a Matern 5/2 surface. Two categories are as far apart as a range's ends."""
-    squares = np.zeros((len(a), len(b)))
-    if numeric:
-        squares += cdist(a[:, :numeric], b[:, :numeric], "sqeuclidean")
-    for column in range(numeric, a.shape[1]):
-        squares += a[:, column, None] != b[:, column]
-    r = 2 * np.sqrt(squares)
-    plane = 1 + (a[:, :numeric] - 0.5) @ (b[:, :numeric] - 0.5).T
-    return np.asarray(plane + (1 + r + r**2 / 3) * np.exp(-r))
 
 
 def chance_of_working(points: Floats, numeric: int, worked: Flags) -> Floats:

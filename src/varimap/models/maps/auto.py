@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from varimap.models.maps.bends import Bends
 from varimap.models.maps.conformal import conformal_quantile
 from varimap.models.maps.forest import Forest
 from varimap.models.maps.gaussian_process import MOST_TO_TUNE, GaussianProcess
+from varimap.models.maps.rugged import FEWEST_FOR_CLIFFS, FOR_TREES, Rugged
 from varimap.models.maps.scales import Floats, LogCube, Response, UnitCube, varying_columns
 
 _MOST_ROWS = 10_000
@@ -24,12 +25,23 @@ _LEAST_FOR_LOCAL_SPREAD = 80
 _LEAST_LOCAL_SPREAD = 0.2  # of the average, added so that no region looks free of error
 
 
+class _Views(NamedTuple):
+    """The same rows, as each model sees them."""
+
+    smooth: list[Floats]
+    processes: list[Floats]
+    trees: Floats
+
+
 class AutoMap(RegressorMixin, BaseEstimator):
     """Gaussian processes and a forest, blended by their errors on held-out points.
 
     Factors and response are taken on log scales where their signs allow, so errors are relative
     and a power law is extrapolated as one. The blend's weights are non-negative, sum to 1 and
     minimise the mean absolute error of predictions that left the point out.
+
+    Where the data shows a cliff, one more process and the forest also see the quantities along
+    which hardware has them: alignment, divisibility, and products and ratios of the factors.
 
     An interval is the Gaussian process's standard deviation, times a smooth map of how large the
     held-out errors were nearby, times the conformal quantile of the errors so scaled. It widens
@@ -64,18 +76,26 @@ class AutoMap(RegressorMixin, BaseEstimator):
         z, m = self.response_(values), len(self.numeric_)
 
         self.scales_ = _plausible_scales(factors[:, self.numeric_])
-        views = self._views(factors)
-        self.processes_ = [GaussianProcess(points, z, m) for points in views]
-        held_out = [process.held_out for process in self.processes_]
+        self.rugged_: Rugged | None = None
+        smooth, numbers = self._views(factors).smooth, factors[:, self.numeric_]
+        self.processes_ = [GaussianProcess(points, z, m) for points in smooth]
         seed = random.randint(2**31)
+        if len(z) >= FEWEST_FOR_CLIFFS and m:
+            rugged = Rugged(self.processes_[0], numbers, z, seed)
+            if rugged.is_found:
+                self.processes_.append(rugged.process(numbers, smooth[0], z))
+                self.rugged_ = rugged
+        views = self._views(factors)
+        held_out = [process.held_out for process in self.processes_]
         self.forest_ = None
-        if len(z) >= _LEAST_FOR_TREES and views[0].size:
-            self.forest_ = Forest(views[0], z, m, seed)
+        if len(z) >= _LEAST_FOR_TREES and views.trees.size:
+            added = views.trees.shape[1] - views.smooth[0].shape[1]
+            self.forest_ = Forest(views.trees, z, m + added, seed, guesses=added)
             held_out.append(self.forest_.held_out)
         self.weights_ = blend(np.array(held_out) - z)
         variance = self._mixed([process.held_out_variance for process in self.processes_])
         scores = np.abs(self.weights_ @ held_out - z) / np.sqrt(variance)
-        self.intervals_ = _Intervals(self.processes_[0], views[0], scores, seed)
+        self.intervals_ = _Intervals(self.processes_, views, scores, seed)
         self.held_out_ = np.empty(len(every))
         self.held_out_[order] = self.response_.inverse(self.weights_ @ held_out)
         self.held_out_doubt_ = np.zeros(len(every))
@@ -98,28 +118,34 @@ class AutoMap(RegressorMixin, BaseEstimator):
         if not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, not {level}")
         views = self._checked_views(X)
-        pairs = [gp.predict(view) for gp, view in zip(self.processes_, views, strict=True)]
-        centre = self._blended([mean for mean, _ in pairs], views[0])
+        pairs = [
+            gp.predict(view) for gp, view in zip(self.processes_, views.processes, strict=True)
+        ]
+        centre = self._blended([mean for mean, _ in pairs], views.trees)
         spread = np.sqrt(self._mixed([variance for _, variance in pairs]))
-        half = self.intervals_.half_width(views[0], spread, level)
+        half = self.intervals_.half_width(views, spread, level)
         return self.response_.inverse(np.column_stack([centre - half, centre + half]))
 
-    def _centre(self, views: list[Floats]) -> Floats:
-        means = [gp.mean(view) for gp, view in zip(self.processes_, views, strict=True)]
-        return self._blended(means, views[0])
+    def _centre(self, views: _Views) -> Floats:
+        means = [gp.mean(view) for gp, view in zip(self.processes_, views.processes, strict=True)]
+        return self._blended(means, views.trees)
 
     def _blended(self, means: list[Floats], points: Floats) -> Floats:
         """The standardised prediction, from the Gaussian processes' means and the forest."""
         trees = [self.forest_.predict(points)] if self.forest_ else []
         return np.asarray(self.weights_ @ [*means, *trees])
 
-    def _checked_views(self, X: ArrayLike) -> list[Floats]:
+    def _checked_views(self, X: ArrayLike) -> _Views:
         check_is_fitted(self)
         return self._views(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def _views(self, factors: Floats) -> list[Floats]:
+    def _views(self, factors: Floats) -> _Views:
         numeric, codes = factors[:, self.numeric_], factors[:, self.coded_]
-        return [np.hstack([scale(numeric), codes]) for scale in self.scales_]
+        smooth = [np.hstack([scale(numeric), codes]) for scale in self.scales_]
+        if not (rugged := self.rugged_):
+            return _Views(smooth, smooth, smooth[0])
+        processes = [*smooth, rugged.extended(numeric, smooth[0])]
+        return _Views(smooth, processes, rugged.extended(numeric, smooth[0], FOR_TREES))
 
     def _mixed(self, variances: list[Floats]) -> Floats:
         return np.asarray(
@@ -130,25 +156,32 @@ class AutoMap(RegressorMixin, BaseEstimator):
 class _Intervals:
     """Turns a Gaussian process's spread into an interval. Most fits never ask, so it is lazy.
 
-    `scores` are the held-out errors at `points`, in units of that spread.
+    `scores` are the held-out errors at `views`, in units of that spread.
     """
 
-    def __init__(self, process: GaussianProcess, points: Floats, scores: Floats, seed: int) -> None:
-        self.process, self.points, self.scores, self.seed = process, points, scores, seed
+    def __init__(
+        self, processes: list[GaussianProcess], views: _Views, scores: Floats, seed: int
+    ) -> None:
+        self.smooth, self.scores, self.seed = processes[0], scores, seed
+        self.points, self.numeric = views.processes[-1], processes[-1].numeric
+        # The held-out points did help to tune the kernel, so their errors are a little too small.
+        # What was added for cliffs counts half, as most of it gets next to no weight.
+        tuned = 3 + views.smooth[0].shape[1] + self.points.shape[1]
+        self.stretch = 1 + tuned / min(len(scores), MOST_TO_TUNE)
 
-    def half_width(self, queries: Floats, spread: Floats, level: float) -> Floats:
+    def half_width(self, views: _Views, spread: Floats, level: float) -> Floats:
         scores = self.scores
         if self.local_spread:
             scores = scores / (self.local_spread.held_out + _LEAST_LOCAL_SPREAD)
-            spread = spread * (self.local_spread.predict(queries) + _LEAST_LOCAL_SPREAD)
-        # The held-out points did help to tune the kernel, so their errors are a little too small.
-        scores = scores * (1 + (3 + 2 * self.points.shape[1]) / min(len(scores), MOST_TO_TUNE))
-        unseen = ndtri((1 + level) / 2) * self.bends.doubt(queries)
-        return np.asarray(np.hypot(conformal_quantile(scores, level) * spread, unseen))
+            spread = spread * (self.local_spread.predict(views.processes[-1]) + _LEAST_LOCAL_SPREAD)
+        unseen = ndtri((1 + level) / 2) * self.bends.doubt(views.smooth[0])
+        return np.asarray(
+            np.hypot(conformal_quantile(self.stretch * scores, level) * spread, unseen)
+        )
 
     @cached_property
     def bends(self) -> Bends:
-        return Bends(self.points, self.process.numeric, self.process.mean)
+        return Bends(self.smooth.points, self.smooth.numeric, self.smooth.mean)
 
     @cached_property
     def local_spread(self) -> Forest | None:
@@ -157,7 +190,7 @@ class _Intervals:
         if len(scores) < _LEAST_FOR_LOCAL_SPREAD or not self.points.size or not scores.any():
             return None
         relative = np.minimum(scores / scores.mean(), 6)
-        return Forest(self.points, relative, self.process.numeric, self.seed, smooth=True)
+        return Forest(self.points, relative, self.numeric, self.seed, smooth=True)
 
 
 def _plausible_scales(X: Floats) -> list[LogCube | UnitCube]:

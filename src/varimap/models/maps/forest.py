@@ -14,11 +14,18 @@ class Forest:
 
     They are grown on what a plane leaves unexplained, as trees alone cannot extrapolate. With
     `smooth` there is no plane and the leaves are large, for a response that is mostly noise.
-    `points` is as for `GaussianProcess`.
+    `points` and `guesses` are as for `GaussianProcess`.
     """
 
     def __init__(
-        self, points: Floats, z: Floats, numeric: int, seed: int, *, smooth: bool = False
+        self,
+        points: Floats,
+        z: Floats,
+        numeric: int,
+        seed: int,
+        *,
+        smooth: bool = False,
+        guesses: int = 0,
     ) -> None:
         self.numeric = numeric
         self.levels = [np.unique(codes) for codes in points.T[numeric:]]
@@ -27,11 +34,13 @@ class Forest:
         self.trees: list[ExtraTreeRegressor] = []
         self.plane = np.zeros(features.shape[1])
         self.held_out = np.zeros(len(z))
+        in_plane = np.ones(len(self.plane), dtype=bool)
+        in_plane[1 + numeric - guesses : 1 + numeric] = False
         for _ in range(rounds):
             for out in np.array_split(random.permutation(len(z)), _FOLDS):
                 rows = np.delete(np.arange(len(z)), out)
                 known = features[rows]
-                plane = 0 * self.plane if smooth else _ridge(known, z[rows])
+                plane = 0 * self.plane if smooth else _ridge(known * in_plane, z[rows])
                 tree = ExtraTreeRegressor(min_samples_leaf=12 if smooth else 1, random_state=random)
                 with config_context(skip_parameter_validation=True):
                     tree.fit(known, z[rows] - known @ plane, check_input=False)

@@ -1,13 +1,13 @@
 """A Gaussian process over numeric and categorical factors, with leave-one-out errors for free.
 
 scikit-learn's has no kernel for categories, and builds an n x n x parameters array for every
-gradient. Here the kernel is linear in tables that are built once.
+gradient. Here the gradient is a few products of n x n matrices.
 """
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from varimap.models.maps.scales import Floats, batches
 
@@ -26,12 +26,12 @@ class GaussianProcess:
 
     `points` holds `numeric` columns in the unit cube and then category codes. `z` is
     standardised. Rows must be in random order, as only the first ones are used where there are
-    too many.
+    too many. The last `guesses` of the numeric columns are expected to matter little.
     """
 
-    def __init__(self, points: Floats, z: Floats, numeric: int) -> None:
+    def __init__(self, points: Floats, z: Floats, numeric: int, guesses: int = 0) -> None:
         self.numeric = numeric
-        tuning = Evidence(points[:MOST_TO_TUNE], z[:MOST_TO_TUNE], numeric)
+        tuning = Evidence(points[:MOST_TO_TUNE], z[:MOST_TO_TUNE], numeric, guesses)
         self.noise, self.trend, self.surfaces = tuning.unpack(tuning.maximise())
         self.points = points[:MOST_POINTS]
         n = len(self.points)
@@ -82,24 +82,30 @@ class GaussianProcess:
 class Evidence:
     """The negative log posterior of the kernel's log parameters, and its gradient."""
 
-    def __init__(self, points: Floats, z: Floats, numeric: int) -> None:
+    def __init__(self, points: Floats, z: Floats, numeric: int, guesses: int = 0) -> None:
         self.z, self.factors = z, points.shape[1]
-        self.pairs = np.triu_indices(len(z), 1)
-        a, b = points[self.pairs[0]], points[self.pairs[1]]
-        self.gaps = np.vstack([(a - b).T[:numeric] ** 2, (a != b).T[numeric:]])
-        self.trend_pairs = _trend_terms(a, b, numeric)
-        self.trend_own = _trend_terms(points, points, numeric)
-        categorical = self.factors - numeric
+        self.x = points[:, :numeric] - 0.5
+        self.plane = np.column_stack([np.ones(len(z)), self.x])
+        codes, products = points.T[numeric:], squareform(self.x @ self.x.T, checks=False)
+        differ = [pdist(each[:, None], "hamming") for each in codes]
+        self.differ = np.reshape(differ, (len(codes), len(products)))
+        by_level = [term for each in self.differ for term in (1 - each, (1 - each) * products)]
+        self.level_pairs = np.reshape(by_level, (2 * len(codes), len(products)))
+        self.level_own = np.tile([np.ones(len(z)), (self.x**2).sum(axis=1)], (len(codes), 1))
+        categorical, given = self.factors - numeric, numeric - guesses
         typical = [
             (0.01, 3.0),  # noise
             (1.0, 0.5),  # the trend's intercept, slopes, and each category's offset and slopes
-            *[(2.0, 2.0)] * numeric,
+            *[(2.0, 2.0)] * given,
+            *[(0.05, 2.5)] * guesses,
             *[(0.1, 2.5), (0.03, 2.5)] * categorical,
             (0.3, 2.0),  # the broad surface
-            *[(2.0, 2.0)] * numeric,
+            *[(2.0, 2.0)] * given,
+            *[(0.2, 2.5)] * guesses,
             *[(0.3, 2.5)] * categorical,
             (0.02, 2.0),  # the fine surface
-            *[(20.0, 2.0)] * numeric,
+            *[(20.0, 2.0)] * given,
+            *[(1.0, 2.5)] * guesses,
             *[(2.0, 2.5)] * categorical,
         ]
         medians, self.prior_sd = np.array(typical).T
@@ -107,7 +113,7 @@ class Evidence:
 
     def unpack(self, logs: Floats) -> tuple[float, Floats, Floats]:
         """The noise, the trend's variances, and a row of amplitude and weights for each surface."""
-        values, split = np.exp(logs), 1 + len(self.trend_own)
+        values, split = np.exp(logs), 1 + self.plane.shape[1] + len(self.level_own)
         return values[0], values[1:split], values[split:].reshape(2, -1)
 
     def maximise(self) -> Floats:
@@ -120,10 +126,15 @@ class Evidence:
 
     def __call__(self, logs: Floats) -> tuple[float, Floats]:
         noise, trend, surfaces = self.unpack(logs)
-        amplitudes = surfaces[:, 0]
-        shapes, slopes = _matern(surfaces[:, 1:] @ self.gaps)
-        covariance = squareform(trend @ self.trend_pairs + amplitudes @ shapes, checks=False)
-        np.fill_diagonal(covariance, trend @ self.trend_own + amplitudes.sum() + noise)
+        x, m, amplitudes = self.x, self.x.shape[1], surfaces[:, 0]
+        of_plane, of_levels = np.split(trend, [1 + m])
+        squares = np.array([pdist(x * np.sqrt(w), "sqeuclidean") for w in surfaces[:, 1 : 1 + m]])
+        if len(self.differ):
+            squares += surfaces[:, 1 + m :] @ self.differ
+        shapes, slopes = _matern(squares)
+        covariance = squareform(of_levels @ self.level_pairs + amplitudes @ shapes, checks=False)
+        np.fill_diagonal(covariance, of_levels @ self.level_own + amplitudes.sum() + noise)
+        covariance += (self.plane * of_plane) @ self.plane.T
         root = _cholesky(covariance)
         half_log_determinant = np.log(root.diagonal()).sum()
         weights = lapack.dpotrs(root, self.z, lower=True)[0]
@@ -131,17 +142,34 @@ class Evidence:
         excess = lapack.dpotri(root, lower=True, overwrite_c=True)[0].T
         excess -= np.outer(weights, weights)
         pairs, own = squareform(excess, checks=False), excess.diagonal() / 2
-        by_weight = amplitudes[:, None] * (np.multiply(slopes, pairs, out=slopes) @ self.gaps.T)
+        slopes *= amplitudes[:, None] * pairs
+        # The sum of s_ik (x_i - x_k)^2 over pairs, without an array of pairs x factors.
+        by_gap = [s.sum(axis=0) @ x**2 - (s @ x * x).sum(axis=0) for s in map(squareform, slopes)]
         gradient = np.concatenate(
             [
                 [own.sum()],
-                self.trend_pairs @ pairs + self.trend_own @ own,
-                np.column_stack([shapes @ pairs + own.sum(), by_weight]).ravel(),
+                (np.triu(excess, 1) @ self.plane * self.plane).sum(axis=0) + own @ self.plane**2,
+                self.level_pairs @ pairs + self.level_own @ own,
+                np.column_stack(
+                    [shapes @ pairs + own.sum(), by_gap, slopes @ self.differ.T]
+                ).ravel(),
             ]
         )
         surprise = (logs - self.prior_mean) / self.prior_sd
         value = (self.z @ weights + surprise @ surprise) / 2 + half_log_determinant
         return float(value), gradient * np.exp(logs) + surprise / self.prior_sd
+
+
+def prior_kernel(a: Floats, b: Floats, numeric: int) -> Floats:
+    """A plane plus a Matern 5/2 surface. Two categories are as far apart as a range's ends."""
+    squares = np.zeros((len(a), len(b)))
+    if numeric:
+        squares += cdist(a[:, :numeric], b[:, :numeric], "sqeuclidean")
+    for column in range(numeric, a.shape[1]):
+        squares += a[:, column, None] != b[:, column]
+    r = 2 * np.sqrt(squares)
+    plane = 1 + (a[:, :numeric] - 0.5) @ (b[:, :numeric] - 0.5).T
+    return np.asarray(plane + (1 + r + r**2 / 3) * np.exp(-r))
 
 
 def _trend_terms(a: Floats, b: Floats, numeric: int) -> Floats:
