@@ -195,3 +195,13 @@ def test_an_evaluation_that_would_only_see_its_training_runs_is_refused(bowl):
 def test_a_gain_over_a_default_beyond_the_measurements_is_a_guess(bowl, tile, warned):
     result = fitted(bowl(), default={"tile": tile, "mode": "safe"})
     assert any("default lies outside the measured" in each for each in result.warnings) == warned
+
+
+def test_with_one_run_each_a_setting_far_ahead_of_a_clean_pattern_is_believed(bowl):
+    def with_a_sweet_spot(frame):
+        spot = frame.eval("size == 16 and tile == 128 and mode == 'safe'")
+        return frame.assign(time=frame["time"].mask(spot, 6.0))
+
+    result = analyse(bowl(with_a_sweet_spot, repeats=1), method="tuning", tune=["tile", "mode"])
+    advice = result.tables["recommendations"].set_index("size").loc[16]
+    assert (advice["tile"], advice["mode"]) == (128, "safe")

@@ -68,8 +68,9 @@ class BlackBox:
     @cached_property
     def _real(self) -> Real:
         values, noise, freedom = self.problem.stated
-        real = without_luck(self._response(values) - self._expected, noise, freedom.sum())
-        doubt = self._model.auto.held_out_doubt_ if self._model.auto else 0
+        distances, auto = self._response(values) - self._expected, self._model.auto
+        real = without_luck(distances, noise, freedom.sum(), auto.noise_ if auto else 0)
+        doubt = auto.held_out_doubt_ if auto else 0
         return real._replace(variance=real.variance + (1 - real.share) ** 2 * doubt)
 
     def values(self, points: pd.DataFrame) -> Floats:

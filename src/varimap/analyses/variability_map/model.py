@@ -117,10 +117,8 @@ class MapModel:
         for index, pool in enumerate(self.pools):
             asked = pool.holds(X) & (~unmeasured | (self.kind == "auto"))
             if asked.any():
-                if index not in self._fitted:
-                    self._fitted = {index: self.fitted(self.kind, pool.rows)}
-                answers[asked, 0] = self._fitted[index].predict(X[asked])
-                answers[asked, 1:] = self._fitted[index].predict_interval(X[asked], LEVEL)
+                answers[asked, 0] = self._of_pool(index).predict(X[asked])
+                answers[asked, 1:] = self._of_pool(index).predict_interval(X[asked], LEVEL)
         if self.values.min() >= 0:
             answers = answers.clip(0)
         if strict and np.isnan(answers).any():
@@ -129,6 +127,18 @@ class MapModel:
             raise InputError(f"there is no map for {setting}, as it was never measured")
         table = pd.DataFrame(answers, columns=["prediction", "lower", "upper"], index=points.index)
         return table.assign(extrapolated=outside | self._changes_a_fixed_factor(points))
+
+    @cached_property
+    def jagged(self) -> list[str]:
+        """The factors along which the first pool's map jumps from level to level."""
+        if self.kind != "auto" or not (model := self._of_pool(0)).rugged_:
+            return []
+        return [self.numeric[model.numeric_[column]] for column in model.rugged_.jagged]
+
+    def _of_pool(self, index: int) -> Any:
+        if index not in self._fitted:
+            self._fitted = {index: self.fitted(self.kind, self.pools[index].rows)}
+        return self._fitted[index]
 
     def extrapolates(self, points: pd.DataFrame) -> Flags:
         return self._novelty(self.encoded(points))[1] | self._changes_a_fixed_factor(points)

@@ -82,6 +82,8 @@ def _share_inside(grid: pd.DataFrame, answers: pd.DataFrame, by: list[str]) -> F
 
 def _sweep(model: MapModel, name: str, steps: int) -> list[float]:
     levels = np.unique(model.points[name].to_numpy(dtype=float))
+    if name in model.jagged and len(levels) <= 4 * steps:  # even steps would miss its cliffs
+        return list(levels)
     spaced = np.geomspace if is_geometric(levels) else np.linspace
     return list(spaced(levels[0], levels[-1], steps))
 

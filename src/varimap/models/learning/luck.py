@@ -21,6 +21,7 @@ _PARTS = 8
 BORROWED_FREEDOM = 4  # the other configurations count as this many parts of one's own
 _TAIL = 3  # Student's degrees of freedom: a few settings really are far from the model
 _ENOUGH_TO_JUDGE = 2000
+_FREEDOM_OF_A_GUESS = 10
 
 
 class Estimates(NamedTuple):
@@ -82,17 +83,24 @@ class Real(NamedTuple):
     """The part of the distance that is real."""
 
 
-def without_luck(distances: Floats, noise: Floats, freedom: float) -> Real:
+def without_luck(distances: Floats, noise: Floats, freedom: float, unexplained: float = 0) -> Real:
     """Each distance is a real part plus normal noise, whose variances have `freedom` in all.
 
     The real parts follow Student's t with an unknown scale. That scale, and a common error in the
     noise's size, are averaged over in proportion to their likelihood.
+
+    With no `freedom`, the noise is taken for what a model leaves `unexplained`, if that is known.
     """
     size = float(np.mean(distances**2))
     if not size or not freedom:
-        # With one run of each setting, luck cannot be told from a real difference. Count a third of
-        # each difference as real, with a range wide enough for none or all.
-        return Real(distances / 3, distances**2 / 8 + size / 6, np.full(len(distances), 1 / 3))
+        # With one run of each setting, luck cannot be told from a real difference. The range is
+        # wide enough for none of each difference to be real, or all.
+        share = np.full(len(distances), 1 / 3)
+        if size and unexplained:
+            guess = np.full(len(distances), unexplained)
+            share = without_luck(distances, guess, _FREEDOM_OF_A_GUESS).share
+        doubt = (np.maximum(share, 1 - share) * distances) ** 2
+        return Real(share * distances, 0.28 * doubt + size / 6, share)
     # Student's t is a normal whose variance is itself drawn, here from a grid.
     variances, scales = size * np.geomspace(1e-5, 1e3, 49), size * np.geomspace(1e-4, 4, 33)
     ratios = scales[:, None] / variances

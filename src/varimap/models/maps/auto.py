@@ -59,6 +59,7 @@ class AutoMap(RegressorMixin, BaseEstimator):
     ----------
     held_out_ : each training row's prediction from the other rows.
     held_out_doubt_ : that prediction's own variance, on the standardised scale.
+    noise_ : the variance that no factor explains, on the same scale.
     """
 
     def __init__(self, categorical: Sequence[int] = (), random_state: Any = 0) -> None:
@@ -99,9 +100,8 @@ class AutoMap(RegressorMixin, BaseEstimator):
         self.held_out_ = np.empty(len(every))
         self.held_out_[order] = self.response_.inverse(self.weights_ @ held_out)
         self.held_out_doubt_ = np.zeros(len(every))
-        self.held_out_doubt_[order] = variance - self._mixed(
-            [np.full(len(z), process.noise) for process in self.processes_]
-        )
+        self.noise_ = float(self._mixed([np.array(each.noise) for each in self.processes_]))
+        self.held_out_doubt_[order] = variance - self.noise_
         if len(unused := np.delete(np.arange(len(every)), order)):
             self.held_out_[unused] = self.response_.inverse(
                 self._centre(self._views(every[unused]))

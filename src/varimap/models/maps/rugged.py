@@ -50,6 +50,13 @@ class Rugged:
         """Whether there is any sign of a cliff."""
         self._training, self._seed = (np.hstack([quantities, points]), z), seed
 
+    @property
+    def jagged(self) -> set[int]:
+        """The factors whose alignment or divisibility makes a step."""
+        places = (step.column - self.numeric for step in self.steps)
+        quantities = [self.cliffs.quantities[place] for place in places if place >= 0]
+        return {column for each in quantities if not each.is_smooth for column in each.columns}
+
     @cached_property
     def _ranking(self) -> Indices:
         from sklearn.ensemble import ExtraTreesRegressor  # a design's first round needs none
