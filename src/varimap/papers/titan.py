@@ -172,7 +172,7 @@ def _table_7(page: Page) -> None:
     page.compare("models searched", 135_000, group.space)
     page.compare("training samples", 2720, group.samples)
     for name, features in (("best", 7), ("local", 4)):
-        ours = len(group.models[name].columns) - 1
+        ours = len(group.models[name].coefficients) - 1
         page.compare(f"features of the {name} model", features, ours)
 
 

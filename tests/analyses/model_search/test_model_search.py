@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 from support import shared_data
 from support.analyses import analyse, checked, reloaded, runs_table
+from support.sessions import refusal, session_for
 
 from varimap.analyses.base import Inputs
 from varimap.analyses.model_search.analysis import ModelSearch
 from varimap.analyses.model_search.application import Application
+from varimap.analyses.model_search.training import Samples
 from varimap.analyses.running import run_analysis
 from varimap.errors import InputError
 from varimap.study.expressions import Expression
@@ -228,3 +230,61 @@ def test_the_usual_laws_of_computation_need_no_features(law):
     assert list(found) == pytest.approx(list(points.eval(law)), rel=0.05)
     best = Expression(result.tables["models"]["formula"][0], names)
     assert evaluated(best, points).tolist() == pytest.approx(list(found), rel=2e-3)
+
+
+def rates(nodes, values):
+    frame = pd.DataFrame({"nodes": nodes, "bandwidth": values})
+    return search(runs_table(frame, ["nodes"], {"bandwidth": METRICS["bandwidth"]}))
+
+
+def test_a_rate_that_levels_off_is_not_predicted_to_fall():
+    answers = rates([1, 2, 4, 8], [13.0, 23, 27, 35]).predict(pd.DataFrame({"nodes": [16, 64]}))
+    assert answers["prediction"].between(35, 50).all()
+    assert (answers["lower"] < 35).all()
+
+
+def test_a_hard_limit_is_found_and_written_as_a_formula():
+    nodes = 2 ** np.arange(7)
+    result = rates(nodes, np.minimum(10.0 * nodes, 110))
+    predicted = result.predict(pd.DataFrame({"nodes": [512]}))["prediction"][0]
+    assert predicted == pytest.approx(110, rel=0.02)
+    formula = Expression(result.tables["models"]["formula"][0], ["nodes"])
+    assert formula({"nodes": 512}) == pytest.approx(predicted, rel=2e-3)
+
+
+def test_a_rate_that_has_grown_in_proportion_may_still_level_off():
+    nodes = 2 ** np.arange(6)
+    answer = rates(nodes, 10.0 * nodes).predict(pd.DataFrame({"nodes": [256]})).iloc[0]
+    assert answer["prediction"] == pytest.approx(2560)
+    assert 200 < answer["lower"] <= 320
+
+
+def test_a_formula_saved_by_the_numbers_of_its_columns_predicts_as_it_did():
+    result = search()
+    state = result.model.state()
+    saved = {"columns": [0, 22, 81, 30], "coefficients": [1, 3, 1, 1], "floor": 1}
+    state["model"]["groups"][0]["models"] = {"best": saved}
+    del state["model"]["groups"][0]["rivals"]
+    restored = result.model.settings.restore(state, result.model.schema)
+    points = pd.DataFrame({"nodes": [3, 64], "size": [5, 32]})
+    expected = points.eval("1 + 3 * log(nodes * size) + nodes**2 / size + (size / nodes)**1.5")
+    assert list(restored.predict(points)["prediction"]) == pytest.approx(list(expected))
+
+
+@pytest.mark.parametrize("features", [{}, {"a": "log(size)"}])
+def test_a_write_at_which_the_features_are_undefined_costs_no_search(monkeypatch, features):
+    monkeypatch.delattr(Samples, "trained")
+    nothing = {"state": {"at": {"nodes": 2, "size": 0}}}
+    application = {"iterations": 9, "iteration_time": "2s", "writes": nothing}
+    with pytest.raises(InputError, match=r"application\.writes\.state.* size ?= ?0"):
+        search(features=features, application=application)
+
+
+def test_a_log_of_zero_is_refused_before_anything_is_measured(tmp_path):
+    study = """
+        name: s
+        experiments: {e: {command: "echo {n}", factors: {n: [0, 1, 2]}}}
+        analyses: {m: {method: model_search, features: {depth: log(n)}, where: n >= 0}}
+    """
+    assert "analyses.m.features.depth: 'log(n)' fails at n=0" in refusal(tmp_path, study)
+    assert session_for(tmp_path, study.replace(">=", ">")).outline.analyses

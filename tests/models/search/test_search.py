@@ -4,10 +4,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
 from varimap.models.search import lustre, search
-from varimap.models.search.intervals import UNTESTED_GROWTH, calibrated
+from varimap.models.search.intervals import UNTESTED_GROWTH, calibrated, smaller_parts
 from varimap.models.search.monomials import monomials
 from varimap.models.search.search import Search
-from varimap.models.search.space import CONSTANT, NONE, Space, column_of, transformed
+from varimap.models.search.space import CONSTANT, Space, column_of, transformed
 
 NAMES = list(lustre.MEANINGS)
 STAGES = [[[NAMES.index(name) for name in each] for each in stage] for stage in lustre.STAGES]
@@ -52,29 +52,6 @@ def test_scores_equal_scikit_learns_on_ill_conditioned_and_singular_models(loss)
         assert ours[index] == pytest.approx(np.mean(weights * errors**2), rel=1e-7)
 
 
-@pytest.mark.parametrize("without", [None, 3])
-def test_no_score_is_below_its_lower_bound_and_the_bound_is_close(without):
-    columns, y = bursts(300)
-    found = Search(everything(STAGES, columns), columns, y, "relative", seed=1)
-    models, penalties = found.space.models(), np.linspace(1, 2, columns.shape[1])
-    scores = found.folds.scores(models, without=without)
-    scores *= np.where(models == NONE, 1, penalties[models]).prod(axis=1)
-    bounds = found.folds.lower_bounds(models, penalties, without)
-    assert (bounds <= scores).all()
-    assert np.median(bounds / scores) > 0.5
-
-
-@pytest.mark.parametrize("noise", [0, 0.05])
-def test_passing_over_hopeless_models_changes_no_choice(monkeypatch, noise):
-    monkeypatch.setattr(search, "MOST_ENUMERATED", 1)
-    columns, y = bursts(60) if noise else planted(noise=0)
-    space = Space.of_costs(np.isfinite(columns).all(axis=0), 4, dear_from=11)
-    found = Search(space, columns, y, "relative", 0)
-    quick = [found.three_models(fold) for fold in range(10)]
-    monkeypatch.setattr(found.folds, "lower_bounds", lambda models, *_: np.zeros(len(models)))
-    assert quick == [found.three_models(fold) for fold in range(10)]
-
-
 def planted(count=80, noise=0.001):
     rng = np.random.default_rng(3)
     features = rng.uniform(1, 100, (count, 3))
@@ -102,17 +79,6 @@ def test_a_fold_has_no_say_in_its_own_predictions():
     assert first.best().columns != second.best().columns
     for name, predictions in first.nested_predictions().items():
         assert second.nested_predictions()[name][held] == pytest.approx(predictions[held])
-
-
-def test_costs_are_never_negative_and_the_greedy_search_finds_the_enumerated_best(monkeypatch):
-    columns, y = planted(noise=0.05)
-    y = y + 30 - 0.25 * columns[:, column_of(1, 0)]
-    space = Space.of_costs(np.isfinite(columns).all(axis=0), 3)
-    assert len({frozenset(row) - {NONE} for row in space.models().tolist()}) - 1 == space.size
-    exact = Search(space, columns, y, "relative", 0).best()
-    monkeypatch.setattr(search, "MOST_ENUMERATED", 1)
-    assert sorted(Search(space, columns, y, "relative", 0).best().columns) == sorted(exact.columns)
-    assert min(exact.coefficients) >= 0
 
 
 def test_a_formula_that_goes_negative_predicts_the_least_value_seen():
@@ -148,7 +114,8 @@ def test_intervals_grow_as_fast_as_backtests_went_wrong():
     def retrained(rows):
         return np.exp(0.4 * np.maximum(places[:, 0] - places[rows, 0].max(), 0))
 
-    widths = calibrated(y, y, places, retrained)
+    backtests = [(0, part) for part in smaller_parts(places[:, 0])]
+    widths = calibrated(y, y, places, backtests, [retrained(part) for _, part in backtests])
     assert widths.growth == pytest.approx([0.4, UNTESTED_GROWTH])
     _, upper = widths.around(np.ones(3), np.array([[4.0, 0], [5, 0], [7, 1]]))
     assert np.log(upper) == pytest.approx([0, 0.4, 1.2])

@@ -8,7 +8,11 @@ from varimap.analyses.model import Model, State
 from varimap.analyses.model_search.features import Features
 from varimap.analyses.model_search.settings import SearchSettings
 from varimap.analyses.result import Result
+from varimap.analyses.tuning.written import WrittenExperiment
+from varimap.design.configurations import Choice
 from varimap.errors import InputError, under
+from varimap.study.experiment import MeasuredExperiment
+from varimap.study.loading import StudyFile
 from varimap.tables.runs import TableSchema
 
 _MOST_BY_DEFAULT = 5000
@@ -35,8 +39,8 @@ class ModelSearch(SearchSettings):
         schema = schemas[self.experiment]
         metric = schema.metric(self.metric)
         self.scale_in(schema)
-        given = Features(self.features, self.lustre, schema.factors).stages
-        if not given and all(factor.categorical for factor in schema.factors.values()):
+        features = Features(self.features, self.lustre, schema.factors)
+        if not features.stages and all(factor.categorical for factor in schema.factors.values()):
             raise InputError(f"a search needs a numeric factor, and '{self.experiment}' has none")
         if self.application and schema.metrics[metric].unit != "s":
             raise InputError(
@@ -46,7 +50,18 @@ class ModelSearch(SearchSettings):
             )
         for name, write in self.application.writes.items() if self.application else ():
             with under(f"application.writes.{name}"):
-                write.point(schema.factors)
+                features.check(write.point(schema.factors))
+
+    def check_source(self, source: StudyFile, schemas: Mapping[str, TableSchema]) -> None:
+        """A feature that cannot be computed, such as a log of zero, is refused before any run."""
+        experiment = source.study.experiments[self.experiment]
+        if not (self.features or self.lustre) or not isinstance(experiment, MeasuredExperiment):
+            return
+        features = Features(self.features, self.lustre, schemas[self.experiment].factors)
+        choice = Choice(experiment, source.study.seed, source.folder)
+        points = choice.columns(choice.configurations(""))[0]
+        written = WrittenExperiment.of(source, self.experiment, choice.names)
+        features.check(points[written.allows(points, self.where)])
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.model_search import figures, findings, tables

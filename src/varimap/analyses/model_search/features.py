@@ -1,6 +1,7 @@
 """A search's features: the user's expressions, Lustre's write path, or products of the factors."""
 
 from collections.abc import Collection, Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ import pandas as pd
 from varimap.errors import InputError, under
 from varimap.figures.labels import setting_text
 from varimap.models.search import lustre
-from varimap.models.search.monomials import Law, laws, monomials
-from varimap.models.search.space import Floats
+from varimap.models.search.costs import Law
+from varimap.models.search.space import Floats, transformed
 from varimap.study.experiment import Text
 from varimap.study.expressions import Expression
 from varimap.study.fields import Count, Section
@@ -41,9 +42,6 @@ class Lustre(Section):
 
 class Features:
     """The features that a study gives. Creating them checks their expressions."""
-
-    are_costs = False
-    """Whether a model adds them up as costs, which no coefficient may make negative."""
 
     def __init__(
         self,
@@ -97,6 +95,16 @@ class Features:
             found[name] = _numbers(expression, points, f"features.{name}")
         return np.column_stack([found[name] for name in self.meanings])
 
+    def check(self, points: pd.DataFrame) -> None:
+        """Computes each expression whose factors are all among `points`."""
+        for name, expression in self._expressions.items():
+            if len(points) and set(expression.names) <= set(points):
+                _numbers(expression, points, f"features.{name}")
+
+    def columns(self, points: pd.DataFrame) -> Floats:
+        """What a model takes."""
+        return transformed(self.values(points))
+
     def place(self, points: pd.DataFrame, rows: Any, names: Collection[str] | None = None) -> str:
         """` at nodes = 4`, for the first of the marked rows."""
         first = points[list(self.reads if names is None else names)][rows].head(1)
@@ -105,39 +113,36 @@ class Features:
 
 
 class Products(Features):
-    """Derived from the numeric factors, each raised by its `shift` so that it is positive."""
-
-    are_costs = True
+    """The numeric factors themselves, each raised by its `shift` so that it is positive."""
 
     def __init__(self, shifts: Mapping[str, float], factors: Mapping[str, Factor]) -> None:
         super().__init__({}, None, factors)
         self.reads, self._shifts = list(shifts), np.array(list(shifts.values()))
-        plain = [Law(powers, (0,) * len(shifts)) for powers in monomials(len(shifts))]
-        self.laws, self.plain = [*plain, *laws(len(shifts))], len(plain)
-        """The first `plain` of them take every transform, and the others none."""
-        spelt = [quoted(name) for name in shifts]
-        spelt = [
-            f"({name} + {canonical(shift)})" if shift else name
-            for name, shift in zip(spelt, shifts.values(), strict=True)
+        self._spelt = [
+            f"({quoted(name)} + {canonical(shift)})" if shift else quoted(name)
+            for name, shift in shifts.items()
         ]
-        self.meanings = {text: text for text in (_written(law, spelt) for law in self.laws)}
 
-    def values(self, points: pd.DataFrame) -> Floats:
+    def columns(self, points: pd.DataFrame) -> Floats:
         X = points[self.reads].to_numpy(dtype=float) + self._shifts
         if (bad := (X <= 0).any(axis=1)).any():
             raise InputError(f"the features are undefined{self.place(points, bad)}")
-        return np.column_stack(
-            [np.prod(X**law.powers * np.log(X) ** law.logarithms, axis=1) for law in self.laws]
-        )
+        return np.asarray(X)
+
+    def written(self, law: Law) -> str:
+        above, below = list[str](), list[str]()
+        for name, power, log in zip(self._spelt, *law, strict=True):
+            if power:
+                (above if power > 0 else below).append(_raised(name, abs(power)))
+            if log:
+                above.append(_raised(f"log({name})", log))
+        return "/".join(["*".join(above) or "1", *below])
 
 
-def _written(law: Law, names: list[str]) -> str:
-    above, below = list[str](), list[str]()
-    for name, power, log in zip(names, *law, strict=True):
-        raised = {0: [], 0.5: [f"sqrt({name})"], 1: [name]}.get(abs(power), [f"{name}**{power}"])
-        (above if power > 0 else below).extend(raised)
-        above += [f"log({name})"] * log
-    return "/".join(["*".join(above) or "1", *below])
+def _raised(name: str, power: float) -> str:
+    exact = Fraction(power).limit_denominator(12)
+    general = f"{name}**{exact}" if exact.denominator == 1 else f"{name}**({exact})"
+    return {1: name, 0.5: f"sqrt({name})"}.get(power, general)
 
 
 def shift_of(levels: Floats) -> float:

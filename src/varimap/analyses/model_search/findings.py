@@ -119,10 +119,10 @@ def add_application(result: Result, model: FormulaModel, application: Applicatio
 
 def add_limits(result: Result, groups: Sequence[Group]) -> None:
     """What was not searched in full, and what is not described."""
-    if greedy := [group.space for group in groups if not group.enumerated]:
+    if not all(group.enumerated for group in groups):
         result.say(
-            f"The {max(greedy):,} models are too many to enumerate, so they were searched "
-            "greedily, and a better one may exist."
+            "The possible models are too many to enumerate, so they were searched greedily, "
+            "and a better one may exist."
         )
     if len(groups) > MOST_GROUPS:
         result.warn(

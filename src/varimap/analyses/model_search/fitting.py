@@ -17,7 +17,6 @@ from varimap.counting import counted
 from varimap.errors import under
 from varimap.figures.labels import setting_text
 from varimap.models.search.intervals import Flags, smaller_parts
-from varimap.models.search.search import is_enumerated
 from varimap.models.search.space import Floats
 from varimap.study.expressions import Expression
 from varimap.tables.points import level_texts
@@ -55,6 +54,7 @@ def fit_formulas(settings: SearchSettings, tries: Runs, seed: int) -> Fit:
             f"which lack a factor or a positive mean {metric}."
         )
     points, means = configurations.points[usable].reset_index(drop=True), means[usable]
+    noise = (configurations.statistic(metric, "cv") ** 2 / configurations.tally.tried)[usable]
     formulas = _without_groups(settings, points, tries.schema)
     model = FormulaModel(settings, formulas, tries.schema, BadRuns.of(tries))
     reads = model.features.reads
@@ -69,12 +69,26 @@ def fit_formulas(settings: SearchSettings, tries: Runs, seed: int) -> Fit:
 
     apart = [n for n, levels in formulas.levels.items() if len(levels) > 1 and n not in reads]
     numbers, y = group_numbers(points, apart), 1 / means if formulas.reciprocal else means
+    # Before any search, so that a feature which cannot be computed costs none.
+    columns, asked = model.features.columns(points), _application_columns(model)
     tested, refused = [], dict[str, list[str]]()
     for number in range(numbers.max() + 1):
         rows = np.flatnonzero(numbers == number)
         own = points.iloc[rows]
         categories = {name: level_texts(own[name].head(1))[0] for name in apart}
-        samples = Samples(own, y[rows], model.places(own), model.features, settings.loss, seed)
+        samples = Samples(
+            points=own,
+            y=y[rows],
+            noise=noise[rows],
+            places=model.places(own),
+            features=model.features,
+            columns=columns[rows],
+            usable=np.isfinite(np.vstack([columns[rows], *asked])).all(axis=0),
+            loss=settings.loss,
+            seed=seed,
+            is_rate=formulas.reciprocal,
+            scale=formulas.scale,
+        )
         try:
             group, held_out = _fit_group(model, categories, samples, trains[rows], warnings)
         except NotEnoughData as reason:
@@ -90,6 +104,14 @@ def fit_formulas(settings: SearchSettings, tries: Runs, seed: int) -> Fit:
     return Fit(model, points, means, table, list(dict.fromkeys(warnings)))
 
 
+def _application_columns(model: FormulaModel) -> list[Floats]:
+    columns, application = [], model.settings.application
+    for name, write in application.writes.items() if application else ():
+        with under(f"application.writes.{name}"):
+            columns.append(model.features.columns(model.completed(write.point(model.factors))))
+    return columns
+
+
 def _without_groups(
     settings: SearchSettings, points: pd.DataFrame, schema: TableSchema
 ) -> Formulas:
@@ -102,10 +124,12 @@ def _without_groups(
     constants = {name: x[0] for name, x in numeric.items() if np.ptp(x) == 0}
     if not features_given and len(constants) == len(numeric):
         raise NotEnoughData("No numeric factor varies, so there is nothing to model.")
+    declared = schema.metrics[metric]
+    is_rate = declared.unit.endswith("/s") or (declared.better == "higher" and declared.unit != "s")
     return Formulas(
         metric=metric,
         # The formula is a sum of costs. Times add up and rates do not, so a rate is inverted.
-        reciprocal=not features_given and schema.metrics[metric].unit.endswith("/s"),
+        reciprocal=not features_given and is_rate,
         scale=settings.scale_in(schema),
         shifts={name: shift_of(values) for name, values in numeric.items()},
         constants=constants,
@@ -127,7 +151,9 @@ def _fit_group(
     """Also gives the held-out predictions, each with its `row` in `samples`. Adds to `warnings`."""
 
     def answers(name: str, values: Floats, by: Trained, rows: Flags, test: str) -> pd.DataFrame:
-        found = model.answers(values, by.widths if name == "best" else None, samples.places[rows])
+        found = {"prediction": model.answers(values)}
+        if name == "best":
+            found = model.bounded(values, by, samples.columns[rows], samples.places[rows])
         return pd.DataFrame({"model": name, **found, "row": np.flatnonzero(rows), "test": test})
 
     if trains.sum() >= samples.needed:
@@ -151,8 +177,9 @@ def _fit_group(
         categories=categories,
         models=final.models,
         widths=final.widths.widened(errors[~trains], samples.places[~trains]),
-        space=final.space.size,
-        enumerated=is_enumerated(final.space),
+        rivals=final.rivals,
+        space=final.space,
+        enumerated=final.enumerated,
         samples=int(trains.sum()),
     )
     return group, pd.concat(tested, ignore_index=True)

@@ -17,7 +17,7 @@ class SearchSettings(Analysis):
     """The metric to model. By default the experiment's main one."""
     features: dict[str, WrittenFeature] = {}
     """Expressions of the factors, by name. A list holds alternatives: an expression, several by
-    name, or `null` for none. With no features, products and ratios of the factors are searched."""
+    name, or `null` for none. With no features, products of the factors' powers are searched."""
     lustre: Lustre | None = None
     """Adds the features of Lustre's write path, for this many `servers` and `targets`."""
     loss: Literal["relative", "squared"] = "relative"

@@ -10,10 +10,14 @@ from varimap.analyses.model_search.fitting import NESTED, UNTRAINED, Fit
 from varimap.analyses.model_search.model import FormulaModel
 from varimap.analyses.result import Result
 from varimap.analyses.wording import spoken
-from varimap.models.search.space import CONSTANT, TRANSFORMS, term_of
+from varimap.models.search.costs import Costs
 
 LONG_SECONDS = 5
 ALL, LONG = "all", f"{LONG_SECONDS} s or more"
+_BENDS = (
+    " In (a**k + b**k)**(1/k), the larger of a and b prevails, as a bottleneck does; "
+    "with a negative k, the smaller."
+)
 SHARES = dict.fromkeys(("median_error", "within_20", "within_30", "coverage"), "%")
 
 
@@ -60,7 +64,8 @@ def add_tables(result: Result, fit: Fit) -> None:
         by_category(_models(model)),
         f"Formulas for the mean {spoken(model.formulas.metric)}, in base units. `local` is the "
         "best with the fewest features, and `original` has the best's features, untransformed."
-        + ("" if features.are_costs else f" {'; '.join(legend)}."),
+        + (f" {'; '.join(legend)}." if legend else "")
+        + _BENDS * bool("sharpness" in terms and (terms["sharpness"] != 1).any()),
     )
     caption = "Errors on configurations that neither the fit nor the choice of model saw."
     if model.settings.test is None and (tested["test"] == UNTRAINED).any():
@@ -95,13 +100,13 @@ def _models(model: FormulaModel) -> Iterator[dict[str, Any]]:
 
 
 def _terms(model: FormulaModel) -> Iterator[dict[str, Any]]:
-    features = list(model.features.meanings.items())
     for number, group in enumerate(model.formulas.groups):
         for name, each in group.models.items():
-            for column, coefficient in zip(each.columns, each.coefficients, strict=True):
-                (feature, meaning), transform = ("constant", "1"), "1"
-                if column != CONSTANT:
-                    index, form = term_of(column)
-                    (feature, meaning), transform = features[index], TRANSFORMS[form]
-                term = {"feature": feature, "meaning": meaning, "transform": transform}
-                yield {"group": number, "model": name, **term, "coefficient": coefficient}
+            own = {"sharpness": each.sharpness} if isinstance(each, Costs) else {}
+            for term, weight in zip(model.terms(each), each.coefficients, strict=True):
+                what = {
+                    "feature": term.feature,
+                    "meaning": term.meaning,
+                    "transform": term.transform,
+                }
+                yield {"group": number, "model": name, **what, "coefficient": weight, **own}

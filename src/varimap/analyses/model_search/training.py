@@ -11,20 +11,21 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.model_search.features import Features, Products
 from varimap.analyses.wording import listed
 from varimap.counting import counted
-from varimap.models.search.intervals import Flags, Widths, calibrated
-from varimap.models.search.search import Loss, Model, Search
-from varimap.models.search.space import TRANSFORMS, Floats, Space, column_of, transformed
-
-_MOST_COSTS = 5
-_LOG = TRANSFORMS.index("log")
+from varimap.models.search.cost_search import CostSearch
+from varimap.models.search.costs import Costs
+from varimap.models.search.intervals import Flags, Widths, calibrated, smaller_parts
+from varimap.models.search.search import FOLDS, Loss, Model, Search, is_enumerated
+from varimap.models.search.space import TRANSFORMS, Floats, Space, column_of
 
 
 class Trained(NamedTuple):
-    models: dict[str, Model]
+    models: dict[str, Model | Costs]
+    rivals: list[Costs]
     widths: Widths
     nested: dict[str, Floats]
     """Each model's predictions of the training samples, by nested cross-validation."""
-    space: Space
+    space: int
+    enumerated: bool
 
 
 @dataclass
@@ -33,14 +34,17 @@ class Samples:
 
     points: pd.DataFrame
     y: Floats
+    noise: Floats
+    """The variance of each mean's relative error. NaN for a single run."""
     places: Floats
     features: Features
+    columns: Floats
+    usable: Flags
+    """The columns that are defined wherever the model will be asked."""
     loss: Loss
     seed: int
-
-    def __post_init__(self) -> None:
-        self.values = self.features.values(self.points)
-        self.columns = transformed(self.values)
+    is_rate: bool
+    scale: str | None
 
     @property
     def needed(self) -> int:
@@ -48,49 +52,54 @@ class Samples:
         return 2 * (1 + max(1, sum(max(map(len, stage)) for stage in self.features.stages)))
 
     def trained(self, rows: Flags) -> Trained:
-        search = self._search(rows)
-        if search is None:
+        if rows.sum() < self.needed:
             raise NotEnoughData(
                 f"A search with these features needs {self.needed} configurations or more to "
                 f"train on, and has {rows.sum():,}."
             )
+        # A backtest has no cross-validation, so it can do with one sample fewer.
+        backtests = [
+            (factor, part)
+            for factor, place in enumerate(self.places[rows].T)
+            for part in smaller_parts(place)
+            if part.sum() >= self.needed - 1
+        ]
+        search = self._of_costs if isinstance(self.features, Products) else self._of_features
+        return search(rows, backtests)
 
-        def retrained(fewer: Flags) -> Floats | None:
-            part = rows.copy()
-            part[rows] = fewer
-            again = self._search(part, spare=1)
-            return again.best().predict(self.columns[rows]) if again else None
-
+    def _of_features(self, rows: Flags, backtests: list[tuple[int, Flags]]) -> Trained:
+        space = Space.of_alternatives(self.features.stages, self.usable)
+        columns, y = self.columns[rows], self.y[rows]
+        search = Search(space, columns, y, self.loss, self.seed)
         nested = search.nested_predictions()
-        widths = calibrated(self.y[rows], nested["best"], self.places[rows], retrained)
-        return Trained(search.three_models(), widths, nested, search.space)
+        again = (Search(space, columns[p], y[p], self.loss, self.seed) for _, p in backtests)
+        predictions = [each.best().predict(columns) for each in again]
+        widths = calibrated(y, nested["best"], self.places[rows], backtests, predictions)
+        return Trained(
+            {**search.three_models()}, [], widths, nested, space.size, is_enumerated(space)
+        )
 
-    def _search(self, rows: Flags, spare: int = 0) -> Search | None:
-        """None if the rows are too few. Without cross-validation it needs `spare` fewer."""
-        count, usable = int(rows.sum()), np.asarray(np.isfinite(self.columns).all(axis=0))
-        if count < self.needed - spare:
-            return None
-        if isinstance(self.features, Products):
-            X = self.points[self.features.reads].to_numpy(dtype=float)[rows]
-            for feature, law in enumerate(self.features.laws):
-                first, end = column_of(feature, 0), column_of(feature + 1, 0)
-                least, involved = self.values[:, feature].min(), np.any(law, axis=0)
-                # A cost must stay positive when extrapolated, and a falling logarithm would not.
-                if min(law.powers) < 0 or least < 1:
-                    usable[column_of(feature, _LOG)] = False
-                if feature >= self.features.plain:
-                    usable[first + (least >= 0) : end] = False
-                if involved[np.ptp(X, axis=0) == 0].any():
-                    usable[first:end] = False
-            terms = int(np.clip(count // 3, 1, _MOST_COSTS))
-            space = Space.of_costs(usable, terms, dear_from=column_of(self.features.plain, 0))
-        else:
-            space = Space.of_alternatives(self.features.stages, usable)
-        return Search(space, self.columns[rows], self.y[rows], self.loss, self.seed)
+    def _of_costs(self, rows: Flags, backtests: list[tuple[int, Flags]]) -> Trained:
+        X, y, reads = self.columns[rows], self.y[rows], self.features.reads
+        fold = np.random.default_rng(self.seed).permutation(len(y)) % FOLDS
+        folds = [fold != number for number in range(fold.max() + 1)]
+        subsets = np.array([fold >= 0, *folds, *(part for _, part in backtests)])
+        scale = reads.index(self.scale) if self.scale in reads else None
+        search = CostSearch(
+            X, y, self.noise[rows], subsets, self.loss, is_rate=self.is_rate, scale=scale
+        )
+        models = search.three_models(0)
+        nested = {name: np.empty(len(y)) for name in models}
+        for subset, seen in enumerate(folds, start=1):
+            for name, model in search.three_models(subset).items():
+                nested[name][~seen] = model.predict(X[~seen])
+        predictions = [search.best(i).predict(X) for i in range(1 + len(folds), len(subsets))]
+        widths = calibrated(y, nested["best"], self.places[rows], backtests, predictions)
+        return Trained({**models}, search.rivals(), widths, nested, search.tried, False)
 
     def feature_warnings(self, rows: Flags) -> Iterator[str]:
         """Given features that are undefined, constant or collinear, each as a sentence."""
-        if self.features.are_costs:
+        if isinstance(self.features, Products):
             return
         names = list(self.features.meanings)
         for feature, name in enumerate(names):
@@ -100,7 +109,7 @@ class Samples:
                 lost = "fractional powers and logarithm are" if undefined[:, -1].any() else "log is"
                 sign = "negative" if undefined[:, -1].any() else "zero"
                 yield f"The feature '{name}' is {sign}{at}, so its {lost} undefined and not tried."
-        values = self.values[rows]
+        values = self.columns[rows, column_of(0, 0) :: len(TRANSFORMS)]
         flat = np.ptp(values, axis=0) <= 1e-12 * np.abs(values).max(axis=0)
         for name in np.array(names)[flat]:
             yield f"The feature '{name}' is the same in all the training data, so it is left out."

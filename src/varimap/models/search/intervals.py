@@ -7,7 +7,7 @@ factor's largest values, and asked to predict them.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,10 +36,13 @@ class Widths:
         outside = np.maximum(np.array(self.low) - places, places - np.array(self.high))
         return np.asarray(np.where(outside > 1e-9, outside, 0))
 
-    def around(self, predictions: Floats, places: Floats) -> tuple[Floats, Floats]:
-        far = (self.distances(places) * self.growth) ** 2
-        ratio = np.exp(np.sqrt(self.base**2 + far.sum(axis=1)).clip(max=50))
-        return predictions / ratio, predictions * ratio
+    def around(self, predictions: Floats, places: Floats, span: Floats | None = None) -> Floats:
+        """Rows of lower and upper bounds. They take in `span`, which has the same form."""
+        far, sides = (self.distances(places) * self.growth) ** 2, np.array([[-1], [1]])
+        reach = np.sqrt(self.base**2 + far.sum(axis=1))
+        if span is not None:
+            reach = np.hypot(reach, np.log(span / predictions))
+        return np.asarray(predictions * np.exp(sides * reach.clip(max=50)))
 
     def widened(self, errors: Floats, places: Floats) -> "Widths":
         """With the growth raised, if need be, until it covers a test's logarithmic errors."""
@@ -64,16 +67,20 @@ def smaller_parts(place: Floats) -> Iterator[Flags]:
 
 
 def calibrated(
-    y: Floats, nested: Floats, places: Floats, retrained: Callable[[Flags], Floats | None]
+    y: Floats,
+    nested: Floats,
+    places: Floats,
+    backtests: list[tuple[int, Flags]],
+    predictions: list[Floats],
 ) -> Widths:
-    """`retrained(rows)` predicts every sample from those rows alone, unless they are too few."""
+    """A backtest is a factor and one of its `smaller_parts`, from which every y was predicted."""
     base = conformal_quantile(np.abs(np.log(nested / y)), LEVEL)
     growth = []
-    for place in places.T:
+    for factor, place in enumerate(places.T):
         needed = []
-        for rows in smaller_parts(place):
-            if (predictions := retrained(rows)) is not None:
-                errors = np.log(predictions[~rows] / y[~rows])
+        for (own, rows), predicted in zip(backtests, predictions, strict=True):
+            if own == factor:
+                errors = np.log(predicted[~rows] / y[~rows])
                 beyond = np.sqrt(np.maximum(errors**2 - base**2, 0))
                 needed.append(beyond / (place[~rows] - place[rows].max()))
         found = conformal_quantile(np.concatenate(needed), LEVEL) if needed else UNTESTED_GROWTH

@@ -13,21 +13,14 @@ from varimap.models.search.space import CONSTANT, NONE, Floats, Models
 
 _ALIASED = 1e-11
 """A column is left out if those before it explain all but this share of its sum of squares."""
-_WELL_POSED, _ROUNDING = 1e-7, 1e-6
-"""If every column keeps the first share, a model's squared error is right to within the second."""
 
 
 class Folds:
-    """The samples' columns, standardised, since raw ones reach condition numbers of 1e11.
+    """The samples' columns, standardised, since raw ones reach condition numbers of 1e11."""
 
-    Centring is harmless only where every model has the constant.
-    """
-
-    def __init__(
-        self, columns: Floats, y: Floats, weights: Floats, fold: NDArray[np.intp], *, centre: bool
-    ) -> None:
+    def __init__(self, columns: Floats, y: Floats, weights: Floats, fold: NDArray[np.intp]) -> None:
         both = np.column_stack([np.where(np.isfinite(columns), columns, 0), y])
-        self.shift = np.average(both, axis=0, weights=weights) * centre
+        self.shift = np.average(both, axis=0, weights=weights)
         self.shift[CONSTANT] = 0
         weighted = (both - self.shift) * np.sqrt(weights)[:, None]
         size = np.linalg.norm(weighted, axis=0)
@@ -37,34 +30,24 @@ class Folds:
         self.fold = fold
         parts = (self.standard[fold == k] for k in range(fold.max() + 1))
         self.grams = np.array([part.T @ part for part in parts])
-        self._sums: dict[int | None, tuple[Floats, Floats, Floats]] = {}
+        self._sums: dict[int | None, tuple[Floats, Floats]] = {}
 
-    def scores(self, models: Models, *, without: int | None = None, costs: bool = False) -> Floats:
+    def scores(self, models: Models, *, without: int | None = None) -> Floats:
         """Each model's weighted squared error on validation rows, as a share of y's.
 
-        The fold `without` is never looked at. With `costs`, a negative coefficient scores inf.
+        The fold `without` is never looked at.
         """
-        others, held, _ = self._summed(without)
-        scores: Floats = _scores(others, held, np.ascontiguousarray(models), costs)
+        others, held = self._summed(without)
+        scores: Floats = _scores(others, held, np.ascontiguousarray(models))
         return scores
 
-    def lower_bounds(self, models: Models, penalties: Floats, without: int | None) -> Floats:
-        """At most `scores` times the `penalties` of each model's columns, for a tenth of the work.
-
-        A fit to all rows errs no more on any fold than a fit to the other folds does, so its
-        squared error is such a bound.
-        """
-        whole = self._summed(without)[2]
-        bounds: Floats = _lower_bounds(whole, np.ascontiguousarray(models), penalties)
-        return bounds
-
-    def _summed(self, without: int | None) -> tuple[Floats, Floats, Floats]:
-        """The Gram matrices of each fold's training rows, of its own rows, and of all rows."""
+    def _summed(self, without: int | None) -> tuple[Floats, Floats]:
+        """The Gram matrices of each fold's training rows, and of its own rows."""
         if without not in self._sums:
             held = self.grams if without is None else np.delete(self.grams, without, axis=0)
             # Subtracting a fold from the total would lose digits where that fold dominates it.
             others = np.tensordot(1 - np.eye(len(held)), held, axes=1)
-            self._sums = {without: (others, held, others[0] + held[0])}
+            self._sums = {without: (others, held)}
         return self._sums[without]
 
     def mean_error(self, scores: Floats) -> Floats:
@@ -114,35 +97,7 @@ def _next_row(
 
 
 @njit(cache=True, error_model="numpy")
-def _lower_bounds(G: Floats, models: Models, penalties: Floats) -> Floats:
-    """Zero or less for a model whose columns are so nearly dependent that rounding could matter."""
-    count, width = models.shape
-    bounds = np.empty(count)
-    lower, inverse, forward = np.empty((width, width)), np.empty(width), np.empty(width)
-    active, before = np.empty(width, np.int64), np.zeros(width + 1, np.int64)
-    errors, products = np.full(width + 1, G[-1, -1] - _ROUNDING), np.ones(width + 1)
-    for m in range(count):
-        start = 0
-        while m and start < width and models[m, start] == models[m - 1, start]:
-            start += 1
-        n, error, product = before[start], errors[start], products[start]
-        for position in range(start, width):
-            c = models[m, position]
-            if c != NONE and error > 0:
-                pivot, z = _next_row(G, c, n, active, lower, inverse, forward)
-                if pivot > _WELL_POSED * G[c, c]:
-                    inverse[n] = 1 / np.sqrt(pivot)
-                    forward[n], active[n] = z * inverse[n], c
-                    n, error, product = n + 1, error - forward[n] ** 2, product * penalties[c]
-                else:
-                    error = 0.0
-            before[position + 1], errors[position + 1], products[position + 1] = n, error, product
-        bounds[m] = error * product
-    return bounds
-
-
-@njit(cache=True, error_model="numpy")
-def _scores(training: Floats, validation: Floats, models: Models, costs: bool) -> Floats:
+def _scores(training: Floats, validation: Floats, models: Models) -> Floats:
     """Row i of a Cholesky factor depends only on the first i columns, so neighbours share rows."""
     count, width = models.shape
     y = training.shape[1] - 1
@@ -151,14 +106,12 @@ def _scores(training: Floats, validation: Floats, models: Models, costs: bool) -
     forward, b = np.empty(width), np.empty(width)
     active, before = np.empty(width, np.int64), np.zeros(width + 1, np.int64)
     for fold in range(len(training)):
-        G, H, last = training[fold], validation[fold], -1
+        G, H = training[fold], validation[fold]
         for m in range(count):
-            if scores[m] == np.inf:
-                continue
             start = 0
-            while last >= 0 and start < width and models[m, start] == models[last, start]:
+            while m and start < width and models[m, start] == models[m - 1, start]:
                 start += 1
-            n, last = before[start], m
+            n = before[start]
             for position in range(start, width):
                 c = models[m, position]
                 if c != NONE:
@@ -176,8 +129,5 @@ def _scores(training: Floats, validation: Floats, models: Models, costs: bool) -
                     across += H[active[i], active[j]] * b[j]
                 b[i] = entry * inverse[i]
                 error += b[i] * (2 * across + b[i] * H[active[i], active[i]])
-                if costs and b[i] < 0:
-                    error = np.inf
-                    break
             scores[m] += max(error, 0.0)
     return scores

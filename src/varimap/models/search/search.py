@@ -14,10 +14,6 @@ FOLDS = 10
 MOST_ENUMERATED = 1_000_000
 _MOST_IN_A_STEP = 40_000
 _TIE = 1e-13
-_TOLL, _CHANCE = 0.05, 8
-"""One more cost must lower the squared error by this share, and by `_CHANCE` / samples."""
-_DEAR = 1.5
-"""A dear cost must beat the others by this ratio as well."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Model:
 
 
 def is_enumerated(space: Space) -> bool:
-    return space.combinations <= MOST_ENUMERATED
+    return space.size <= MOST_ENUMERATED
 
 
 class Search:
@@ -48,11 +44,8 @@ class Search:
         self.space, self.columns, self.y = space, columns, y
         weights = (y.min() / y) ** 2 if loss == "relative" else np.ones(len(y))
         fold = np.random.default_rng(seed).permutation(len(y)) % FOLDS
-        self.folds = Folds(columns, y, weights, fold, centre=not space.costs)
+        self.folds = Folds(columns, y, weights, fold)
         self._all = space.models() if is_enumerated(space) else None
-        self._toll = 1 + max(_TOLL, _CHANCE / len(y)) if space.costs else 1.0
-        is_dear = np.arange(columns.shape[1]) >= space.dear_from
-        self._penalties = np.where(is_dear, self._toll * _DEAR, self._toll)
 
     def three_models(self, without: int | None = None) -> dict[str, Model]:
         """As in the paper's Table 7, chosen and fitted with no sight of the fold `without`.
@@ -91,23 +84,17 @@ class Search:
             return self._best_of(self._all, without)[0]
         if is_enumerated(space):
             return self._best_of(space.models(), without)[0]
-        # A costly feature can lead the greedy search away from a better model without it. So search
-        # both with and without.
-        ends = (self._climb(each, without) for each in space.without_and_with_dear())
-        return min(ends, key=lambda end: end[1])[0]
+        return self._climb(space, without)
 
     def _best_of(self, models: Models, without: int | None) -> tuple[Models, float]:
         """Of models that score alike, the first with the fewest terms."""
-        scores = self.folds.scores(models, without=without, costs=self.space.costs) + _TIE
+        scores = self.folds.scores(models, without=without) + _TIE
         terms = (models != NONE).sum(axis=1)
-        if self.space.costs:
-            dear = (models >= self.space.dear_from).sum(axis=1)
-            scores = np.where(terms, scores * self._toll**terms * _DEAR**dear, np.inf)
         near = np.flatnonzero(scores <= scores.min() * (1 + 1e-9) + _TIE)
         index = near[terms[near].argmin()]
         return models[index], float(scores[index])
 
-    def _climb(self, space: Space, without: int | None) -> tuple[Models, float]:
+    def _climb(self, space: Space, without: int | None) -> Models:
         """Steepest descent: change one slot, or where that no longer helps, two."""
         edges = np.cumsum([slot.shape[1] for slot in space.slots])[:-1]
         model, score = np.concatenate([slot[0] for slot in space.slots]), np.inf
@@ -120,26 +107,17 @@ class Search:
         ]
 
         def neighbours(moves: Sequence[tuple[int, ...]]) -> Iterator[Models]:
-            held, seen = np.split(model[None, :], edges, axis=1), set()
+            held = np.split(model[None, :], edges, axis=1)
             for free in moves:
-                # Slots that offer the same choices and hold the same one give the same move, which
-                # is tried once.
-                kind = frozenset((id(space.slots[i]), held[i].tobytes()) for i in free)
-                if kind not in seen:
-                    seen.add(kind)
-                    slots = (space.slots[i] if i in free else held[i] for i in indices)
-                    yield replace(space, slots=tuple(slots)).models()
+                slots = (space.slots[i] if i in free else held[i] for i in indices)
+                yield replace(space, slots=tuple(slots)).models()
 
         while True:
             for moves in (singles, pairs):
-                hopeful = (
-                    each[self.folds.lower_bounds(each, self._penalties, without) <= score]
-                    for each in neighbours(moves)
-                )
-                steps = (self._best_of(models, without) for models in hopeful if len(models))
+                steps = (self._best_of(models, without) for models in neighbours(moves))
                 found, its_score = min(steps, key=lambda step: step[1], default=(model, score))
                 if its_score < score * (1 - 1e-9):
                     model, score = found, its_score
                     break
             else:
-                return model, score
+                return model
