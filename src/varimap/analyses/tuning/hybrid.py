@@ -10,10 +10,10 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.tuning.black_box import BlackBox
 from varimap.analyses.tuning.hybrid_inputs import metric_of, writes_of
 from varimap.analyses.tuning.problem import Problem
-from varimap.analyses.tuning.searching import BOUNDS, term_data
+from varimap.analyses.tuning.searching import BOUNDS, term_data, unsearched
 from varimap.analyses.tuning.settings import BLACK_BOX
 from varimap.analyses.wording import listed
-from varimap.models.collective.two_phase import CACHE_TERMS, PHASES, TERMS, calls, phase_times
+from varimap.models.collective.two_phase import PHASES, TERMS, calls, phase_times
 from varimap.models.learning.choice import with_noise
 from varimap.models.learning.search import LEVEL, Data, Pick, Surrogate, conformal_interval
 from varimap.models.maps.conformal import conformal_quantile
@@ -37,9 +37,8 @@ class HybridModel:
         return self._fitted(self._data)
 
     def _fitted(self, data: Mapping[str, Data]) -> dict[str, Surrogate]:
-        picks = {**self._picks, **dict.fromkeys(CACHE_TERMS, self._picks["full_round"])}
         return {
-            term: Surrogate(each, picks[term], self.problem.seed)
+            term: Surrogate(each, self._picks.get(term) or unsearched(each), self.problem.seed)
             for term, each in data.items()
             if len(each.y)
         }

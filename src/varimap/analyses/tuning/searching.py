@@ -10,7 +10,7 @@ import pandas as pd
 from varimap.analyses.model import State
 from varimap.analyses.tuning.problem import Problem
 from varimap.analyses.tuning.settings import BLACK_BOX
-from varimap.models.learning.search import Data, Pick, Search
+from varimap.models.learning.search import AUTO, Data, Pick, Search
 from varimap.models.maps.scales import Floats
 from varimap.models.stats.groups import ratio
 
@@ -42,8 +42,8 @@ class LearnerSearch:
 
     @classmethod
     def of(cls, term: str, data: Data, learners: Sequence[str], seed: int) -> Self:
-        if len(data.y) < LEAST_TO_SEARCH:  # too few to cross-validate, so the nearest is looked up
-            return cls(Pick("nearest", 1, 1), pd.DataFrame(), pd.DataFrame())
+        if len(data.y) < LEAST_TO_SEARCH:
+            return cls(unsearched(data), pd.DataFrame(), pd.DataFrame())
         search = Search(data, learners, seed)
         best = search.best()
         scores = pd.DataFrame(
@@ -78,6 +78,11 @@ def search_learners(
         data = problem_data(problem) if term == BLACK_BOX else term_data(term_times[term])
         searches[term] = LearnerSearch.of(term, data, problem.settings.competitors(), problem.seed)
     return searches
+
+
+def unsearched(data: Data) -> Pick:
+    """AutoMap, which sets itself. With too few points for that, the nearest is looked up."""
+    return Pick(AUTO) if len(data.y) >= LEAST_TO_SEARCH else Pick("nearest", 1, 1)
 
 
 def problem_data(problem: Problem) -> Data:
