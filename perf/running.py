@@ -93,7 +93,10 @@ def main():
     seconds, files, start = cost(varimap, 3, 6000)
     ratio = seconds / bare
     report(
-        "one more run, varimap", f"{seconds * 1e3:.2f} ms, {ratio:.2f} x bare", "2 x", ratio <= 2
+        "one more run, varimap",
+        f"{seconds * 1e3:.2f} ms, {ratio:.2f} x bare",
+        "1.5 x",
+        ratio <= 1.5,
     )
     report("files a run, varimap", f"{files:.4f}", "0.1", files < 0.1)
     report("a study of three runs, varimap", f"{start:.1f} s")

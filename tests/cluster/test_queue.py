@@ -71,5 +71,5 @@ def test_a_step_has_all_of_the_jobs_cpus_whatever_the_size_of_a_task(slurm):
         "env",
         *map("=".join, sizes.items()),
     ]
-    assert slurm(*job, *scheduler.step_on("n2", {}), *shown).split() == ["1", "1", "1"]
-    assert slurm(*job, *scheduler.step_on("n2", sizes), *shown).split() == ["2", "1", "1"]
+    assert slurm(*job, *scheduler.step_on(["n2"], {}), *shown).split() == ["1", "1", "1"]
+    assert slurm(*job, *scheduler.step_on(["n2"], sizes), *shown).split() == ["2", "1", "1"]

@@ -31,6 +31,7 @@ def analyse(
     factors: Columns | None = None,
     metrics: Columns | None = None,
     derived: Mapping[str, str] | None = None,
+    signals: str | Sequence[str] | Mapping[str, Any] | None = None,
     seed: int = 0,
     others: Mapping[str, Data | Result] = {},
     **settings: Any,
@@ -38,12 +39,12 @@ def analyse(
     """Run a method on a table. It starts no process and writes no file.
 
     `data` is a DataFrame, or whatever an experiment's `data` takes: a file, folder or archive, a
-    list of them, or the long form. `factors`, `metrics` and `derived` are as in such an experiment,
-    and are not needed for a tool's output or a study's own runs. `method` and `settings` are as in
-    an analysis of a study. `others` has, by name, any further tables or results that the settings
-    name. Bad input raises `InputError`.
+    list of them, or the long form. `factors`, `metrics`, `derived` and `signals` are as in such an
+    experiment, and are not needed for a tool's output or a study's own runs. `method` and
+    `settings` are as in an analysis of a study. `others` has, by name, any further tables or
+    results that the settings name. Bad input raises `InputError`.
     """
-    roles = {"factors": factors, "metrics": metrics, "derived": derived}
+    roles = {"factors": factors, "metrics": metrics, "derived": derived, "signals": signals}
     named = {key: value for key, value in roles.items() if value is not None}
     tables = {} if data is None else {_MAIN: _runs(data, named)}
     upstream = {name: each for name, each in others.items() if isinstance(each, Result)}

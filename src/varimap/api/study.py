@@ -18,6 +18,7 @@ from varimap.run.driver import new_session
 from varimap.run.forecast import Forecast, forecast
 from varimap.run.paths import Paths
 from varimap.study.loading import StudyFile
+from varimap.tables.beside import StoredBeside
 from varimap.tables.runs import Runs
 
 PathLike = str | os.PathLike[str]
@@ -108,6 +109,13 @@ class Study:
         if not self._paths.runs(name).exists():
             raise InputError(f"'{name}' has no runs table yet; run the study")
         return Runs.load(self._paths.runs(name)).as_frame()
+
+    def vitals(self, experiment: str | None = None) -> pd.DataFrame:
+        """What each run used, and what its node did meanwhile. Join it to `runs` by `run`."""
+        vitals = StoredBeside(Path(self.runs(experiment).attrs["folder"])).get("vitals")
+        if vitals is None:
+            raise InputError("its runs have no vitals")
+        return vitals
 
     @property
     def analyses(self) -> list[str]:

@@ -27,21 +27,25 @@ def extract(source: MetricSource, texts: Sequence[str]) -> float:
     for text in texts:
         found: list[object]
         if source.pattern is not None:
-            plain = _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-            found = re.findall(source.pattern, plain, re.MULTILINE)
+            found = re.findall(source.pattern, as_shown(text), re.MULTILINE)
         else:
             found = list(_at_path(text, source.path or ""))
         if found and source.match in ("first", "last"):
-            return _number(found[0 if source.match == "first" else -1], source.unit)
+            return as_number(found[0 if source.match == "first" else -1], source.unit)
         if found:
-            return _CHOICES[source.match]([_number(value, source.unit) for value in found])
+            return _CHOICES[source.match]([as_number(value, source.unit) for value in found])
     place = source.file or "the output"
     if source.pattern is not None:
         raise ValueError(f"the pattern '{source.pattern}' matches nothing in {place}")
     raise ValueError(f"{place} has no JSON with '{source.path}'")
 
 
-def _number(found: object, unit: str) -> float:
+def as_shown(text: str) -> str:
+    """Without colours, and with one kind of line ending."""
+    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def as_number(found: object, unit: str) -> float:
     base, size = to_base(unit)
     # `(\S+)` also takes what ends the number in a sentence. Fortran writes 1.5D-3.
     text = str(found).strip().rstrip(",;)").removesuffix(".")

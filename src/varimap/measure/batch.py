@@ -37,6 +37,9 @@ class Task:
     expected_seconds: float | None = None
     rate: int = 1
     """What a second of it takes from the batch's `allowance`."""
+    remedied: bool = False
+    turn: str | None = None
+    """What it is set up as, if not as its own configuration: a remedy's halves share a set-up."""
 
 
 @dataclass
@@ -50,6 +53,8 @@ class Procedure:
     records_mpi: bool = False
     warmup: int = 0
     timeout: float | None = None
+    vitals: Literal["all", "at the ends", "none"] = "all"
+    remedy: dict[str, Any] = field(default_factory=dict)
     hidden: dict[str, str] = field(default_factory=dict)
     """What the profile took from the environment. No record may hold these values."""
     secret: list[str] = field(default_factory=list)

@@ -125,10 +125,9 @@ class EachNode:
 def _ways_to(nodes: list[str], env: Mapping[str, str]) -> list[list[str]]:
     """For each node, what starts a program there with all of the job's cores."""
     if "SLURM_JOB_ID" in env:
-        return [scheduler.step_on(node, env) for node in nodes]
-    unbound = ["--bind-to", "none"] if launchers.mpi_family(env) in launchers.OPEN_MPI else []
-    here = scheduler.this_node(env)
-    return [[] if n == here else ["mpiexec", "-n", "1", "-host", n, *unbound] for n in nodes]
+        return [scheduler.step_on([node], env) for node in nodes]
+    ways, here = launchers.mpiexec_to_each(nodes, env), scheduler.this_node(env)
+    return [[] if node == here else way for node, way in zip(nodes, ways, strict=True)]
 
 
 def _allow_open_files(count: int) -> None:

@@ -73,7 +73,16 @@ class RecordMask:
             masked["files"] = {
                 self.text(name): self._of_file(kept) for name, kept in record["files"].items()
             }
+        if "vitals" in record:
+            masked["vitals"] = self._of_vitals(record["vitals"])
+        if nodes := record.get("node_vitals"):
+            masked["node_vitals"] = {node: self._of_vitals(each) for node, each in nodes.items()}
         return record | masked
+
+    def _of_vitals(self, vitals: Record) -> Record:
+        return (
+            vitals | {"files": [*map(self.text, vitals["files"])]} if "files" in vitals else vitals
+        )
 
     def _of_file(self, kept: str | dict[str, str]) -> str | dict[str, str]:
         if isinstance(kept, str):

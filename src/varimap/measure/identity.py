@@ -15,7 +15,7 @@ from varimap.study.units import Value
 _DEFINING_KEYS = {
     *("benchmark", "command", "options", "derived", "env", "modules", "build", "warmup"),
     *("setup", "teardown", "before_run", "after_run"),
-    *("launcher", "launcher_args", "each_node", "container", "record_mpi"),
+    *("launcher", "launcher_args", "each_node", "container", "record_mpi", "remedy"),
 }
 _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 

@@ -98,6 +98,12 @@ def mpiexec(
     return [*words, "-ppn", str(per_node)] if per_node else words
 
 
+def mpiexec_to_each(nodes: Sequence[str], env: Mapping[str, str]) -> list[list[str]]:
+    """For each node, what starts one program there, bound to no core."""
+    unbound = ["--bind-to", "none"] if mpi_family(env) in OPEN_MPI else []
+    return [["mpiexec", "-n", "1", "-host", node, *unbound] for node in nodes]
+
+
 def mpiexec_variables(line: str) -> dict[str, str]:
     """Under a scheduler, Intel MPI ignores the line's placement unless it has these."""
     placed = re.search(r" -(ppn|machinefile) ", line)

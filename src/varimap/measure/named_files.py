@@ -34,6 +34,13 @@ def is_of_the_node(path: str) -> bool:
     return bool(_OF_THE_NODE.match(path))
 
 
+def inputs_named(command: str, folder: str, env: Mapping[str, str]) -> list[str]:
+    """The labels of the existing files that a command names and does not write."""
+    named = list(Finder(folder, env, {}).in_line(command))
+    written = {each.path for each in named if each.written}
+    return list({e.label: None for e in named if e.path not in written and version(e.path)})
+
+
 class Finder:
     def __init__(self, folder: str, env: Mapping[str, str], own: Mapping[str, str]) -> None:
         """`own` is the study's `env`, which may name another file at each level."""

@@ -13,13 +13,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from varimap.measure import containers, launchers, mpi_recording, scheduler
+from varimap.measure import containers, launchers, mpi_recording, remedies, scheduler
 from varimap.measure.batch import Procedure, Task
 from varimap.measure.environment import Environments, with_variables
 from varimap.measure.fingerprints import MADE, Fingerprints, InputWatch
 from varimap.measure.hiding import Mask
 from varimap.measure.journal import Record
 from varimap.measure.process import OUTPUT_LIMIT, Outcome, Supervisor
+from varimap.measure.vitals.other_nodes import OtherNodes
+from varimap.measure.vitals.watch import Watch
 
 _FAILED_FOLDERS_KEPT = 3
 _OF_THE_RUN = ("VARIMAP_RUN", "VARIMAP_BLOCK", "VARIMAP_REPLICATE")
@@ -42,6 +44,10 @@ class NodeRunner:
         self._deadline: float | None = None
         self._complaints: list[str] = []
         self._host_files: dict[tuple[int, ...], IO[str]] = {}
+        self._watch = None
+        if procedure.vitals != "none":
+            self._watch = Watch.here(launched=procedure.mpi, looks=procedure.vitals == "all")
+        self._other_nodes: OtherNodes | None = None
 
     def perform(
         self, task: Task, variables: dict[str, str], seconds_left: float | None
@@ -64,7 +70,12 @@ class NodeRunner:
         return [record]
 
     def close(self) -> None:
-        """Tear down whatever is set up."""
+        self._tear_down()
+        for helper in (self._watch, self._other_nodes):
+            if helper:
+                helper.close()
+
+    def _tear_down(self) -> None:
         if self._current is not None:
             (task, env), self._current = self._current, None
             self._clean_up("teardown", task, env, self.procedure.study_folder)
@@ -86,21 +97,22 @@ class NodeRunner:
 
     def _take_turn(self, task: Task, env: dict[str, str]) -> Record | None:
         """Set up and warm up where that is due. Gives the record of a failure."""
-        if self._current is not None and self._current[0].configuration == task.configuration:
+        turn = task.turn or task.configuration
+        if self._current and turn == (self._current[0].turn or self._current[0].configuration):
             return None
-        self.close()
+        self._tear_down()
         self._current = (task, env)
         failure = self._hook("setup", task, env, self.procedure.study_folder)
-        due = "setup" in task.hooks or task.configuration not in self._warm
+        due = "setup" in task.hooks or turn not in self._warm
         for _ in range(self.procedure.warmup if due and not failure else 0):
             record = self._run(task, env | {"VARIMAP_RUN": f"warmup-{os.urandom(6).hex()}"})
             if record["status"] != "ok":
                 failure = record | {"reason": f"warm-up: {record['reason']}", "seconds": None}
                 break
         if failure:
-            self.close()
+            self._tear_down()
         else:
-            self._warm.add(task.configuration)
+            self._warm.add(turn)
         return failure
 
     def _run(self, task: Task, env: dict[str, str]) -> Record:
@@ -109,22 +121,36 @@ class NodeRunner:
             of_the_run = {name: env[name] for name in _OF_THE_RUN if name in env}
             env = env | containers.passing(of_the_run, env, evaluated=False)
         with self._folder(task, env["VARIMAP_RUN"], record) as cwd:
-            if failure := self._hook("before_run", task, env, cwd, record):
+            failure = self._hook("before_run", task, env, cwd, record)
+            if failure := failure or self._hook("remedy", task, env, cwd):
                 record |= failure
             else:
                 before = {name: _backdated(Path(cwd, name)) for name in task.keep}
                 self._inputs.after_hooks()
                 search_path = env.get("PATH", os.defpath)
                 record["programs"] = self._fingerprints.of_programs(task.programs, search_path)
-                outcome = self.supervisor.run(task.command, env, cwd, self._limit())
+                record |= self._watched(task, env, cwd)
                 self._inputs.after_command()
-                record |= self._described(outcome)
                 if self.procedure.records_mpi:
                     record |= mpi_recording.taken(self.procedure.work_folder, env["VARIMAP_RUN"])
                 if task.keep:
                     record |= _kept_files(Path(cwd), before, record["status"])
             self._clean_up("after_run", task, env, cwd)
         return record
+
+    def _watched(self, task: Task, env: dict[str, str], cwd: str) -> Record:
+        procedure = self.procedure
+        if procedure.mpi and procedure.vitals == "all" and self._watch and not self._other_nodes:
+            self._other_nodes = OtherNodes(env)
+        start = remedies.prepared(procedure.remedy, procedure.study_folder, on=task.remedied)
+        if self._other_nodes:
+            self._other_nodes.begin(env["VARIMAP_RUN"])
+        outcome = self.supervisor.run(task.command, env, cwd, self._limit(), self._watch, start)
+        record = self._described(outcome)
+        if self._other_nodes and (nodes := self._other_nodes.end()):
+            here = {scheduler.this_node(env): outcome.vitals} if "ranks" in outcome.vitals else {}
+            return record | {"node_vitals": here | nodes}
+        return record | {"vitals": outcome.vitals} if outcome.vitals else record
 
     @contextmanager
     def _folder(self, task: Task, run: str, record: Record) -> Iterator[str]:

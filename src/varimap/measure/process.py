@@ -7,13 +7,16 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from types import FrameType
-from typing import Literal, Self
+from typing import Any, Literal, Self, cast
 
 from varimap.measure import shell
 from varimap.measure.process_table import descendants, just_started
+from varimap.measure.remedies import Start
+from varimap.measure.vitals.watch import Watch
 
 OUTPUT_LIMIT = 64 * 2**20
 _KEPT_PAST_LIMIT = 2**20
@@ -37,6 +40,7 @@ class Outcome:
     stderr: str
     unfinished: str | None = None
     """The program that it started in the background and did not wait for."""
+    vitals: dict[str, Any] = field(default_factory=dict)
 
     @property
     def complaint_of_unfinished(self) -> str:
@@ -51,7 +55,9 @@ def decoded(raw: bytes | bytearray) -> str:
 class Supervisor:
     """Takes over this process's signals while it is open, and runs commands one at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, always_a_shell: bool = False) -> None:
+        """A plain command is started without a shell, whose own start would be timed."""
+        self.always_a_shell = always_a_shell
         self.interrupted = False
 
     def __enter__(self) -> Self:
@@ -89,19 +95,38 @@ class Supervisor:
         with contextlib.suppress(BrokenPipeError):
             os.write(self._watchdog_input, f"{group}\n".encode())
 
-    def run(self, command: str, env: Mapping[str, str], cwd: str, limit: float | None) -> Outcome:
+    def run(
+        self,
+        command: str,
+        env: Mapping[str, str],
+        cwd: str,
+        limit: float | None,
+        watch: Watch | None = None,
+        start: Start = Start(),  # noqa: B008
+    ) -> Outcome:
         """A timed command. Whatever it leaves running in the background is ended."""
+        words = () if self.always_a_shell else shell.plain_words(command)
+        if words and env.get("PWD") != (folder := os.path.abspath(cwd)):  # noqa: PTH100
+            env = {**env, "PWD": folder}
         (out, out_end), (err, err_end) = os.pipe(), os.pipe()
         captured = {out: bytearray(), err: bytearray()}
         try:
-            started, begun = time.time(), time.perf_counter()
             try:
-                child = self._start(command, env, cwd, out_end, err_end)
+                if watch:
+                    watch.prepare()
+                with start.within:
+                    started, begun = time.time(), time.perf_counter()
+                    child = self._start(command, env, cwd, out_end, err_end, words)
             finally:
                 os.close(out_end)
                 os.close(err_end)
-            ending = self._wait(child, captured, limit, interruptible=True)
+            if watch:
+                watch.begin(child.pid, env, start.cpus)
+            ending = self._wait(child, captured, limit, watch, interruptible=True)
             seconds, unfinished = time.perf_counter() - begun, None
+            if watch and ending == "exited":
+                child.returncode = watch.reap(child.pid)
+            vitals = watch.end(seconds, cwd) if watch else {}
             if ending != "exited":
                 _end_tree(child)
             elif child.returncode == 0 and not _runs_beside(command):
@@ -116,7 +141,9 @@ class Supervisor:
             os.close(out)
             os.close(err)
         stdout, stderr = map(decoded, captured.values())
-        return Outcome(ending, child.returncode, started, seconds, stdout, stderr, unfinished)
+        return Outcome(
+            ending, child.returncode, started, seconds, stdout, stderr, unfinished, vitals
+        )
 
     def run_hook(
         self, command: str, env: Mapping[str, str], cwd: str, limit: float | None
@@ -126,7 +153,7 @@ class Supervisor:
             # A tear-down still runs after Ctrl-C: it puts the machine back as it was.
             interruptible, started = not self.interrupted, time.time()
             child = self._start(command, env, cwd, output.fileno(), output.fileno())
-            ending = self._wait(child, {}, limit, interruptible=interruptible)
+            ending = self._wait(child, {}, limit, None, interruptible=interruptible)
             if ending != "exited":
                 _end_tree(child)
             self._watch("")
@@ -135,25 +162,37 @@ class Supervisor:
         return Outcome(ending, child.returncode, started, time.time() - started, "", decoded(tail))
 
     def _start(
-        self, command: str, env: Mapping[str, str], cwd: str, stdout: int, stderr: int
+        self,
+        command: str,
+        env: Mapping[str, str],
+        cwd: str,
+        stdout: int,
+        stderr: int,
+        words: Sequence[str] = (),
     ) -> "subprocess.Popen[bytes]":
-        child = subprocess.Popen(
-            shell.arguments(command),
+        start = partial(
+            subprocess.Popen,
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
-            env=env,
             cwd=cwd,
             start_new_session=True,
         )
+        child: Any = None
+        if words and f"BASH_FUNC_{words[0]}%%" not in env:
+            # Bash runs a script that has no `#!`, and says what is wrong with anything else.
+            with contextlib.suppress(OSError):
+                child = start(words, env=env)
+        child = child or start(shell.arguments(command), env=env)
         self._watch(child.pid)
-        return child
+        return cast("subprocess.Popen[bytes]", child)
 
     def _wait(
         self,
         child: "subprocess.Popen[bytes]",
         captured: dict[int, bytearray],
         limit: float | None,
+        watch: Watch | None,
         *,
         interruptible: bool,
     ) -> Ending:
@@ -161,11 +200,14 @@ class Supervisor:
         poller = select.poll()
         for descriptor in (self._woken, *captured):
             poller.register(descriptor, select.POLLIN)
-        while child.poll() is None:
+        while not (watch.has_exited(child.pid) if watch else child.poll() is not None):
             if self.interrupted and interruptible:
                 return "interrupted"
             if (left := deadline - time.monotonic()) <= 0:
                 return "timeout"
+            if watch and (left := min(left, watch.due - time.monotonic())) <= 0:
+                watch.look()
+                continue
             for descriptor, _ in poller.poll(min(left, 60) * 1000):
                 chunk = os.read(descriptor, 65536)
                 if not chunk:

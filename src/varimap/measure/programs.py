@@ -18,7 +18,7 @@ _WRAPPERS = {
     *("env", "time", "timeout", "nice", "ionice", "chrt", "taskset", "numactl", "stdbuf", "nohup"),
     *("mpirun", "mpiexec", "srun", "aprun", "jsrun", "perf", "likwid-pin", "hwloc-bind"),
 }
-_SHELL_WORDS = {
+SHELL_WORDS = {
     *("for", "while", "until", "if", "case", "cd", ".", ":", "set", "unset", "export", "exit"),
     *("eval", "trap", "ulimit", "umask", "read", "wait", "echo", "printf", "test", "[", "true"),
     *("false", "kill", "pwd", "type", "alias", "hash", "readonly", "times", "source", "[["),
@@ -51,7 +51,7 @@ def on_the_path(command: str) -> list[str]:
         if found["end"]:
             starts, wrapped = True, False
         elif word not in _PREFIXES | {"do", "then", "else"} and not re.match(r"\w+=", found[0]):
-            is_name = re.fullmatch(r"[^\W\d][\w.+-]*", word) and word not in _SHELL_WORDS
+            is_name = re.fullmatch(r"[^\W\d][\w.+-]*", word) and word not in SHELL_WORDS
             names += [word] if is_name and (starts or wrapped) else []
             wrapped |= starts and word.rpartition("/")[2] in _WRAPPERS
             starts = False
@@ -67,7 +67,7 @@ def first_program(command: str) -> str | None:
             continue
         defines_function = command.strip()[found.end() :].lstrip().startswith("(")
         return (
-            None if not word or word in _SHELL_WORDS or word[0] == "-" or defines_function else word
+            None if not word or word in SHELL_WORDS or word[0] == "-" or defines_function else word
         )
     return None
 

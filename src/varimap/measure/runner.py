@@ -209,7 +209,8 @@ class Runner:
         facts |= {label: self._mask.text(answer) for label, answer in answers.items()}
         for image in {task.image for task in self.batch.tasks if task.image}:
             facts[f"image {Path(image).name}"] = f"sha256:{provenance.sha256(image)}"
-        return self.batch.header | {"id": self.id, "started": time.time(), "provenance": facts}
+        own = {"id": self.id, "started": time.time(), "provenance": facts}
+        return self.batch.header | own | {"vitals": procedure.vitals != "none"}
 
 
 def main(batch_path: str, receipt_path: str) -> int:

@@ -37,6 +37,11 @@ def this_node(env: Env) -> str:
     return env.get("SLURMD_NODENAME") or socket.gethostname()
 
 
+def is_same_node(one: str, other: str) -> bool:
+    """A scheduler may list a host with its domain or without."""
+    return one == other or other.startswith(f"{one}.") or one.startswith(f"{other}.")
+
+
 def slurm_settings(env: Env) -> dict[str, str]:
     listing = ask(["scontrol", "show", "config"], env)
     return dict(re.findall(r"^(\w+) *= *(.*)$", listing, re.MULTILINE))
@@ -91,11 +96,18 @@ def slots(env: Env) -> list[str]:
     return [host for host, n in zip(words[::2], words[1::2], strict=False) for _ in range(int(n))]
 
 
-def step_on(node: str, env: Env) -> list[str]:
-    """Starts one process on a node of the allocation, beside whatever else runs there."""
+def step_on(nodes: Sequence[str], env: Env) -> list[str]:
+    """Starts one process on each of these nodes, beside whatever else runs there."""
     # With --overlap and no --cpus-per-task the step has all of the job's cores there.
-    one = ["--nodes=1", "--ntasks=1", "--ntasks-per-node=1", f"--nodelist={node}"]
-    srun = ["srun", *one, "--overlap", "--mpi=none", "--cpu-bind=none"]
+    each = [f"--nodes={len(nodes)}", f"--ntasks={len(nodes)}", "--ntasks-per-node=1"]
+    srun = [
+        "srun",
+        *each,
+        f"--nodelist={','.join(nodes)}",
+        "--overlap",
+        "--mpi=none",
+        "--cpu-bind=none",
+    ]
     # So the sizes are hidden from srun, and given back to what it starts.
     sizes = [name for name in _STEP_SIZES if name in env]
     hidden = [word for name in sizes for word in ("-u", name)]
@@ -106,7 +118,7 @@ def way_in(env: Env) -> list[str]:
     """From the shell of `salloc`, which is on the login node, to the allocation's first node."""
     outside = "SLURM_JOB_ID" in env and "SLURMD_NODENAME" not in env
     nodes = allocated_nodes(env) if outside else []
-    return step_on(nodes[0], env) if nodes else []
+    return step_on(nodes[:1], env) if nodes else []
 
 
 def seconds_left(env: Env) -> float | None:

@@ -3,14 +3,18 @@
 import re
 import shlex
 import shutil
+import subprocess
 from functools import cache, lru_cache
 from typing import Literal
 
 from varimap.errors import InputError
-from varimap.measure.programs import words
+from varimap.measure.programs import SHELL_WORDS, words
 
 _DO_NO_WORK = {"echo", "printf", "disown", "true", ":", "exit", "done", "fi", "}"}
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?P<double>(?:\\.|[^"\\])*)\"""", re.DOTALL)
+_PLAIN = re.compile(
+    r"""\s*(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")*\n?"""
+)
 # What dash runs without complaint, or without ending the command, but not as bash does.
 _BASH_ONLY = re.compile(
     r"""&>|\[\[|(?<!\$)\(\(|\$'|(?<!\$)\{[^\s{}]*(,|\.\.)[^\s{}]*\}|\s==\s|\becho\s+-n?[eE]"""
@@ -30,6 +34,22 @@ def arguments(command: str) -> list[str]:
         # Started in POSIX mode it reads neither .bashrc nor $BASH_ENV, which would be timed.
         return [bash, "--posix", "-c", f"set +o posix\n{command}", "bash"]
     return ["/bin/sh", "-c", command]
+
+
+@lru_cache(maxsize=1024)
+def plain_words(command: str) -> tuple[str, ...]:
+    """The program and its arguments, if a shell would only start it. Otherwise nothing."""
+    if not _PLAIN.fullmatch(command):
+        return ()
+    words = tuple(shlex.split(command))
+    return () if "=" in words[0] or words[0] in _builtins() else words
+
+
+@cache
+def _builtins() -> set[str]:
+    """Bash's own commands and keywords, but for two whose programs do the very same."""
+    listing = subprocess.run(arguments("compgen -bk"), capture_output=True, text=True)
+    return {*listing.stdout.split(), *SHELL_WORDS} - {"true", "false"}
 
 
 def in_image(command: str) -> str:

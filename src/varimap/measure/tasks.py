@@ -20,6 +20,7 @@ from varimap.measure import (
 from varimap.measure.batch import Task
 from varimap.measure.named_files import Finder
 from varimap.measure.workload import HOOKS, Factors, Workload
+from varimap.study.remedy import SWITCH
 from varimap.study.templates import Verbatim
 
 Values = Mapping[str, Any]
@@ -50,6 +51,11 @@ def task_of(workload: Workload, factors: Factors) -> Task:
         container_args=workload.fill("container.args", values),
         provenance=dict(adapter.provenance()) if adapter and not image else {},
     )
+    if experiment.remedy:
+        task.remedied = factors[SWITCH] is True
+        task.turn = identity.configuration_id(workload.recipe, {**factors, SWITCH: False})
+        if task.remedied and experiment.remedy.command:
+            task.hooks["remedy"] = _placed(workload, workload.fill("remedy", values), own_files)
     if workload.mpi and "launcher" not in workload.templates:
         task.env = launchers.mpiexec_variables(values["launcher"]) | task.env
         if launchers.HOSTS in values["launcher"]:

@@ -19,6 +19,7 @@ from varimap.study.experiment import MeasuredExperiment
 from varimap.study.expressions import Expression
 from varimap.study.fields import validated
 from varimap.study.loading import StudyFile
+from varimap.study.remedy import SWITCH
 from varimap.study.templates import Language, Template, Verbatim, as_text
 from varimap.study.units import Value
 
@@ -52,6 +53,8 @@ class Workload:
             name = experiment.benchmark
             self.benchmark = BENCHMARKS.find(name, self.folder) if name else None
         self.has_own_adapter = bool(name and name not in BENCHMARKS.built_in)
+        if experiment.remedy and SWITCH not in self.factors:
+            raise InputError(f"it needs the factor `{SWITCH}: [false, true]`", key="remedy")
         self.derived = derivations(experiment, self.factors)
         self._known = ["study_dir", *site.variables, *self.options, *self.factors, *self.derived]
         self.mpi = (
@@ -83,11 +86,13 @@ class Workload:
             f"metrics.{name}.file": (m.file, "text") for name, m in experiment.metrics.items()
         }
         texts |= {f"options.{name}": (v, "text") for name, v in self.options.items()}
+        if experiment.remedy:
+            texts["remedy"] = (experiment.remedy.command, "shell")
         if experiment.container:
             texts["container.image"] = (experiment.container.image, "text")
             texts["container.args"] = (experiment.container.args, "shell")
         for key, (text, language) in texts.items():
-            launches = key in ("command", *HOOKS) and self.mpi
+            launches = key in ("command", "remedy", *HOOKS) and self.mpi
             if isinstance(text, str):
                 with under(key):
                     known = [*self._known, "launcher"] if launches else self._known
@@ -96,6 +101,8 @@ class Workload:
     @property
     def procedure(self) -> Procedure:
         experiment = self.experiment
+        # A probe of noise would take each look at it for noise.
+        is_sensitive = bool(self.benchmark and self.benchmark.traces)
         return Procedure(
             study_folder=str(self.folder),
             work_folder=str(self.scratch / "work"),
@@ -104,6 +111,8 @@ class Workload:
             records_mpi=bool(experiment.record_mpi),
             warmup=experiment.warmup,
             timeout=experiment.timeout,
+            vitals=("at the ends" if is_sensitive else "all") if experiment.vitals else "none",
+            remedy=experiment.remedy.model_dump(exclude={"command"}) if experiment.remedy else {},
             hidden=self._hidden,
             secret=self._secret,
         )
@@ -153,6 +162,7 @@ class Workload:
     def used_names(self, *, without: str = "") -> set[str]:
         """The names that reach a run other than as a benchmark's setting."""
         used = set(LAYOUT_NAMES if self.mpi else LAYOUT_NAMES[:3])
+        used |= {SWITCH} if self.experiment.remedy else set()
         used = used.union(*(t.names for key, t in self.templates.items() if key != without))
         for name, expression in reversed(self.derived.items()):
             if name in used or (self.benchmark and name in self.benchmark.model_fields):

@@ -51,6 +51,8 @@ class Checker:
                     continue
                 schema, workload = _checked(self.progress(name)), self.progress(name).workload
                 self.schemas[name] = schema.model_copy(update=extent.get(workload.recipe))
+                if monitoring := self.progress(name).monitoring:
+                    self.schemas[name].signals = monitoring.names
                 entry.recipe = workload.recipe
                 entry.builds = bool(experiment.build or workload.compiled)
         written = self.source.study.analyses

@@ -3,20 +3,27 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from varimap.run import sameness, steering, unchanged
+from varimap.run.digests import digest, library
 from varimap.run.progress import ExperimentProgress
 from varimap.run.session import Session
 from varimap.run.staleness import Collected, fingerprint
 from varimap.run.verdict import halts
 from varimap.study.imports import ImportedExperiment
 from varimap.tables import cautions
+from varimap.tables.beside import StoredBeside
 from varimap.tables.failures import write_failures
 from varimap.tables.importing.experiment import import_experiment
+from varimap.tables.ledger import records_of
 from varimap.tables.measured import provenance, runs_table
 from varimap.tables.measured_traces import measured_traces
-from varimap.tables.runs import TableSchema
+from varimap.tables.runs import Runs, TableSchema
+from varimap.tables.series import SERIES, series_table
+from varimap.tables.stored_vitals import collect_vitals
 from varimap.tables.traces import StoredTraces
+from varimap.tables.vitals import OF_NODES, absences
 
 
 def collect(session: Session, name: str) -> None:
@@ -67,7 +74,9 @@ def _collect_measured(progress: ExperimentProgress, collected: Collected) -> Non
     schema = progress.schema.model_copy(
         update={"warnings": warnings, "notes": list(_notes(progress))}
     )
-    runs_table(chosen, progress.columns[0], schema).save(path)
+    runs = _with_what_went_on(runs_table(chosen, progress.columns[0], schema), progress)
+    collected.warnings += [each for each in runs.schema.warnings if each not in warnings]
+    runs.save(path)
     if schema.traces:
         StoredTraces(path).replace(
             measured_traces(chosen, session.paths.journal, progress.workload)
@@ -82,6 +91,36 @@ def _collect_measured(progress: ExperimentProgress, collected: Collected) -> Non
     steady &= not any("$" in each for each in ledger.rows[".marks"].cat.categories)
     if steady and not sameness.changes(progress, due=False):
         unchanged.remember(session, progress.name, progress.present.looked_at)
+
+
+def _with_what_went_on(runs: Runs, progress: ExperimentProgress) -> Runs:
+    """Writes the vitals and the series beside the runs, and joins the signals to them."""
+    session, experiment, chosen = progress.session, progress.experiment, progress.chosen
+    beside, journal = StoredBeside(session.paths.runs(progress.name).parent), session.paths.journal
+    schema = runs.schema.model_copy(deep=True)
+    files = [n for n, file in progress.ledger.files.items() if (file["header"] or {}).get("vitals")]
+    watched = chosen[chosen[".file"].isin(files)]
+    columns = collect_vitals(watched, journal, beside.folder, digest(library("tables")))
+    schema.vitals = bool(columns)
+    if absent := absences(columns):
+        schema.notes.append(
+            f"Not among the vitals, as the machine offers none: {', '.join(absent)}."
+        )
+    for name, metric in experiment.metrics.items():
+        good = chosen[chosen["status"] == "ok"]
+        if metric.vital and len(good) and (empty := int(good[name].isna().sum())):
+            schema.warnings.append(
+                f"'{name}' is empty in {empty:,} of {len(good):,} results: the runs were too short "
+                f"to give `{metric.vital}`, or it was not recorded for them."
+            )
+    beside.path(SERIES).unlink(missing_ok=True)
+    if experiment.series:
+        records = records_of(chosen[chosen["status"] == "ok"], journal)
+        table, faults = series_table(records, experiment.series)
+        table.to_parquet(beside.path(SERIES), index=False)
+        schema.warnings += faults
+    runs = replace(runs, schema=schema)
+    return progress.monitoring.joined(runs, beside.get(OF_NODES)) if progress.monitoring else runs
 
 
 def _notes(progress: ExperimentProgress) -> Iterator[str]:

@@ -9,6 +9,7 @@ from varimap.benchmarks.registry import BENCHMARKS
 from varimap.design.registry import DESIGNS, find_design
 from varimap.errors import under
 from varimap.study.experiment import MeasuredExperiment
+from varimap.study.imports import ImportedExperiment
 from varimap.study.loading import StudyFile
 from varimap.tables.importing.sources import format_digests, source_files
 
@@ -48,10 +49,16 @@ def experiment_digest(source: StudyFile, name: str) -> str:
     else:
         tables = [experiment]
     with under("design.table" if isinstance(experiment, MeasuredExperiment) else ""):
-        parts += [format_digests(table, source.folder) for table in tables]
-        for path in (path for table in tables for path in source_files(table, source.folder)):
-            parts.append([path, path.stat().st_size, path.stat().st_mtime_ns])
+        parts += [_versions(table, source.folder) for table in tables]
+    if experiment.signals and experiment.signals.data:
+        with under("signals"):
+            parts.append(_versions(ImportedExperiment(data=experiment.signals.data), source.folder))
     return digest(*parts)
+
+
+def _versions(table: ImportedExperiment, folder: Path) -> list[object]:
+    files = ([p, p.stat().st_size, p.stat().st_mtime_ns] for p in source_files(table, folder))
+    return [format_digests(table, folder), *files]
 
 
 def alike_experiments(source: StudyFile, name: str) -> list[str]:

@@ -11,6 +11,7 @@ from varimap.design.base import Configuration
 from varimap.design.jobs import Job, make_jobs
 from varimap.design.slots import Missing, Want, missing_slots, slots_of
 from varimap.design.stopping import Decision
+from varimap.errors import under
 from varimap.measure import scheduler
 from varimap.measure.launchers import Shape
 from varimap.run.adaptive_rounds import AdaptiveRounds
@@ -20,6 +21,7 @@ from varimap.run.spending import Spending
 from varimap.study.experiment import MeasuredExperiment
 from varimap.tables.computed import Outcome
 from varimap.tables.editions import Clues, Editions, outputs, sightings
+from varimap.tables.importing.signals import Monitoring
 from varimap.tables.measured import (
     AGE,
     chosen_rows,
@@ -60,6 +62,15 @@ class ExperimentProgress(RecordedRuns):
         # chosen.
         frame, factors = self.choice.columns(self.possible | self.configurations)
         return frame.loc[list(self.configurations)], factors
+
+    @cached_property
+    def monitoring(self) -> Monitoring | None:
+        if not self.experiment.signals:
+            return None
+        with under("signals"):
+            found = Monitoring(self.experiment.signals, self.session.source.folder)
+            found.check_names({*self.schema.factors, *self.schema.metrics})
+        return found
 
     @cached_property
     def present(self) -> Present:

@@ -10,8 +10,11 @@ from varimap.errors import InputError
 from varimap.study.budget import Budget
 from varimap.study.factors import FactorSpec, Single
 from varimap.study.fields import Duration, Names, Section
+from varimap.study.imports import SignalTable
 from varimap.study.metrics import MetricSource
+from varimap.study.remedy import Remedy
 from varimap.study.repeat import Repeat
+from varimap.study.series import SeriesSource
 
 
 def _text(written: object) -> object:
@@ -91,6 +94,14 @@ class MeasuredExperiment(Section):
     """Stop measuring after this much wall time or this many node-hours: `2h`, `50 node-hours`."""
     metrics: dict[str, MetricSource] = {}
     """Numbers to take from each run. `seconds` is always recorded."""
+    series: dict[str, SeriesSource] = {}
+    """Times that each run prints for its iterations or phases, for the `series` analysis."""
+    vitals: bool = True
+    """Record what each run used, and what its node did meanwhile."""
+    signals: SignalTable | None = None
+    """A table of monitoring data, joined to the runs by time and host, for `causes`."""
+    remedy: Remedy | None = None
+    """A remedy to test, in the runs whose factor `remedied` is true. `causes` writes this key."""
     keep: Text | None = None
     """Drop the results for which this expression does not hold, and count them."""
     files: Names = []
@@ -136,6 +147,10 @@ class MeasuredExperiment(Section):
     def _check(self) -> Self:
         if (self.benchmark is None) == (self.command is None):
             raise InputError("give exactly one of `benchmark`, `command` and `data`")
+        if not self.vitals and (name := next((n for n, m in self.metrics.items() if m.vital), "")):
+            raise InputError("`vitals: false` records none", key=f"metrics.{name}.vital")
+        if self.signals and not self.signals.data:
+            raise InputError("measured runs have no such columns; give `data`", key="signals")
         defined: dict[str, str] = {}
         for section in ("options", "factors", "derived", "metrics"):
             for name in getattr(self, section):

@@ -160,14 +160,41 @@ _Factors = dict[str, ImportedFactor | str | None]
 _Metrics = dict[str, ImportedMetric | str | None]
 
 
+_Sources = Annotated[
+    list[Source],
+    Field(min_length=1),
+    BeforeValidator(_listed, json_schema_input_type=str | Source | list[str | Source]),
+]
+
+
+class SignalTable(Section):
+    """What a site's monitoring saw. A list of names is short for `columns`."""
+
+    columns: Names = []
+    """The signals. Without `data` they are columns of the imported runs. With it, by default all
+    its columns of numbers."""
+    data: _Sources | None = None
+    """A table with a row for each sample, named as an experiment's `data` is."""
+    time: str | None = None
+    """Its column that says when. Left out: its only column of dates. Without a zone, UTC."""
+    host: str | None = None
+    """Its column that says on which node. Left out: `host` or `node`, if it has one."""
+
+    @classmethod
+    def long_form(cls, short: Any) -> Any:
+        return {"columns": short}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.data and (self.time or self.host or not self.columns):
+            raise InputError("name the columns, or give a table of monitoring as `data`")
+        return self
+
+
 class ImportedExperiment(Section):
     """Runs measured elsewhere."""
 
-    data: Annotated[
-        list[Source],
-        Field(min_length=1),
-        BeforeValidator(_listed, json_schema_input_type=str | Source | list[str | Source]),
-    ]
+    data: _Sources
     """A file, glob, folder or archive, a long form with `path` or `url`, or a list of these."""
     factors: Annotated[
         dict[str, ImportedFactor] | None,
@@ -179,6 +206,8 @@ class ImportedExperiment(Section):
         BeforeValidator(_by_name, json_schema_input_type=str | list[str | _Metrics] | _Metrics),
     ] = None
     """The columns that were measured, the main one first. A tool's output knows its own."""
+    signals: SignalTable | None = None
+    """Columns that say what else went on during each run, for `causes`; or a table of them."""
     derived: dict[str, str] = Field(default_factory=dict)
     """More columns, each an expression of the others, such as `block: (replicate - 1) // 10`."""
     where: str | None = None

@@ -5,8 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from varimap.errors import InputError
+from varimap.errors import InputError, unknown
 from varimap.study.fields import Metric
+from varimap.study.vitals import VITALS
 
 
 class MetricSource(Metric):
@@ -18,6 +19,8 @@ class MetricSource(Metric):
     """The way to the number in JSON, such as `jobs.0.write.bw`."""
     darshan: str | None = None
     """A figure of the Darshan log that `file` names, such as `bandwidth` or `io_time`."""
+    vital: str | None = None
+    """One of the run's vitals, such as `max_rss`. It has its own unit."""
     expression: str | None = None
     """Computes it from the run's settings and other metrics, which are in base units."""
     file: str | None = None
@@ -31,11 +34,15 @@ class MetricSource(Metric):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        ways = (self.pattern, self.path, self.darshan, self.expression)
+        ways = (self.pattern, self.path, self.darshan, self.vital, self.expression)
         if sum(way is not None for way in ways) != 1:
-            raise InputError("give one of `pattern`, `json`, `darshan` and `expression`")
+            raise InputError("give one of `pattern`, `json`, `darshan`, `vital` and `expression`")
         if self.expression is not None and (others := {"file", "match"} & self.model_fields_set):
             raise InputError("an `expression` reads no output", key=min(others))
+        if self.vital is not None and self.vital not in VITALS:
+            raise InputError(unknown("vital", self.vital, VITALS), key="vital")
+        if self.vital and (others := {"file", "match", "unit"} & self.model_fields_set):
+            raise InputError("a `vital` reads no output, and has its own unit", key=min(others))
         if self.darshan and not self.file:
             raise InputError("name the log, as you do in DARSHAN_LOGFILE", key="file")
         if "*" in (self.file or ""):

@@ -91,6 +91,16 @@ def load_ledger(
     return Ledger(rows, dict(sorted(files.items())))
 
 
+def records_of(rows: pd.DataFrame, journal_folder: Path) -> Iterator[Record]:
+    """The journal's records of these rows of a ledger."""
+    for file, own in rows.groupby(".file", observed=True):
+        wanted = set(own["run"])
+        for record in journal.read(journal_folder / str(file), None, _loads):
+            if isinstance(record, dict) and record.get("run") in wanted:
+                wanted.remove(record["run"])
+                yield record
+
+
 def _parsed(folder: Path, files: Files, workload: Workload) -> tuple[pd.DataFrame, Files]:
     """The rows of what is unread in these files, and what is then known of the files."""
     parser, marks = Parser(workload), RunMarks(workload)

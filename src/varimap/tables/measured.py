@@ -59,6 +59,7 @@ def planned_schema(workload: Workload, factors: Mapping[str, Factor]) -> TableSc
     metrics = declared_metrics(workload)
     schema = TableSchema(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
     schema.result_keys = list(benchmark.keys if benchmark else ())
+    schema.vitals, schema.series = experiment.vitals, list(experiment.series)
     schema.traces = list(benchmark.traces if benchmark else ())
     if experiment.record_mpi:
         schema.traces = list(dict.fromkeys([*schema.traces, INTERVALS, CALLS]))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from varimap.measure import journal
 from varimap.measure.workload import Workload
+from varimap.tables.ledger import records_of
 from varimap.tables.parsing import Parser
 from varimap.tables.traces import Key, as_frame
 
@@ -16,9 +16,6 @@ def measured_traces(
 ) -> Iterator[tuple[Key, pd.DataFrame]]:
     """Those of the good runs among `chosen`, one at a time."""
     parser = Parser(workload)
-    for file, rows in chosen[chosen["status"] == "ok"].groupby(".file"):
-        wanted = set(rows["run"])
-        for record in journal.read(journal_folder / str(file)):
-            if isinstance(record, dict) and record.get("run") in wanted:
-                for kind, recording in parser.recordings(record).items():
-                    yield (kind, record["run"]), as_frame(recording)
+    for record in records_of(chosen[chosen["status"] == "ok"], journal_folder):
+        for kind, recording in parser.recordings(record).items():
+            yield (kind, record["run"]), as_frame(recording)

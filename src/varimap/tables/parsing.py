@@ -19,7 +19,9 @@ from varimap.measure.workload import Workload
 from varimap.study.fields import Metric
 from varimap.study.metrics import MetricSource
 from varimap.study.units import to_base
+from varimap.study.vitals import VITALS
 from varimap.tables.runs import FIXED_COLUMNS
+from varimap.tables.vitals import of_run
 
 ACTUAL = "actual_"
 """Starts the name of a column that holds a setting as it took effect."""
@@ -35,6 +37,8 @@ def declared_metrics(workload: Workload) -> dict[str, Metric]:
     for name, source in workload.experiment.metrics.items():
         with under(f"metrics.{name}.darshan"):
             own[name] = darshan_log.meaning(source.darshan) if source.darshan else source
+        if source.vital:
+            own[name] = Metric(unit=VITALS[source.vital].unit, better=source.better)
     metrics = {name: metric.in_base_units() for name, metric in own.items()}
     return metrics | {"seconds": Metric(unit="s", better="lower")}
 
@@ -128,6 +132,9 @@ def _results(adapter: Benchmark, output: str) -> list[Mapping[str, Any]]:
 
 
 def _measured(source: MetricSource, record: Record, file: str) -> float:
+    if source.vital:
+        # A run that was too short to give it, or older than vitals, still has its other metrics.
+        return float(of_run(record).get(source.vital, math.nan))
     if source.darshan:
         return float(darshan_log.darshan_metrics(_kept_file(record, file))[source.darshan])
     if file:

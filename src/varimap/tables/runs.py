@@ -14,6 +14,7 @@ from varimap import memory
 from varimap.errors import InputError, unknown
 from varimap.study.expressions import Expression
 from varimap.study.fields import Metric
+from varimap.tables.beside import StoredBeside
 from varimap.tables.moments import with_moments
 from varimap.tables.traces import StoredTraces, Traces
 
@@ -66,6 +67,11 @@ class TableSchema(BaseModel):
     """Whether this study makes the runs, rather than importing them."""
     traces: list[str] = []
     """The kinds of trace that its runs give."""
+    vitals: bool = False
+    """Whether its runs have vitals."""
+    series: list[str] = []
+    signals: list[str] = []
+    """The columns that say what else went on during each run."""
     steering: dict[str, Any] = {}
     """Where `repeat` or `design` is adaptive: its `settings` as written, the main `metric`, the
     `keys` among a run's results, and the factors `pooled` to steer."""
@@ -108,6 +114,8 @@ class Runs:
     frame: pd.DataFrame
     schema: TableSchema
     traces: Traces = field(default_factory=dict)
+    beside: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """Any of `vitals`, `node_vitals` and `series`, which `run` joins to the rows."""
 
     def save(self, path: Path) -> None:
         if not isinstance(self.traces, StoredTraces):
@@ -122,6 +130,8 @@ class Runs:
         """For a user. It carries what its columns mean, also through a selection of rows."""
         frame = self.frame.copy(deep=False)
         frame.attrs = {"units": self.schema.units, "varimap": self.schema.model_dump_json()}
+        if isinstance(self.beside, StoredBeside):
+            frame.attrs["folder"] = str(self.beside.folder)
         return frame
 
     @classmethod
@@ -135,7 +145,8 @@ class Runs:
         )
         plain.attrs = {}
         whole = {*schema.factors, *schema.metrics, *FIXED_COLUMNS} <= set(frame.columns)
-        return cls(plain, schema) if whole else None
+        beside = StoredBeside(Path(frame.attrs["folder"])) if "folder" in frame.attrs else {}
+        return cls(plain, schema, beside=beside) if whole else None
 
     @staticmethod
     def is_saved(path: Path) -> bool:
@@ -153,7 +164,7 @@ class Runs:
         del table
         if len(frame) > _MANY_ROWS:
             memory.release()
-        return cls(frame, schema, StoredTraces(path))
+        return cls(frame, schema, StoredTraces(path), StoredBeside(path.resolve().parent))
 
 
 def with_fixed_columns(frame: pd.DataFrame, schema: TableSchema) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """An imported experiment's runs table."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,7 @@ from varimap.tables.computed import Computation
 from varimap.tables.importing import fixed, roles, statuses
 from varimap.tables.importing.parts import Named, Part, Request, some
 from varimap.tables.importing.reading import read_sources
+from varimap.tables.importing.signals import Monitoring, named_signals
 from varimap.tables.importing.stored import read_frame
 from varimap.tables.runs import FIXED_COLUMNS, Runs, TableSchema, evaluated, with_fixed_columns
 
@@ -33,6 +35,8 @@ def _prepared(
     fixed.check_names(experiment)
     texts = [metric.expression for metric in (experiment.metrics or {}).values()]
     texts += [*experiment.derived.values(), experiment.where, experiment.keep]
+    if experiment.signals and not experiment.signals.data:
+        texts += [f"`{name}`" for name in experiment.signals.columns]
     expressions = " ".join(filter(None, texts))
     experiment = experiment.model_copy(update={"metrics": _in_columns(experiment)})
     named: dict[str, Named] = {**(experiment.factors or {}), **(experiment.metrics or {})}
@@ -62,6 +66,8 @@ def import_experiment(
     schema = TableSchema(factors={}, metrics={}, synthetic=table.synthetic)
     schema.notes, schema.warnings = table.notes, table.warnings
     named = [*(experiment.factors or {}), *(experiment.metrics or {})]
+    signals = experiment.signals
+    named += signals.columns if signals and not signals.data else []
     if (in_columns := _in_columns(experiment)) or not experiment.metrics:
         with under("metrics"):
             schema.metrics = roles.metrics(table, in_columns, besides=named)
@@ -73,13 +79,37 @@ def import_experiment(
     _compute(table, experiment, schema)
     if "seconds" in table.frame:
         schema.metrics.setdefault("seconds", Metric(unit="s"))
+    if signals and not signals.data:
+        with under("signals"):
+            schema.signals = named_signals(table, signals.columns, schema)
+        _set_aside_results(experiment, schema)
     configuration = roles.numbered(table.frame, list(schema.factors))
     roles.warn_of_pooling(table, schema, configuration)
     fixed.count_runs(table, schema, configuration)
     kept = set(table.frame["run"]) if table.traces else ()
     traces = {key: trace for key, trace in table.traces.items() if key[1] in kept}
     schema.traces = sorted({kind for kind, _ in traces})
-    return Runs(with_fixed_columns(table.frame, schema), schema, traces)
+    runs = Runs(with_fixed_columns(table.frame, schema), schema, traces)
+    with under("signals"):
+        return Monitoring(signals, study_folder).joined(runs) if signals and signals.data else runs
+
+
+def _set_aside_results(experiment: ImportedExperiment, schema: TableSchema) -> None:
+    """A signal that is computed from a result, or a result from it, would only explain itself."""
+    results = {*schema.metrics, "seconds"}
+    for name, text in experiment.derived.items():
+        results |= {name} if results & _names_in(text) else set()
+    for metric in (experiment.metrics or {}).values():
+        results |= _names_in(metric.expression or "")
+    if tied := [name for name in schema.signals if name in results]:
+        schema.signals = [name for name in schema.signals if name not in tied]
+        schema.warnings.append(
+            f"Not used as signals, since an expression ties them to a metric: {some(tied, 20)}."
+        )
+
+
+def _names_in(expression: str) -> set[str]:
+    return {word.strip("`") for word in re.findall(r"`[^`]+`|\w+", expression)}
 
 
 def _in_columns(experiment: ImportedExperiment) -> dict[str, ImportedMetric]:

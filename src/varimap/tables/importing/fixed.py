@@ -52,7 +52,7 @@ def unfit(name: str, table: Part) -> str | None:
     if name == "seconds":
         return None if kind in "iuf" and unit in (None, "", "s") else "it does not hold times"
     if name == "started":
-        return None if _moments(values) is not None else f"'{values.iloc[0]}' is not a known date"
+        return None if as_moments(values) is not None else f"'{values.iloc[0]}' is not a known date"
     if unit or (kind == "f" and not ((values.abs() < 2**53) & (values % 1 == 0)).all()):
         return "it holds quantities, not labels"
     if name == "status" and not is_a_status(values):
@@ -60,7 +60,7 @@ def unfit(name: str, table: Part) -> str | None:
     return None
 
 
-def _moments(values: pd.Series) -> pd.Series | None:
+def as_moments(values: pd.Series) -> pd.Series | None:
     if values.dtype.kind == "M":
         return values
     if values.dtype.kind in "iuf":
@@ -81,7 +81,7 @@ def _adopt_dates(table: Part, schema: TableSchema) -> None:
     dated = [name for name in spare if frame[name].dtype.kind == "M"]
     named = [name for name in spare if plain(str(name)) in _DATE_WORDS]
     if named and not dated:  # Unix time looks like any other large number
-        dated = [name for name in spare if _moments(frame[name]) is not None]
+        dated = [name for name in spare if as_moments(frame[name]) is not None]
     if len(dated) == 1 and (frame[dated[0]].dtype.kind == "M" or dated[0] in named):
         frame["started"] = frame[dated[0]]
         table.notes.append(f"`started` is taken from '{dated[0]}', the only column of dates.")
@@ -94,7 +94,7 @@ def fill(table: Part, schema: TableSchema) -> None:
     if "started" not in frame and table.format == TABLE:
         _adopt_dates(table, schema)
     if "started" in frame:
-        frame["started"] = _moments(frame["started"])
+        frame["started"] = as_moments(frame["started"])
         if not (frame["started"].hasnans or frame["started"].is_monotonic_increasing):
             frame = table.frame = frame.sort_values("started", kind="stable", ignore_index=True)
     for name, default in (("system", "imported"), ("campaign", "default")):

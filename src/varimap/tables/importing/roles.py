@@ -206,7 +206,7 @@ def _is_a_product(values: pd.Series, factors: pd.DataFrame) -> bool:
 def warn_of_pooling(table: Part, schema: TableSchema, configuration: np.ndarray) -> None:
     """Name each column that looks like a setting and varies within a configuration."""
     frame = table.frame
-    known = {*schema.factors, *schema.metrics, *table.metrics, *FIXED_COLUMNS}
+    known = {*schema.factors, *schema.metrics, *schema.signals, *table.metrics, *FIXED_COLUMNS}
     candidates = list(frame.columns) if table.format == TABLE else [*table.settings, "version"]
     for name in candidates:
         if name in known or name not in frame or _COUNTERS.fullmatch(plain(name)):
