@@ -15,6 +15,7 @@ from varimap.study.experiment import DesignChoice, MeasuredExperiment
 from varimap.study.imports import ImportedExperiment
 from varimap.study.model import Study
 from varimap.study.units import show
+from varimap.study.vitals import VITALS
 
 INTRODUCTION = """# Study reference
 
@@ -113,6 +114,10 @@ def main():
     for method in ANALYSES:
         page.section(f"`{method}`", ANALYSES[method], skip=Analysis.model_fields)
     page.section("Settings outside the study", Settings, level="##")
+    print("## Vitals\n\nThe columns of [`vitals.parquet`](vitals.md).\n")
+    print("| vital | unit | meaning | over nodes |\n|---|---|---|---|")
+    for name, vital in VITALS.items():
+        print(f"| `{name}` | {vital.unit} | {vital.meaning} | {vital.over_nodes} |")
 
 
 if __name__ == "__main__":

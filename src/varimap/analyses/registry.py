@@ -10,6 +10,8 @@ ANALYSES: Registry[Any] = Registry(
     {
         "summary": "varimap.analyses.summary.analysis:Summary",
         "effects": "varimap.analyses.effects.analysis:Effects",
+        "causes": "varimap.analyses.causes.analysis:Causes",
+        "series": "varimap.analyses.series.analysis:Series",
         "changes": "varimap.analyses.watch.changes:Changes",
         "compare": "varimap.analyses.compare.analysis:Compare",
         "nodes": "varimap.analyses.nodes.analysis:Nodes",

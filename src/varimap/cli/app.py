@@ -16,6 +16,7 @@ from varimap.cli.run import run
 from varimap.cli.schedule import schedule
 from varimap.cli.schema import schema
 from varimap.cli.status import status
+from varimap.cli.why import why
 from varimap.errors import InputError
 from varimap.version import __version__
 
@@ -31,6 +32,7 @@ app.command()(init)
 for command in (plan, run, status, check, schedule):
     app.command(context_settings=_TAKES_SNAKEMAKE_OPTIONS)(command)
 app.command()(compare)
+app.command()(why)
 app.command()(read)
 app.command()(predict)
 app.command()(schema)

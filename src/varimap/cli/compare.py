@@ -4,19 +4,20 @@ import contextlib
 import csv
 import os
 import random
-import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from varimap.cli.options import share
+from varimap.cli.terminal import progress
+from varimap.cli.timing import stop_unless_good
 from varimap.counting import counted
 from varimap.errors import InputError, under
 
 if TYPE_CHECKING:
-    from varimap.measure.process import Outcome, Supervisor
+    from varimap.measure.process import Supervisor
 
 _USUAL_SECONDS = 60.0
 
@@ -37,7 +38,7 @@ def compare(
 ) -> None:
     """Time two commands in random order, until it is sure which is faster or that neither is."""
     from varimap.measure.process import Supervisor
-    from varimap.measure.shell import check_waits
+    from varimap.measure.shell import check_waits, plain_words
     from varimap.models.stats.sequential import PAIRS_FOR_A_VERDICT
     from varimap.study.units import amount
 
@@ -55,10 +56,13 @@ def compare(
         stream = stack.enter_context(open(save or os.devnull, "w", newline="", buffering=1))  # noqa: PTH123
         table = csv.writer(stream)
         table.writerow(["command", "replicate", "seconds"])
-        race = Race((old, new), stack.enter_context(Supervisor()))
+        # If only one of them needed a shell, its start would count against that one.
+        in_a_shell = not (plain_words(old) and plain_words(new))
+        race = Race((old, new), stack.enter_context(Supervisor(always_a_shell=in_a_shell)))
         with contextlib.suppress(KeyboardInterrupt):
             for _ in range(warmup):
                 race.pair()
+            race.vitals = ([], [])
             deadline = time.monotonic() + (_USUAL_SECONDS if seconds is None else seconds)
             fewest = PAIRS_FOR_A_VERDICT if seconds is None else 1
             while len(race.times) < max_runs and not race.is_settled(within):
@@ -67,33 +71,33 @@ def compare(
                 race.times.append(pair := race.pair())
                 number = len(race.times)
                 table.writerows([["old", number, pair[0]], ["new", number, pair[1]]])
-                _progress(f"{counted(number, 'run')} of each")
-    _progress("")
+                progress(f"{counted(number, 'run')} of each")
+    progress("")
     if race.times:
         from varimap.cli.race_summary import summary
 
-        print("\n".join(summary(race.commands, race.times, within)))
+        print("\n".join(summary(race.commands, race.times, within, race.vitals)))
     if race.supervisor.interrupted:
         raise typer.Exit(130)
 
 
 class Race:
     def __init__(self, commands: tuple[str, str], supervisor: "Supervisor") -> None:
+        from varimap.measure.vitals.watch import Watch
+
         self.commands, self.supervisor = commands, supervisor
         self.times: list[tuple[float, float]] = []
+        self.vitals: tuple[list[dict[str, Any]], ...] = ([], [])
+        self._watch = Watch.here()
 
     def pair(self) -> tuple[float, float]:
         """The order is a fresh toss of a coin: the stopping rule rests on that alone."""
         seconds = {}
         for side in random.sample((0, 1), 2):
-            outcome = self.supervisor.run(self.commands[side], os.environ, ".", None)
-            if self.supervisor.interrupted:
-                raise KeyboardInterrupt
-            if outcome.ending != "exited" or outcome.exit or outcome.unfinished:
-                _progress("")
-                print(f"varimap: {self.commands[side]!r} {_failure(outcome)}", file=sys.stderr)
-                raise typer.Exit(1)
+            outcome = self.supervisor.run(self.commands[side], os.environ, ".", None, self._watch)
+            stop_unless_good(self.commands[side], outcome, self.supervisor)
             seconds[side] = outcome.seconds
+            self.vitals[side].append(outcome.vitals)
         return seconds[0], seconds[1]
 
     def is_settled(self, tolerance: float) -> bool:
@@ -106,20 +110,3 @@ class Race:
         if not count or count % (1 + count // 25):
             return False
         return sequential.verdict(np.array(self.times), tolerance) != "too few runs"
-
-
-def _failure(outcome: "Outcome") -> str:
-    if outcome.ending == "flooded":
-        return "printed more than 64 MiB; send its output to /dev/null"
-    if outcome.unfinished:
-        return f"failed: {outcome.complaint_of_unfinished}"
-    code = outcome.exit
-    cause = f"was killed by signal {-code}" if code < 0 else f"failed with exit status {code}"
-    last = (outcome.stderr.strip() or outcome.stdout.strip()).rpartition("\n")[2][-200:]
-    last = "".join(each if each.isprintable() else " " for each in last)
-    return f"{cause}: {last}" if last else cause
-
-
-def _progress(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)

@@ -1,7 +1,8 @@
 """What `varimap compare` prints when its race ends."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,10 @@ _SPEED = {"better": "faster", "worse": "slower", "no different": "as fast"}
 
 
 def summary(
-    commands: Sequence[str], pairs: Sequence[tuple[float, float]], tolerance: float
+    commands: Sequence[str],
+    pairs: Sequence[tuple[float, float]],
+    tolerance: float,
+    vitals: Sequence[Sequence[Mapping[str, Any]]] = (),
 ) -> Iterator[str]:
     times = np.array(pairs)
     for name, command, each in zip(("old", "new"), commands, times.T, strict=True):
@@ -23,6 +27,9 @@ def summary(
             f"{name}: median {show(np.median(each), 's')}, mean {show(each.mean(), 's')}, from "
             f"{show(each.min(), 's')} to {show(each.max(), 's')}: {' '.join(command.splitlines())}"
         )
+    if vitals and all(any(each) for each in vitals):
+        yield f"median CPU time: {_sides(vitals, ('user', 'system'), 's')}"
+        yield f"median peak memory: {_sides(vitals, ('max_rss',), 'B')}"
     typical = sequential.typical_ratio(sequential.gaps_of(times), tolerance)
     total = sequential.total_ratio(times)
     yield f"ratio of times, new / old: {_ratio(typical)} in a typical pair"
@@ -39,7 +46,16 @@ def summary(
             f"{' so far' * (verdict == 'too few runs')}: some runs of {whose} take much longer."
         )
     if np.median(times, axis=0).min() < 0.005:
-        yield "These times include the start of a shell, which is much of them."
+        yield "These times include the start of a process, which is much of them."
+
+
+def _sides(vitals: Sequence[Sequence[Mapping[str, Any]]], names: Sequence[str], unit: str) -> str:
+    said = []
+    for side, runs in zip(("old", "new"), vitals, strict=True):
+        known = [sum(run[name] for name in names) for run in runs if names[0] in run]
+        enough = len(known) > len(runs) / 2
+        said.append(f"{side} {show(np.median(known), unit) if enough else 'too short to tell'}")
+    return ", ".join(said)
 
 
 def _ratio(ratio: Ratio) -> str:

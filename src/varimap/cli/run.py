@@ -3,9 +3,7 @@
 import contextlib
 import os
 import re
-import shutil
 import sys
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -17,6 +15,7 @@ from varimap.cli.options import (
     RetryOption,
     StudyArgument,
 )
+from varimap.cli.terminal import say
 
 if TYPE_CHECKING:
     from varimap.run.session import Session
@@ -129,7 +128,6 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
 def _print_answers(session: "Session") -> None:
     from varimap.run.verdict import answers
 
-    width = min(shutil.get_terminal_size((100, 0)).columns, 100)
     for name, findings, warnings in answers(session):
         lines = [
             *findings[:_FINDINGS_SHOWN],
@@ -139,17 +137,7 @@ def _print_answers(session: "Session") -> None:
             lines.append(f"({more} more in the report)")
         print(name)
         for line in lines:
-            # A level from a user's file must not steer the terminal.
-            plain = "".join(each if each.isprintable() else " " for each in line)
-            wrapped = textwrap.fill(
-                plain,
-                width,
-                initial_indent="  ",
-                subsequent_indent="    ",
-                break_on_hyphens=False,
-                break_long_words=False,
-            )
-            print(wrapped if sys.stdout.isatty() else f"  {plain}")
+            say(line, "  ")
     sys.stdout.flush()
 
 

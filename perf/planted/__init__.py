@@ -1,0 +1,1 @@
+"""Real programs, and real disturbances to plant in some of their runs."""

@@ -1,0 +1,1 @@
+"""Why runs vary, and the experiment that proves it."""

@@ -1,0 +1,1 @@
+"""What happens within a run, step by step."""
