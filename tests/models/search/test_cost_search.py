@@ -22,6 +22,7 @@ def search(y, subsets=None, is_rate=False):
     [
         lambda p, n: 10 + 0.1 * n * p ** (1 / 3),
         lambda p, n: 3 + p**1.75 * np.log(p) ** 2 * np.sqrt(n) / 500,
+        lambda p, n: 1 + (p / 16) ** 2.5 * np.log(p) * (n / 40) ** 3 * np.log(n),
         lambda p, n: 5 + n**2 / p + 9 * np.log(p),
         lambda p, n: ((40 * n / p) ** 6 + n**6) ** (1 / 6),
         lambda p, n: n * p / (p + 20),

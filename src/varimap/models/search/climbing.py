@@ -74,7 +74,7 @@ class Climb:
 
     def __init__(self, shapes: Shapes, y: Floats, subsets: Subsets, sharpness: int) -> None:
         self.shapes, self.subsets, self.sharpness = shapes, subsets, sharpness
-        self.scaled = subsets.roots / y**sharpness
+        self.y, self.scaled = y, subsets.roots / y**sharpness
         self.starts = shapes.columns(shapes.starts), shapes.surprise(shapes.starts)
         self.tried = 0
         """How many formulas were scored for the first subset."""
@@ -92,7 +92,10 @@ class Climb:
             )
             constant = Found(bare.subset, terms, np.full(len(terms), np.inf))
             added = self._with_one_more(kept.subset, kept.terms, None, _ADDED).best(_KEPT + 1)
-            kept = self._climbed(joined([added, constant])).best(_KEPT)
+            sloped = (
+                [self._sloped(np.unique(kept.subset))] if count == 2 and self.sharpness == 1 else []
+            )
+            kept = self._climbed(joined([added, constant, *sloped])).best(_KEPT)
             found.append(kept)
             before = least.copy()
             np.minimum.at(least, kept.subset, kept.scores)
@@ -101,6 +104,11 @@ class Climb:
             if not len(kept.subset):
                 break
         return self._pruned(found)
+
+    def _sloped(self, subset: Indices) -> Found:
+        """A law that is steep in two factors cannot be reached by changing one at a time."""
+        terms = np.array([self.shapes.of_slopes(self.y, r > 0) for r in self.subsets.roots[subset]])
+        return Found(subset, np.stack([terms, 0 * terms], axis=1), np.full(len(subset), np.inf))
 
     def _pruned(self, found: list[Found]) -> list[Found]:
         """A late term can make an early one needless, so each best formula tries losing one."""

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from varimap.models.maps.scales import Flags
 from varimap.models.search.costs import Law
 from varimap.models.search.monomials import monomials
 from varimap.models.search.space import Floats
@@ -57,7 +58,7 @@ class Shapes:
         if unlikely_to_rise is not None:
             rises = (self.powers > 0) | ((self.powers == 0) & (self.logarithms > 0))
             self.surprises[unlikely_to_rise] += _DECLINE * rises
-        self.factors = np.arange(X.shape[1])
+        self.factors, self._logs = np.arange(X.shape[1]), np.log(X / self.typical)
         self.starts = self._starts()
         """The terms that a search may add: products and ratios, and the likelier shapes alone."""
 
@@ -68,6 +69,15 @@ class Shapes:
             shape * (self.factors == factor) for factor, shape in np.argwhere(self.surprises <= 2.5)
         ]
         return np.unique(np.array([*products, *alone]), axis=0)
+
+    def of_slopes(self, y: Floats, rows: Flags) -> Terms:
+        """The term whose powers are nearest to the slopes of log y, less a constant."""
+        excess = y[rows] - 0.9 * y[rows].min()
+        weights, logs = excess / y[rows], self._logs[rows]
+        plane = np.column_stack([logs, np.ones(len(logs))]) * weights[:, None]
+        slopes = np.linalg.lstsq(plane, weights * np.log(excess), rcond=None)[0][:-1]
+        gaps = np.abs(slopes[:, None] - self.powers)
+        return np.asarray(np.where(self.logarithms == 0, gaps, np.inf).argmin(axis=1))
 
     def columns(self, terms: Terms) -> Floats:
         """The terms' values, with the samples in place of the factors as the last axis."""
