@@ -44,7 +44,7 @@ class MapModel:
     """The values measured at `points`, and the kind of model that fills in between them.
 
     These and the seed determine the model, so they are all that is saved. A prediction refits
-    the pools that it needs, which for a thousand configurations takes under a second.
+    the pools that it needs, which for a thousand configurations takes a second or two.
     """
 
     def __init__(
