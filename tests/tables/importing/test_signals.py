@@ -50,7 +50,7 @@ def test_samples_without_hosts_are_the_whole_sites(tmp_path):
         (["lable"], "label"),
         (["seconds"], "is a metric"),
         ({"data": "site.csv", "columns": ["laod"]}, "signals.columns: .*load"),
-        ({"data": "site.csv", "columns": ["node"]}, "does not hold numbers"),
+        ({"data": "site.csv", "columns": ["node"]}, "holds text, such as 'a'"),
         ({"data": "site.csv", "time": "load"}, "not a known date"),
         ({"data": "site.csv", "host": "rack"}, "signals.host"),
         ({"time": "when"}, "give a table"),
@@ -71,3 +71,9 @@ def test_measured_runs_take_signals_that_are_written_while_they_run(tmp_path):
     frame = measure(tmp_path, experiment).frame
     assert frame["load"].tolist() == frame["replicate"].tolist()
     assert "have a column 'load'" in refusal(tmp_path, experiment | {"factors": {"load": [1]}})
+
+
+def test_a_column_that_holds_text_is_not_dropped_silently(tmp_path):
+    samples = "time,load,queue\n2025-03-01 10:00:05,1,2\n2025-03-01 10:00:15,3,oops\n"
+    runs = imported(tmp_path, {"data": "site.csv"}, samples)
+    assert "Not used as signals, since they hold text: queue." in runs.schema.warnings

@@ -110,7 +110,7 @@ def factors(
         numeric = values.dtype.kind in "iuf"
         if factor.unit and not numeric:
             raise InputError(
-                f"'{name}' has a unit, but holds text, such as '{_not_a_number(values):.40}'"
+                f"'{name}' has a unit, but holds text, such as '{not_a_number(values):.40}'"
             )
         # A setting that only some versions of a tool print must not cost the others' runs.
         if values.isna().any() and (not numeric or table.format != TABLE):
@@ -130,7 +130,7 @@ def factors(
     return found
 
 
-def _not_a_number(values: pd.Series) -> str:
+def not_a_number(values: pd.Series) -> str:
     labels = as_labels(values).dropna().drop_duplicates()
     return str(next(iter(labels[pd.to_numeric(labels, errors="coerce").isna()]), labels.iloc[0]))
 

@@ -14,6 +14,7 @@ from varimap.tables.importing.combining import as_labels
 from varimap.tables.importing.fixed import as_moments
 from varimap.tables.importing.parts import Part, Request, plain, some
 from varimap.tables.importing.reading import read_sources
+from varimap.tables.importing.roles import not_a_number
 from varimap.tables.runs import FIXED_COLUMNS, Runs, TableSchema
 
 _HOST_WORDS = ("host", "hostname", "node", "nodename")
@@ -53,7 +54,11 @@ class Monitoring:
         with under("columns"):
             given = named_signals(table, signals.columns, TableSchema(factors={}, metrics={}))
             if text := [name for name in given if name not in numbers]:
-                raise InputError(f"the column '{text[0]}' does not hold numbers")
+                example = not_a_number(frame[text[0]])
+                raise InputError(f"the column '{text[0]}' holds text, such as '{example:.40}'")
+        unused = [n for n in frame if n not in {*numbers, time, host, "file", *FIXED_COLUMNS}]
+        if unused and not given:
+            self.warnings.append(f"Not used as signals, since they hold text: {some(unused)}.")
         self.names = given or [name for name in numbers if name not in FIXED_COLUMNS]
         if not self.names:
             raise InputError(f"it has no column of numbers, only {some(frame, 20)}", key="data")
