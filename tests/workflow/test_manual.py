@@ -29,6 +29,7 @@ def test_the_tutorial(tmp_path):
     ("page", "patterns"),
     [
         ("faster", [r"faster", r"^100000,general-numeric,numeric,better,"]),
+        ("why", [r"^40 runs: ", r"^cause,share,", r"^Report: "]),
         ("noise", [r"^0\.001,100000,\d"]),
         ("nightly-check", [r"^0 2 \* \* \* "]),
         ("paper-and-notebook", [r"speed/.*\.pdf", r"^36 runs"]),

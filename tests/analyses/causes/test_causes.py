@@ -214,3 +214,11 @@ def test_a_rank_that_always_waits_for_storage_is_not_blamed_for_anothers_work():
     result = analyse(with_vitals(1.1 + A, user=2 + 2 * A, **ranks, **late), method="causes")
     assert "more CPU time" in result.findings[1]
     assert ["straggler" in each for each in result.findings[1:4]] == [False, False, True]
+
+
+def test_what_takes_both_a_cold_cache_and_a_busy_disk_is_shared():
+    stalled = 0.1 * A + 0.1 * B + 3 * A * B
+    disk = {"read_bytes": 1e8 * A, "other_reads": 0, "other_writes": 1e9 * B}
+    table = with_vitals(1.1 + stalled, blocked=stalled, storage_wait=stalled, **disk)
+    found = shares(analyse(table, method="causes"))
+    assert found[["cold_cache", "storage_wait"]].tolist() == pytest.approx([0.5, 0.5], abs=0.03)

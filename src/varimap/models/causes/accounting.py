@@ -8,6 +8,7 @@ a part may be off by a constant.
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import lsq_linear
 
 from varimap.models.stats.groups import Floats
@@ -17,7 +18,7 @@ Parts = dict[str, Floats]
 
 # The most seconds that one of each could cost. A counter that only moves with the slow runs, and
 # is too small to have slowed them, so gets little.
-_A_FAULT, _A_BYTE_READ, _A_BYTE_IN_THE_KERNEL = 5e-4, 1e-5, 1e-8
+_A_FAULT, _A_BYTE_READ, _A_BYTE_IN_THE_KERNEL = 5e-4, 2.5e-6, 1e-8
 _ON_A_CPU = ("user", "system", "cpu_contention")
 _BUSY_DISK = 5e6
 _MOST_FOR_A_SLOPE = 150
@@ -109,15 +110,11 @@ class _Ledger:
         if following(missed, asked, 1).sum() > 0.7 * missed.sum():
             return
         self._credit("cold_cache", "system", missed, _A_BYTE_IN_THE_KERNEL)
-        stalled = self.parts["storage_wait"]
-        if (expected := following(stalled, missed, _A_BYTE_READ)).any():
-            # How long a cold read takes varies too. All of that is the cache's, on a quiet disk.
-            cold = missed > 0.1 * missed.max()
-            quiet = self["other_reads"] + self["other_writes"] < _BUSY_DISK
-            whole = stalled - np.median(stalled[~cold])
-            self._move(np.where(cold & quiet, whole, expected), "storage_wait", "cold_cache")
-            # After each read from disk it must queue for a CPU again.
-            self._credit("cold_cache", "cpu_contention", expected, 1)
+        quiet = self["other_reads"] + self["other_writes"] < _BUSY_DISK
+        cold_waits = _cold_waits(self.parts["storage_wait"], missed, quiet)
+        self._move(cold_waits, "storage_wait", "cold_cache")
+        # After each read from disk it must queue for a CPU again.
+        self._credit("cold_cache", "cpu_contention", cold_waits, 1)
 
     def _slow_cores(self) -> None:
         counted = self["cycles"].all() and self["user"].all()
@@ -135,6 +132,22 @@ class _Ledger:
         if (instructions := self["instructions"]).all():
             user = self.parts["user"]
             self.parts["user"] = following(user, instructions, 5 * np.median(user / instructions))
+
+
+def _cold_waits(stalled: Floats, missed: Floats, quiet: NDArray[np.bool_]) -> Floats:
+    """All that cold runs waited beyond warm ones, as the time of a cold read varies too."""
+    cold = missed > 0.1 * missed.max()
+    crossed = all(each.any() for each in (cold & quiet, ~cold & quiet, ~cold & ~quiet))
+    alike = quiet if crossed else np.ones_like(quiet)
+    expected = following(stalled[alike], missed[alike], _A_BYTE_READ)
+    if not expected.any() or expected.max() >= 0.99 * _A_BYTE_READ * np.ptp(missed[alike]):
+        return np.zeros(len(stalled))
+    beyond = stalled - np.median(stalled[alike & ~cold])
+    if crossed:
+        # A busy disk makes cold reads far slower. What takes both is shared between the two.
+        lead = np.median(beyond[cold & quiet]) - np.median(beyond[~cold & ~quiet])
+        beyond = np.where(quiet, beyond, np.maximum(beyond + lead, 0) / 2)
+    return np.where(cold, beyond, 0)
 
 
 def _with_usual_waits(user: Floats, system: Floats, waited: Floats) -> Floats:
