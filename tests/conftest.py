@@ -14,6 +14,7 @@ SLOW = (
     "benchmarks/test_noise_probes.py",
     "benchmarks/test_tools.py",
     "benchmarks/test_two_phase_probes.py",
+    "formats/test_centre_tools.py",
     "measure/test_building.py",
     "measure/test_mpi_recording.py",
     # They run whole studies, or many simulations.

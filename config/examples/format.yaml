@@ -1,9 +1,9 @@
 # A file format of your own: the class is in the file beside this one.
-# The log is synthetic. Put your own outputs of STREAM in its place.
+# The log is synthetic. Change the class to read your own program's.
 name: format
 experiments:
-  memory:
+  solver:
     data:
-      path: stream_synthetic.log
-      format: stream_format.py:Stream
+      path: solver_synthetic.log
+      format: solver_format.py:Solver
       credit: Synthetic numbers, made up for this example

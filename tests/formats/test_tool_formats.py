@@ -145,9 +145,12 @@ def test_fio_clones_make_one_result():
     ]
 
 
-def test_a_failed_fio_job_is_skipped():
+def test_a_failed_fio_job_is_a_failed_run():
     output = read("fio", printed.fio_json().replace('"error": 0', '"error": 28', 1))
-    assert columns(output, "job") == [("pair",)]
+    assert [(run.settings["job"], bool(run.failure)) for run in output.runs] == [
+        ("one", True),
+        ("pair", False),
+    ]
     assert output.skipped == ["skipped the job 'one', which failed with error 28"]
 
 

@@ -50,7 +50,7 @@ def switches(**flags: object) -> list[str]:
 def only_run(reader: Format, output: str) -> ToolRun:
     """The run in a launch's output. Raises `ValueError` unless it is whole and alone."""
     found = reader.read(output)
-    if not all(run.complete for run in found.runs):
+    if not all(run.complete and not run.failure for run in found.runs):
         raise ValueError(found.skipped[0])
     if len(found.runs) > 1:
         raise ValueError(

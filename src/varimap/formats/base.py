@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from varimap.errors import InputError
 from varimap.formats.recording import Recording
@@ -11,6 +11,10 @@ from varimap.study.fields import Metric
 from varimap.study.units import Value, canonical, to_base
 
 Row = dict[str, Value]
+
+
+class Remark(str):
+    """A sentence for `skipped` that casts no doubt on the results, so a measured run is good."""
 
 
 @dataclass
@@ -33,11 +37,21 @@ class ToolRun:
     """Its traces, by kind."""
     written: dict[str, str] = field(default_factory=dict)
     """Numeric settings as the user typed them, where 3.10 may not mean 3.1."""
+    fixed: Literal["work", "duration"] | None = None
+    """What its rates are of, for a tool that can do either."""
+    failure: str | None = None
+    """Why the tool itself rejects the run. Its rows then count as failed."""
+
+    def fail(self, reason: str, skipped: list[str]) -> None:
+        """Count the run as failed, even if it has no result, and say so."""
+        self.failure, self.results = reason, self.results or [{}]
+        skipped.append(f"{reason}, so the run counts as failed")
 
     def rows(self) -> list[Row]:
         """The results, each with the run's settings, details and `version`."""
         version: Row = {"version": self.version} if self.version else {}
-        return [self.settings | self.details | version | result for result in self.results]
+        failed: Row = {"status": "failed", "reason": self.failure} if self.failure else {}
+        return [self.settings | self.details | version | each | failed for each in self.results]
 
 
 @dataclass
@@ -77,10 +91,18 @@ class Format:
     """The settings that make good factors; None for all of them."""
     units: ClassVar[Mapping[str, str]] = {}
     """The unit of each key or setting that has one."""
+    tests: ClassVar[Sequence[str]] = ()
+    """The settings that tell apart the runs of one launch. For a `command`, they are like keys."""
+    file: ClassVar[str | None] = None
+    """The file to which the tool writes its result unasked. It may hold a `*`."""
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             cls.name = cls.__name__.lower()
+
+    @classmethod
+    def declared_metrics(cls) -> dict[str, Metric]:
+        return {name: Metric.model_validate(metric) for name, metric in cls.metrics.items()}
 
     def recognises(self, text: str) -> bool:
         """Whether the tool's output is in `text`, perhaps among other lines."""
@@ -113,7 +135,12 @@ class Format:
             raise InputError(f"no complete {self.name} result was found{why}")
         columns = {name for run in runs for result in run.results for name in result}
         settings = dict.fromkeys(name for run in runs for name in run.settings)
-        metrics = {n: Metric.model_validate(m) for n, m in self.metrics.items() if n in columns}
+        declared = self.declared_metrics()
+        metrics = {name: metric for name, metric in declared.items() if name in columns}
+        # Where every run failed before it measured anything, the table still has its metric.
+        if not metrics and all(run.failure for run in runs):
+            metrics = dict(list(declared.items())[:1])
+        metrics = with_fixed(metrics, {run.fixed for run in runs if not run.failure})
         units = {name: unit for name, unit in self.units.items() if name in {*columns, *settings}}
         written = units | {name: metric.unit for name, metric in metrics.items()}
         sizes = {name: size for name, unit in written.items() if (size := to_base(unit)[1]) != 1}
@@ -126,6 +153,17 @@ class Format:
             units={name: to_base(unit)[0] for name, unit in units.items()},
             skipped=skipped,
         )
+
+
+def with_fixed(metrics: dict[str, Metric], said: set[Any]) -> dict[str, Metric]:
+    """The rates are of fixed work, or of a fixed duration, if that is what every run `said`."""
+    if said not in ({"work"}, {"duration"}):
+        return metrics
+    return metrics | {
+        name: metric.model_copy(update={"fixed": min(said)})
+        for name, metric in metrics.items()
+        if metric.unit.endswith("/s") and not metric.fixed
+    }
 
 
 def _scaled(run: ToolRun, sizes: Mapping[str, float]) -> ToolRun:

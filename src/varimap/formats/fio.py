@@ -1,4 +1,4 @@
-"""fio's JSON and normal output: a run for each job, and a row for each of its operations."""
+"""fio's JSON, normal and terse output: a run for each job, and a row for each of its operations."""
 
 import json
 import math
@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from varimap.formats.base import Format, Row, ToolRun
+from varimap.formats.base import Format, Remark, Row, ToolRun
 from varimap.formats.fio_declarations import Launch, described
 from varimap.formats.fio_jobs import ALL_CLIENTS, OPERATIONS, Job, runs_of
+from varimap.formats.fio_terse import TERSE, terse_runs
 from varimap.formats.fio_text import JOB, text_runs
 from varimap.formats.text import binary_size, date_in, lines_of, typed
 from varimap.study.fields import Metric
@@ -41,10 +42,11 @@ class FioOutput(Format):
         "p99_latency": Metric(unit="s", better="lower"),
     }
     keys = ["operation"]
+    tests = ["job"]
     units = {"bs": "B", "size": "B"}
 
     def recognises(self, text: str) -> bool:
-        return bool(_DOCUMENT.search(text) or JOB.search(text))
+        return bool(_DOCUMENT.search(text) or JOB.search(text) or TERSE.search(text))
 
     def runs(self, text: str, skipped: list[str]) -> list[ToolRun]:
         lines = lines_of(text)
@@ -64,14 +66,25 @@ class FioOutput(Format):
             for exact, rounded in zip(runs, in_text, strict=True):
                 if exact.settings["job"] != rounded.settings["job"]:  # it names a group's jobs
                     exact.settings = rounded.settings
+        doubts: list[str] = []
+        terse = terse_runs(lines, doubts) if any(map(TERSE.search, lines)) else []
+        # Beside another style, the terse lines say the same again.
+        if not runs or {run.settings["job"] for run in terse} - _job_names(runs):
+            runs += terse
+            skipped += doubts
         for run in runs:
             _keep_sizes_numeric(run.settings)
         return runs
 
 
+def _job_names(runs: list[ToolRun]) -> set[str]:
+    names = [str(run.settings["job"]) for run in runs]
+    return {*names, *(name.partition("+")[0] for name in names)}
+
+
 def _same_job(exact: ToolRun, rounded: ToolRun) -> bool:
     return f"{rounded.settings['job']}+".startswith(f"{exact.settings['job']}+") and all(
-        math.isclose(float(one["bandwidth"]), float(other["bandwidth"]), rel_tol=0.01)
+        math.isclose(float(one.get("bandwidth", 0)), float(other.get("bandwidth", 0)), rel_tol=0.01)
         for one, other in zip(exact.results, rounded.results, strict=False)
     )
 
@@ -135,9 +148,8 @@ def _job(entry: Mapping[str, Any], head: Mapping[str, Any], skipped: list[str]) 
             kept = {_SYNONYMS.get(name, name) for name in shared} - doubted
             kept -= {_SYNONYMS.get(name, name) for name in own}
             job.settings = {name: value for name, value in job.settings.items() if name in kept}
-            skipped.append(
-                f"'{job.name}' is a total over several jobs, so it has only their global settings"
-            )
+            total = f"'{job.name}' is a total over several jobs"
+            skipped.append(Remark(f"{total}, so it has only their global settings"))
     if "timestamp" in head:  # when fio ended
         job.started = datetime.fromtimestamp(head["timestamp"] - entry.get("elapsed", 0), UTC)
     else:

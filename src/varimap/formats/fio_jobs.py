@@ -38,16 +38,14 @@ def runs_of(jobs: list[Job], version: str | None, skipped: list[str]) -> list[To
     runs = []
     for together in clones.values():
         first = together[0]
-        if error := max(job.error for job in together):
-            skipped.append(f"skipped the job '{first.name}', which failed with error {error}")
-            continue
+        error = max(job.error for job in together)
         results: list[Row] = []
         for operation in OPERATIONS:
             if parts := [
                 job.operations[operation] for job in together if operation in job.operations
             ]:
                 results.append({"operation": operation, **_combined(parts)})
-        if not results:
+        if not (results or error):
             skipped.append(f"skipped the job '{first.name}', which timed no I/O")
         settings = common([job.settings for job in together])
         settings.setdefault("job", first.name)
@@ -56,6 +54,8 @@ def runs_of(jobs: list[Job], version: str | None, skipped: list[str]) -> list[To
         runs.append(
             ToolRun(settings, results, started=first.started, host=first.host, version=version)
         )
+        if error:
+            runs[-1].fail(f"the job '{first.name}' failed with error {error}", skipped)
     return runs
 
 

@@ -173,7 +173,8 @@ def _run(test: _Test, skipped: list[str]) -> ToolRun:
 
     faults = damaged(test.unread) or _missing(test, run)
     if re.search(r"incorrect data|FAILED comparison", text, re.IGNORECASE):
-        faults.append("IOR found wrong data when it checked what it wrote")
+        run.failure = "IOR found wrong data when it checked what it wrote"
+        faults.append(run.failure)
     if header.get("dryRun", "0") != "0":
         faults, run.results = ["skipped a dry run, which did no I/O"], []
     run.complete = not faults

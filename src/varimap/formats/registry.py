@@ -17,6 +17,14 @@ FORMATS: Registry[Format] = Registry(
         "fio": "varimap.formats.fio:FioOutput",
         "osu": "varimap.formats.osu:OSUOutput",
         "imb": "varimap.formats.imb:IMBOutput",
+        "stream": "varimap.formats.stream:StreamOutput",
+        "hpl": "varimap.formats.hpl:HPLOutput",
+        "hpcg": "varimap.formats.hpcg:HPCGOutput",
+        "mdtest": "varimap.formats.mdtest:MdtestOutput",
+        "io500": "varimap.formats.io500:IO500Output",
+        "nccl": "varimap.formats.nccl:NCCLOutput",
+        "iperf3": "varimap.formats.iperf3:Iperf3Output",
+        "google_benchmark": "varimap.formats.google_benchmark:GoogleBenchmarkOutput",
         "darshan": "varimap.formats.darshan_log:DarshanOutput",
         "hyperfine": "varimap.formats.hyperfine:HyperfineOutput",
         "extrap": "varimap.formats.extrap:ExtraPOutput",
@@ -40,6 +48,14 @@ def readers(stated: str | None, folder: Path, warnings: list[str]) -> dict[str, 
             found[name] = FORMATS[name]()
         except InputError as fault:  # a broken package must not stop imports that do not need it
             warnings.append(f"The installed format {fault}.")
+    return found
+
+
+def of_a_command(name: str, folder: Path) -> type[Format]:
+    """A format that can read a measured run: text, with metrics that are known beforehand."""
+    found = FORMATS.find(name, folder)
+    if not found.metrics or "seconds" in found.metrics or found.read_bytes is not Format.read_bytes:
+        raise InputError(f"'{name}' is a format for `data` only; give the command `metrics`")
     return found
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
 
@@ -83,6 +83,12 @@ def typed(text: str) -> Value:
 
 def known(**values: Value | None) -> dict[str, Value]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def counts_in(text: str, patterns: Mapping[str, str]) -> dict[str, Value]:
+    """The whole number that each pattern finds first, where it finds one."""
+    found = {name: re.search(pattern, text, re.MULTILINE) for name, pattern in patterns.items()}
+    return {name: int(each[1]) for name, each in found.items() if each and len(each[1]) < 19}
 
 
 def quoted(line: str) -> str:

@@ -21,6 +21,8 @@ class Task:
     """Input files to write into the run's own folder, by name."""
     keep: list[str] = field(default_factory=list)
     """Files that the run writes and the journal keeps."""
+    result_file: str = ""
+    """Another, which a format reads. It may hold a `*`."""
     programs: list[str] = field(default_factory=list)
     """The files, or names on the PATH, whose checksum is recorded."""
     inputs: dict[str, str] = field(default_factory=dict)

@@ -1,6 +1,5 @@
 """Performs a run on this node: set-up, warm-up, the timed command, and its files."""
 
-import base64
 import os
 import re
 import shutil
@@ -19,6 +18,7 @@ from varimap.measure.environment import Environments, with_variables
 from varimap.measure.fingerprints import MADE, Fingerprints, InputWatch
 from varimap.measure.hiding import Mask
 from varimap.measure.journal import Record
+from varimap.measure.kept_files import KeptFiles
 from varimap.measure.process import OUTPUT_LIMIT, Outcome, Supervisor
 from varimap.measure.vitals.other_nodes import OtherNodes
 from varimap.measure.vitals.watch import Watch
@@ -125,7 +125,7 @@ class NodeRunner:
             if failure := failure or self._hook("remedy", task, env, cwd):
                 record |= failure
             else:
-                before = {name: _backdated(Path(cwd, name)) for name in task.keep}
+                kept = KeptFiles(task, Path(cwd))
                 self._inputs.after_hooks()
                 search_path = env.get("PATH", os.defpath)
                 record["programs"] = self._fingerprints.of_programs(task.programs, search_path)
@@ -133,8 +133,7 @@ class NodeRunner:
                 self._inputs.after_command()
                 if self.procedure.records_mpi:
                     record |= mpi_recording.taken(self.procedure.work_folder, env["VARIMAP_RUN"])
-                if task.keep:
-                    record |= _kept_files(Path(cwd), before, record["status"])
+                record |= kept.written(record["status"])
             self._clean_up("after_run", task, env, cwd)
         return record
 
@@ -232,36 +231,3 @@ def _exit_reason(outcome: Outcome) -> str:
     # A launcher's own last words only repeat that a rank failed.
     own = [line for line in lines if line.strip(" -=") and not line.startswith("srun:")] or lines
     return f"{how}: {own[-1].strip():.200}" if own else how
-
-
-def _backdated(path: Path) -> int | None:
-    """Mark a file that an earlier run left, as two quick runs can share a time stamp."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    with suppress(OSError):
-        os.utime(path, (status.st_atime, min(status.st_mtime, time.time() - 10)))
-    return path.stat().st_mtime_ns
-
-
-def _kept_files(folder: Path, before: dict[str, int | None], status: str) -> Record:
-    kept: Record = {"files": {}}
-    for name, stamp in before.items():
-        with suppress(OSError):
-            written = (folder / name).stat()
-            if written.st_mtime_ns == stamp:
-                continue
-            if written.st_size > OUTPUT_LIMIT:
-                if status == "ok":
-                    kept |= {
-                        "status": "failed",
-                        "reason": f"{name} is over {OUTPUT_LIMIT >> 20} MiB",
-                    }
-                continue
-            raw = (folder / name).read_bytes()
-            try:
-                kept["files"][name] = raw.decode("utf-8")
-            except UnicodeDecodeError:
-                kept["files"][name] = {"base64": base64.b64encode(raw).decode("ascii")}
-    return kept

@@ -31,7 +31,9 @@ def task_of(workload: Workload, factors: Factors) -> Task:
     adapter = workload.adapter(values) if workload.benchmark else None
     files = {_name_in_run(n): workload.fill(f"files.{n}", values) for n in experiment.files}
     keep = sorted({workload.fill(f"metrics.{n}.file", values) for n in experiment.metrics} - {""})
-    own_files, bare, image = [*files, *keep], workload.bare_command(values), workload.image(values)
+    result_file = workload.fill("format.file", values)
+    own_files = [*files, *keep, *([result_file] if result_file else [])]
+    bare, image = workload.bare_command(values), workload.image(values)
     found = [str(path) for _, path in programs.local_programs(bare, workload.folder, own_files)]
     if image:
         found.append(str(image))
@@ -46,6 +48,7 @@ def task_of(workload: Workload, factors: Factors) -> Task:
         modules=workload.modules(values),
         files=files,
         keep=keep,
+        result_file=result_file,
         programs=found,
         image=str(image) if image else None,
         container_args=workload.fill("container.args", values),

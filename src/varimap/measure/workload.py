@@ -9,6 +9,7 @@ from typing import Any
 from varimap.benchmarks.base import Benchmark
 from varimap.benchmarks.registry import BENCHMARKS
 from varimap.errors import InputError, under, unknown
+from varimap.formats.registry import of_a_command
 from varimap.measure import identity, launchers, mpi_recording, variables
 from varimap.measure.batch import Procedure
 from varimap.measure.environment import Environments, user_environment
@@ -52,6 +53,9 @@ class Workload:
         with under("benchmark"):
             name = experiment.benchmark
             self.benchmark = BENCHMARKS.find(name, self.folder) if name else None
+        with under("format"):
+            stated = experiment.format
+            self.format = of_a_command(stated.name, self.folder) if stated else None
         self.has_own_adapter = bool(name and name not in BENCHMARKS.built_in)
         if experiment.remedy and SWITCH not in self.factors:
             raise InputError(f"it needs the factor `{SWITCH}: [false, true]`", key="remedy")
@@ -86,6 +90,7 @@ class Workload:
             f"metrics.{name}.file": (m.file, "text") for name, m in experiment.metrics.items()
         }
         texts |= {f"options.{name}": (v, "text") for name, v in self.options.items()}
+        texts["format.file"] = (self._result_file(), "text")
         if experiment.remedy:
             texts["remedy"] = (experiment.remedy.command, "shell")
         if experiment.container:
@@ -97,6 +102,20 @@ class Workload:
                 with under(key):
                     known = [*self._known, "launcher"] if launches else self._known
                     self.templates[key] = Template(text, known, language)
+
+    def _result_file(self) -> str | None:
+        experiment = self.experiment
+        if not (experiment.format and self.format):
+            return None
+        if experiment.format.file is not None:
+            return experiment.format.file
+        if self.format.file and experiment.each_node and not experiment.files:
+            raise InputError(
+                "the nodes would write their results to one folder; list the tool's input under "
+                "`files`, which gives each its own, or name a `file` on the node",
+                key="format",
+            )
+        return self.format.file
 
     @property
     def procedure(self) -> Procedure:

@@ -17,7 +17,7 @@ from varimap.tables.beside import StoredBeside
 from varimap.tables.failures import write_failures
 from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.ledger import records_of
-from varimap.tables.measured import provenance, runs_table
+from varimap.tables.measured import provenance
 from varimap.tables.measured_traces import measured_traces
 from varimap.tables.runs import Runs, TableSchema
 from varimap.tables.series import SERIES, series_table
@@ -74,7 +74,7 @@ def _collect_measured(progress: ExperimentProgress, collected: Collected) -> Non
     schema = progress.schema.model_copy(
         update={"warnings": warnings, "notes": list(_notes(progress))}
     )
-    runs = _with_what_went_on(runs_table(chosen, progress.columns[0], schema), progress)
+    runs = _with_what_went_on(progress.table(schema), progress)
     collected.warnings += [each for each in runs.schema.warnings if each not in warnings]
     runs.save(path)
     if schema.traces:

@@ -8,6 +8,7 @@ from pathlib import Path
 from varimap.benchmarks.registry import BENCHMARKS
 from varimap.design.registry import DESIGNS, find_design
 from varimap.errors import under
+from varimap.formats.registry import FORMATS
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.imports import ImportedExperiment
 from varimap.study.loading import StudyFile
@@ -33,6 +34,8 @@ def library(*layers: str) -> list[str]:
 
 
 def adapter_digest(experiment: MeasuredExperiment, folder: Path) -> str:
+    if experiment.format:
+        return FORMATS.source_digest(experiment.format.name, folder)
     return BENCHMARKS.source_digest(experiment.benchmark, folder) if experiment.benchmark else ""
 
 

@@ -24,11 +24,13 @@ from varimap.tables.editions import Clues, Editions, outputs, sightings
 from varimap.tables.importing.signals import Monitoring
 from varimap.tables.measured import (
     AGE,
+    as_reported,
     chosen_rows,
     computed_rows,
+    runs_table,
     with_earlier_tries,
 )
-from varimap.tables.runs import Factor
+from varimap.tables.runs import Factor, Runs, TableSchema
 
 
 class ExperimentProgress(RecordedRuns):
@@ -93,6 +95,11 @@ class ExperimentProgress(RecordedRuns):
                 for seen in sightings(ledger.rows, ledger, by_configuration=True)[1].values():
                     found |= outputs(seen)
         return found
+
+    def table(self, schema: TableSchema) -> Runs:
+        """The runs table so far."""
+        schema = as_reported(schema, self.chosen) if self.workload.format else schema
+        return runs_table(self.chosen, self.columns[0], schema)
 
     @cached_property
     def chosen(self) -> pd.DataFrame:

@@ -27,6 +27,7 @@ from varimap.tables.measured import (
     computed_rows,
     planned_schema,
 )
+from varimap.tables.parsing import result_keys
 from varimap.tables.runs import Factor, TableSchema
 
 _STEERING = ("options", "factors", "derived", "where", "design", "repeat")
@@ -82,7 +83,7 @@ class RecordedRuns:
     @property
     def keys(self) -> list[str]:
         """The factors that tell apart the results of one run."""
-        return list(self.workload.benchmark.keys) if self.workload.benchmark else []
+        return list(result_keys(self.workload))
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -91,6 +92,7 @@ class RecordedRuns:
             self.workload.recipe,
             sorted(self.workload.factors),
             source.written["experiments"][self.name].get("metrics"),
+            self.experiment.format,
             digests.adapter_digest(self.experiment, source.folder),
             digests.library("formats", "benchmarks", "measure", "tables"),
             self.workload.variable_digests(self.workload.variables),

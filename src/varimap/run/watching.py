@@ -16,7 +16,6 @@ from varimap.run.session import Session
 from varimap.study.imports import ImportedExperiment
 from varimap.tables.cautions import damage
 from varimap.tables.importing.experiment import import_experiment
-from varimap.tables.measured import runs_table
 from varimap.tables.runs import Runs
 
 
@@ -40,7 +39,7 @@ def check_campaign(
         with under(f"experiments.{name}", file=session.source.shown):
             if not isinstance(experiment, ImportedExperiment):
                 progress = ExperimentProgress(session, name)
-                table = runs_table(progress.chosen, progress.columns[0], progress.schema)
+                table = progress.table(progress.schema)
                 here = table.frame[table.frame["system"] == progress.site.system]
                 tables[name] = Runs(here, table.schema), session.campaign
                 suites[name] = [_completeness(progress)]

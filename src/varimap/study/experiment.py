@@ -56,6 +56,20 @@ class Container(Section):
         return {"image": short}
 
 
+class OutputFormat(Section):
+    """The format of a command's results. A bare name is short for `name`."""
+
+    name: str
+    """A built-in or installed format, such as `stream`, or your own as `file.py:Class`."""
+    file: str | None = None
+    """Read this file, which the run writes, and keep it in the journal. It may hold a `*`.
+    `hpcg` finds its own; `''` reads only the output."""
+
+    @classmethod
+    def long_form(cls, short: Any) -> Any:
+        return {"name": short}
+
+
 class MpiRecording(Section):
     """Record the program's MPI calls, for `interference`. The short form is `true`, or `calls`."""
 
@@ -92,6 +106,8 @@ class MeasuredExperiment(Section):
     """How often to run each configuration."""
     budget: Budget | None = None
     """Stop measuring after this much wall time or this many node-hours: `2h`, `50 node-hours`."""
+    format: OutputFormat | None = None
+    """Read the `command`'s results as this tool's, in place of patterns."""
     metrics: dict[str, MetricSource] = {}
     """Numbers to take from each run. `seconds` is always recorded."""
     series: dict[str, SeriesSource] = {}
@@ -147,6 +163,8 @@ class MeasuredExperiment(Section):
     def _check(self) -> Self:
         if (self.benchmark is None) == (self.command is None):
             raise InputError("give exactly one of `benchmark`, `command` and `data`")
+        if self.format and self.benchmark:
+            raise InputError("a `benchmark` reads its own output", key="format")
         if not self.vitals and (name := next((n for n, m in self.metrics.items() if m.vital), "")):
             raise InputError("`vitals: false` records none", key=f"metrics.{name}.vital")
         if self.signals and not self.signals.data:

@@ -36,7 +36,9 @@ def cautions(
     if workload.benchmark:
         adapters = (workload.adapter(workload.values(factors)) for factors in measured.values())
         yield from list(dict.fromkeys(text for each in adapters for text in each.warnings()))[:5]
-    elif all(metric.expression or metric.vital for metric in workload.experiment.metrics.values()):
+    elif not workload.format and all(
+        m.expression or m.vital for m in workload.experiment.metrics.values()
+    ):
         yield from _too_short(good)
     used = workload.used_names()
     for name in workload.factors:

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 import pandas as pd
 
 from varimap.errors import InputError
+from varimap.formats.base import with_fixed
 from varimap.formats.recording import CALLS, INTERVALS
 from varimap.measure.launchers import LAYOUT_NAMES
 from varimap.measure.workload import Factors, Workload
 from varimap.study.units import to_base
 from varimap.tables.computed import Computation, Outcome
+from varimap.tables.formatted import FIXED
 from varimap.tables.ledger import SLOT, Ledger
-from varimap.tables.parsing import declared_metrics
+from varimap.tables.parsing import declared_metrics, result_keys
 from varimap.tables.runs import (
     APART,
     EARLIER_TRIES,
@@ -46,11 +48,14 @@ def planned_schema(workload: Workload, factors: Mapping[str, Factor]) -> TableSc
                 other = _OTHER_NAMES.get(name, f"my_{name}")
                 cause = f"every run has a column '{name}' already; choose a name such as '{other}'"
                 raise InputError(cause, key=f"{section}.{name}")
+    for name in factors.keys() & (workload.format.metrics.keys() if workload.format else set()):
+        cause = f"the format has a metric '{name}'; choose a name such as 'asked_{name}'"
+        raise InputError(cause, key=f"factors.{name}")
     columns = {}
     for name, factor in factors.items():
         unit = benchmark.units.get(name, "") if benchmark and not factor.categorical else ""
         columns[name] = factor.model_copy(update={"unit": factor.unit or unit})
-    for name, key_unit in (benchmark.keys if benchmark else {}).items():
+    for name, key_unit in result_keys(workload).items():
         key = Factor(unit=to_base(key_unit or "")[0], categorical=key_unit is None)
         columns.setdefault(name, key)
     if experiment.each_node:
@@ -58,7 +63,7 @@ def planned_schema(workload: Workload, factors: Mapping[str, Factor]) -> TableSc
     synthetic = bool(benchmark and benchmark.synthetic)
     metrics = declared_metrics(workload)
     schema = TableSchema(factors=columns, metrics=metrics, synthetic=synthetic, measured=True)
-    schema.result_keys = list(benchmark.keys if benchmark else ())
+    schema.result_keys = list(result_keys(workload))
     schema.vitals, schema.series = experiment.vitals, list(experiment.series)
     schema.traces = list(benchmark.traces if benchmark else ())
     if experiment.record_mpi:
@@ -164,6 +169,25 @@ def _settings(workload: Workload, factors: Factors) -> dict[str, object]:
         counts = shape.nodes or 1, shape.ranks, shape.ranks_per_node or shape.ranks, 1
         defaults |= dict(zip(LAYOUT_NAMES, counts, strict=True))
     return defaults | values
+
+
+def as_reported(schema: TableSchema, chosen: pd.DataFrame) -> TableSchema:
+    """What only a format's results show: which keys tell them apart, and what the rates are of.
+
+    A key that follows from the configuration, such as HPL's `n`, would only repeat a factor.
+    """
+    good = chosen[chosen["status"] == "ok"]
+    factors = {
+        name: each for name, each in schema.factors.items() if name not in schema.result_keys
+    }
+    by_configuration = good.groupby(".configuration", observed=True)
+    for name in schema.result_keys:
+        if name in good and (by_configuration[name].nunique(dropna=False) > 1).any():
+            is_text = good[name].dtype.kind not in "iuf"
+            factors[name] = schema.factors[name].model_copy(update={"categorical": is_text})
+    keys = [name for name in schema.result_keys if name in factors]
+    metrics = with_fixed(schema.metrics, set(good[FIXED]) if FIXED in good else set())
+    return schema.model_copy(update={"factors": factors, "result_keys": keys, "metrics": metrics})
 
 
 def runs_table(chosen: pd.DataFrame, configurations: pd.DataFrame, schema: TableSchema) -> Runs:

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 from varimap.benchmarks.base import Benchmark
@@ -20,16 +21,16 @@ from varimap.study.fields import Metric
 from varimap.study.metrics import MetricSource
 from varimap.study.units import to_base
 from varimap.study.vitals import VITALS
+from varimap.tables import formatted
+from varimap.tables.formatted import ACTUAL
 from varimap.tables.runs import FIXED_COLUMNS
 from varimap.tables.vitals import of_run
-
-ACTUAL = "actual_"
-"""Starts the name of a column that holds a setting as it took effect."""
 
 
 def declared_metrics(workload: Workload) -> dict[str, Metric]:
     """The experiment's metrics in base units, the main one first."""
     own = workload.benchmark.declared_metrics() if workload.benchmark else {}
+    own = workload.format.declared_metrics() if workload.format else own
     if workload.benchmark and (limit := workload.benchmark.time_limit):
         fixed = "duration" if workload.options.get(limit) else "work"
         varies = limit in (*workload.factors, *workload.derived)
@@ -41,6 +42,19 @@ def declared_metrics(workload: Workload) -> dict[str, Metric]:
             own[name] = Metric(unit=VITALS[source.vital].unit, better=source.better)
     metrics = {name: metric.in_base_units() for name, metric in own.items()}
     return metrics | {"seconds": Metric(unit="s", better="lower")}
+
+
+def result_keys(workload: Workload) -> dict[str, str | None]:
+    """The columns that tell one run's results apart, with units (None for text)."""
+    if reader := workload.format:
+        columns = formatted.key_columns(reader, _own_names(workload))
+        return {column: reader.units.get(name) for name, column in columns.items()}
+    return dict(workload.benchmark.keys) if workload.benchmark else {}
+
+
+def _own_names(workload: Workload) -> set[str]:
+    names = {*workload.factors, *workload.options, *workload.derived, *LAYOUT_NAMES, *FIXED_COLUMNS}
+    return names - {"status", *(workload.format.metrics if workload.format else ())}
 
 
 class Parser:
@@ -71,12 +85,28 @@ class Parser:
                 found[name] = _measured(source, record, file)
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
+        if self.workload.format:
+            reader, own = self.workload.format(), _own_names(self.workload)
+            texts = self._result_texts(record, values)
+            return [row | found for row in formatted.results(reader, texts, own)]
         if adapter is None:
             return [found]
         results = _results(adapter, record["stdout"])
         if prepared := record.get("actual"):
             results = [{**result, **prepared} for result in results]
         return [self._row(result) | found for result in results]
+
+    def _result_texts(self, record: Record, values: Mapping[str, Any]) -> list[str]:
+        """Where a format looks, in order. The file's folder can have moved."""
+        name = self.workload.fill("format.file", values)
+        pattern = name.rpartition("/")[2].replace("[", "[[]")
+        kept = [n for n in record.get("files", {}) if fnmatchcase(n.rpartition("/")[2], pattern)]
+        if len(kept) > 1:
+            raise ValueError(f"{len(kept)} new files match {name}; was another run in the folder?")
+        stated = self.workload.experiment.format
+        if kept or (stated and stated.file):
+            return [_kept_file(record, kept[0] if kept else name).decode(errors="replace")]
+        return [record["stdout"], record["stderr"]]
 
     def _stored_name(self, record: Record, key: str, values: Mapping[str, Any]) -> str:
         """A kept file's name then. Its folder can have moved, or be written as a variable."""

@@ -53,17 +53,18 @@ def install(tmp_path, saved, monkeypatch):
 
 def test_the_manuals_example(tmp_path):
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    settings = yaml.safe_load((tmp_path / "format.yaml").read_text())["experiments"]["memory"]
+    settings = yaml.safe_load((tmp_path / "format.yaml").read_text())["experiments"]["solver"]
     log = tmp_path / settings["data"]["path"]
     text = log.read_text()
-    log.write_text(text + text[: text.index("Triad")])
+    log.write_text(text.replace("converged", "diverged", 1) + text[: text.index("output")])
     runs = import_experiment(validated(ImportedExperiment, settings), tmp_path)
-    assert set(runs.schema.factors) == {"kernel", "threads"} and len(runs.frame) == 24
-    metric = runs.schema.metrics["bandwidth"]
-    assert (metric.unit, metric.better) == ("B/s", "higher") and runs.frame["run"].nunique() == 6
-    first = float(text.split("Copy:")[1].split()[0])
-    assert runs.frame["bandwidth"][0] == pytest.approx(first * 1e6)
-    assert any("did not validate" in each for each in runs.schema.warnings)
+    assert set(runs.schema.factors) == {"phase", "threads"} and len(runs.frame) == 18
+    metric = runs.schema.metrics["time"]
+    assert (metric.unit, metric.better) == ("s", "lower") and runs.frame["run"].nunique() == 6
+    first = float(text.split("assembly took")[1].split()[0])
+    assert runs.frame["time"][0] == pytest.approx(first / 1000)
+    assert runs.frame["status"].tolist() == ["failed"] * 3 + ["ok"] * 15
+    assert any("cut short" in each for each in runs.schema.warnings)
 
 
 def test_read_runs_finds_the_file_in_the_working_folder(read, saved, tmp_path, monkeypatch):

@@ -49,7 +49,7 @@ def metrics(
     found = {}
     for name, metric in (named or _default_metrics(table, besides)).items():
         values = table.frame[name]
-        if values.isna().all():
+        if values.isna().all() and not _silent(table).all():
             raise InputError(f"the column '{name}' is empty")
         if values.dtype.kind not in "iufb":
             raise InputError(
@@ -75,6 +75,7 @@ def metrics(
 def _default_metrics(table: Part, besides: Collection[str]) -> dict[str, ImportedMetric]:
     frame = table.frame
     names = [name for name in table.metrics if name not in besides and frame[name].notna().any()]
+    names = names or (list(table.metrics) if _silent(table).all() else [])
     if not names:
         taken = {*besides, *FIXED_COLUMNS} - {"seconds"}
         names = [str(name) for name in frame.select_dtypes("number") if name not in taken]
@@ -99,7 +100,7 @@ def factors(
     table: Part, named: Mapping[str, ImportedFactor] | None, besides: Collection[str]
 ) -> dict[str, Factor]:
     # A run's several results are never one configuration, whatever the study names.
-    chosen = [name for name in table.keys if _varies(table.frame[name])]
+    chosen = [name for name in table.keys if _varies(table, name)]
     if named is None:
         chosen = _independent(table, chosen, [n for n in table.factors if n not in besides])
     found = {}
@@ -113,7 +114,7 @@ def factors(
                 f"'{name}' has a unit, but holds text, such as '{not_a_number(values):.40}'"
             )
         # A setting that only some versions of a tool print must not cost the others' runs.
-        if values.isna().any() and (not numeric or table.format != TABLE):
+        if _stated(table, name).isna().any() and (not numeric or table.format != TABLE):
             table.frame[name], numeric = as_labels(values).fillna(UNSTATED), False
             rows = counted(int(values.isna().sum()), "row")
             table.warnings.append(f"'{name}' has no value in {rows}, where it is now '{UNSTATED}'.")
@@ -155,8 +156,22 @@ def _one_spelling(
     return labels.replace(respelt) if respelt else labels
 
 
-def _varies(values: pd.Series) -> bool:
-    return values.nunique(dropna=False) > 1
+def _silent(table: Part) -> "pd.Series[bool]":
+    """The rows of a tool's runs that failed before they measured anything."""
+    frame = table.frame
+    if table.format == TABLE or "status" not in frame:
+        return pd.Series(False, frame.index)
+    return frame["status"].eq("failed") & frame.filter(items=list(table.metrics)).isna().all(axis=1)
+
+
+def _stated(table: Part, name: str) -> pd.Series:
+    """A run that failed before it printed a setting does not give that another level."""
+    values = table.frame[name]
+    return values[values.notna() | ~_silent(table)] if values.hasnans else values
+
+
+def _varies(table: Part, name: str) -> bool:
+    return _stated(table, name).nunique(dropna=False) > 1
 
 
 def numbered(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
@@ -169,14 +184,15 @@ def numbered(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
 def _independent(table: Part, keys: list[str], settings: list[str]) -> list[str]:
     """The settings that vary, less those that follow from the rest, as tasks may from nodes."""
     frame = table.frame
-    chosen = list(dict.fromkeys([*keys, *(name for name in settings if _varies(frame[name]))]))
+    chosen = list(dict.fromkeys([*keys, *(name for name in settings if _varies(table, name))]))
     if table.format == TABLE:
         return chosen
-    distinct = frame[chosen].drop_duplicates()
+    distinct = frame.loc[frame[chosen].notna().all(axis=1) | ~_silent(table), chosen]
+    distinct = distinct.drop_duplicates()
     tied = []
     # Drop settings that follow from the others. Try first those that some runs lack, then from last
     # to first.
-    for name in sorted(chosen[len(keys) :], key=lambda each: frame[each].hasnans)[::-1]:
+    for name in sorted(chosen[len(keys) :], key=lambda each: distinct[each].hasnans)[::-1]:
         others = [each for each in chosen if each != name]
         if numbered(distinct, others).max() + 1 == len(distinct):
             chosen = others
@@ -212,7 +228,7 @@ def warn_of_pooling(table: Part, schema: TableSchema, configuration: np.ndarray)
         if name in known or name not in frame or _COUNTERS.fullmatch(plain(name)):
             continue
         values = frame[name]
-        if table.format == TABLE and not _looks_set(values):
+        if not (_looks_set(values) if table.format == TABLE else _varies(table, name)):
             continue
         codes = pd.factorize(values, use_na_sentinel=False)[0]
         if len(pd.unique(configuration * (codes.max() + 1) + codes)) > configuration.max() + 1:

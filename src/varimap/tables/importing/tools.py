@@ -21,11 +21,17 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
     keys: dict[str, None] = {}
     factors: dict[str, None] = {}
     settings: dict[str, None] = {}
+    measured: set[str] = set()
     number = first_run
     for file, output in outputs:
         part.files.append(file)
         part.synthetic |= output.synthetic
-        part.metrics |= output.metrics
+        for name, metric in output.metrics.items():
+            if all(run.failure for run in output.runs) and name in part.metrics:
+                continue
+            agrees = name not in measured or part.metrics[name].fixed == metric.fixed
+            part.metrics[name] = metric if agrees else metric.model_copy(update={"fixed": None})
+        measured |= {name for run in output.runs if not run.failure for name in output.metrics}
         part.units |= output.units | {n: m.unit for n, m in output.metrics.items() if m.unit}
         keys |= dict.fromkeys(output.keys)
         factors |= dict.fromkeys(output.factors)
@@ -39,6 +45,7 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
             number += 1
     part.keys, part.factors, part.settings = list(keys), list(factors), list(settings)
     frame = pd.DataFrame(rows)
+    frame = frame.assign(**{name: float("nan") for name in part.metrics if name not in frame})
     for name, texts in pd.DataFrame(written if any(written) else []).items():
         if frame[name].dtype.kind in "iuf":
             part.written[str(name)] = pd.Categorical(texts)
