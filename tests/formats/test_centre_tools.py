@@ -66,9 +66,14 @@ def test_iperf3_on_the_loopback(flags, directions):
 
 @pytest.mark.parametrize(("version", "processes"), [(2, 1), (3, 2), (4, 1), (5, 1)])
 def test_fios_terse_lines_agree_with_its_json(version, processes, tmp_path):
-    job = f"--name=a --rw=randrw --size={processes**3}m --ioengine=null --numjobs={processes} --rate=4m"
-    styles = ("--output-format=terse,json", f"--terse-version={version}")
-    text = output(program("fio"), *job.split(), *styles, cwd=tmp_path)
+    job = f"--name=a --rw=randrw --size={processes**3}m --numjobs={processes}"
+    flags = (
+        "--ioengine=null",
+        "--rate=4m",
+        "--output-format=terse,json",
+        f"--terse-version={version}",
+    )
+    text = output(program("fio"), *job.split(), *flags, cwd=tmp_path)
     terse = "".join(line for line in text.splitlines(True) if line.startswith(f"{version};"))
     assert FORMATS["fio"]().read(terse).skipped == []
     for ours, exact in zip(rows_of("fio", terse), rows_of("fio", text), strict=True):

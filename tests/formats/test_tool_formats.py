@@ -151,7 +151,7 @@ def test_a_failed_fio_job_is_a_failed_run():
         ("one", True),
         ("pair", False),
     ]
-    assert output.skipped == ["skipped the job 'one', which failed with error 28"]
+    assert output.skipped == ["the job 'one' failed with error 28, so the run counts as failed"]
 
 
 def test_fio_2_text():

@@ -46,7 +46,7 @@ def _launch(text: str, skipped: list[str]) -> list[ToolRun]:
         run.results = _rates(text[summary.end() : end], skipped)
         own = [each for each in tests if each.start() < summary.start()][-1:]
         for test in own:
-            run.settings = {"ranks": int(test[1]), "items": int(test[2])}
+            run.settings = {"ranks": int(test[1]), "total_items": int(test[2])}
         run.settings |= counts_in(banner[0] if banner else "", {"nodes": r"on (\d+) node"})
         run.details["iterations"] = int(summary[2])
         if command:

@@ -9,7 +9,7 @@ from varimap.study.factors import level
 from varimap.study.templates import as_text
 from varimap.study.units import show
 from varimap.tables.ledger import SLOT, Ledger
-from varimap.tables.parsing import ACTUAL
+from varimap.tables.runs import ACTUAL
 
 # Starting a shell and a program takes about a millisecond, and varies by as much.
 _SHORT_SECONDS = 0.01

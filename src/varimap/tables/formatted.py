@@ -8,9 +8,8 @@ from varimap.benchmarks.command import as_shown
 from varimap.errors import InputError
 from varimap.formats.base import Format, Remark
 from varimap.formats.registry import blamed
+from varimap.tables.runs import ACTUAL
 
-ACTUAL = "actual_"
-"""Starts the name of a column that holds a setting as it took effect."""
 FIXED = ".fixed"
 """Holds whether a run's rates are of fixed work or duration, where its output says."""
 
@@ -23,10 +22,15 @@ def key_columns(reader: type[Format], own: Collection[str]) -> dict[str, str]:
 def results(reader: Format, texts: list[str], own: Collection[str]) -> list[dict[str, Any]]:
     """From the first text that has any. Raises `ValueError` unless all is whole and valid."""
     texts = [as_shown(text) for text in texts]
+    own_text = None
     try:
         with blamed(reader):
-            output = reader.read(next(filter(reader.recognises, texts), texts[0]))
+            own_text = next(filter(reader.recognises, texts), None)
+            output = reader.read(own_text or texts[0])
     except InputError as fault:
+        if own_text is None and type(reader).recognises is not Format.recognises:
+            hint = "if it writes to a file, name that as `format.file`"
+            raise ValueError(f"the run gave no {reader.name} output; {hint}") from None
         raise ValueError(fault.cause) from None
     rows = [
         row | ({FIXED: run.fixed} if run.fixed else {}) for run in output.runs for row in run.rows()

@@ -22,8 +22,7 @@ from varimap.study.metrics import MetricSource
 from varimap.study.units import to_base
 from varimap.study.vitals import VITALS
 from varimap.tables import formatted
-from varimap.tables.formatted import ACTUAL
-from varimap.tables.runs import FIXED_COLUMNS
+from varimap.tables.runs import ACTUAL, FIXED_COLUMNS
 from varimap.tables.vitals import of_run
 
 

@@ -22,6 +22,8 @@ from varimap.tables.traces import StoredTraces, Traces
 _MANY_ROWS = 500_000
 APART = "~"
 """Sets off what shares a name but must not be pooled: `default~1`, `local~2`."""
+ACTUAL = "actual_"
+"""Starts the name of a column that holds a setting as it took effect."""
 FIXED_COLUMNS: Mapping[str, str] = {
     "run": "str",
     "system": "str",

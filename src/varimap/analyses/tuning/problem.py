@@ -34,9 +34,8 @@ from varimap.study.factors import is_number, level
 from varimap.study.statistic import statistic_name, statistic_unit
 from varimap.study.templates import as_text
 from varimap.study.units import has_unit
-from varimap.tables.parsing import ACTUAL
 from varimap.tables.points import level_codes, level_texts
-from varimap.tables.runs import Runs, TableSchema
+from varimap.tables.runs import ACTUAL, Runs, TableSchema
 
 MOST_CANDIDATES = 100_000
 _LEAST_FOR_EACH = 50

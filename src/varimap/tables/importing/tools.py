@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pandas as pd
 
 from varimap.formats.base import Row, ToolOutput
+from varimap.study.fields import Metric
 from varimap.tables.importing.combining import of_one_type
 from varimap.tables.importing.parts import Part
 from varimap.tables.traces import as_frame
@@ -15,23 +16,17 @@ _ORIGIN = ["run", "started", "host", "file"]
 def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
     """One tool's output from all its files at once: a frame for each file would be slow."""
     part = Part(pd.DataFrame(), format=outputs[0][1].format)
+    part.metrics = _metrics([output for _, output in outputs])
     rows: list[Row] = []
     written: list[dict[str, str]] = []
     origins: list[tuple[object, ...]] = []
     keys: dict[str, None] = {}
     factors: dict[str, None] = {}
     settings: dict[str, None] = {}
-    measured: set[str] = set()
     number = first_run
     for file, output in outputs:
         part.files.append(file)
         part.synthetic |= output.synthetic
-        for name, metric in output.metrics.items():
-            if all(run.failure for run in output.runs) and name in part.metrics:
-                continue
-            agrees = name not in measured or part.metrics[name].fixed == metric.fixed
-            part.metrics[name] = metric if agrees else metric.model_copy(update={"fixed": None})
-        measured |= {name for run in output.runs if not run.failure for name in output.metrics}
         part.units |= output.units | {n: m.unit for n, m in output.metrics.items() if m.unit}
         keys |= dict.fromkeys(output.keys)
         factors |= dict.fromkeys(output.factors)
@@ -61,6 +56,16 @@ def tool_part(outputs: list[tuple[str, ToolOutput]], first_run: int) -> Part:
         # A trace does not say how its node was set up, so files are not pooled unasked.
         part.factors.append("file")
     return part
+
+
+def _metrics(outputs: list[ToolOutput]) -> dict[str, Metric]:
+    """A rate is of fixed work, or a fixed duration, only if every file with a good run agrees."""
+    good = [output for output in outputs if not all(run.failure for run in output.runs)]
+    metrics = {name: metric for output in outputs for name, metric in output.metrics.items()}
+    for name, metric in metrics.items():
+        said = {output.metrics[name].fixed for output in good or outputs if name in output.metrics}
+        metrics[name] = metric.model_copy(update={"fixed": said.pop() if len(said) == 1 else None})
+    return metrics
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:
