@@ -171,6 +171,25 @@ def test_iperf3_counts_what_arrived_once():
     assert not said
 
 
+def test_json_with_sorted_keys_and_lines_with_spaces_after_them():
+    for name, text in (("iperf3", made.IPERF3), ("google_benchmark", made.GOOGLE)):
+        resaved = json.dumps(json.loads(text), sort_keys=True)
+        assert FORMATS[name]().recognises(resaved) and read(name, resaved) == read(name, text)
+    assert read("hpcg", made.HPCG.replace("\n", "  \n")) == read("hpcg", made.HPCG)
+
+
+def test_an_event_stream_that_never_started_is_a_run_of_its_own():
+    refused = '{"event":"error","data":"unable to connect"}\n{"event":"end","data":{}}\n'
+    assert column("iperf3", made.IPERF3_STREAM + refused, "status") == [None, "failed"]
+
+
+def test_nothing_received_is_a_result_unless_the_server_says_it():
+    text = made.IPERF3.replace("8000000000.0", "0")
+    assert column("iperf3", text, "bandwidth") == [0]
+    rows, [said] = read("iperf3", text.replace('"version"', '"accepted_connection": {}, "version"'))
+    assert not rows and "client's JSON" in said
+
+
 def test_nccls_log_may_break_into_a_row():
     logged = made.NCCL.replace("-1   104.9", "-1gpu-a:101:140 [0] NCCL INFO Connected\n   104.9")
     assert read("nccl", logged) == read("nccl", made.NCCL)

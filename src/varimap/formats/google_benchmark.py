@@ -43,8 +43,8 @@ class GoogleBenchmarkOutput(Format):
             for entry in _repetitions(_entries(text[start:end], skipped), skipped):
                 if run := _run(entry, skipped):
                     run.started = _date(str(context.get("date")))
-                    run.host = str(context.get("host_name", "")) or None
-                    run.version = str(context.get("library_version", "")) or None
+                    run.host = str(context.get("host_name") or "") or None
+                    run.version = str(context.get("library_version") or "") or None
                     runs.append(run)
         return runs
 

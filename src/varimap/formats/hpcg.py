@@ -38,7 +38,7 @@ class HPCGOutput(Format):
 
     def runs(self, text: str, skipped: list[str]) -> list[ToolRun]:
         # Its numbers have no fixed width, so only a line's end shows that one is whole.
-        text = "\n".join(lines_of(text)) + "\n" * text.endswith(("\n", "\r"))
+        text = "\n".join(map(str.rstrip, lines_of(text))) + "\n" * text.endswith(("\n", "\r"))
         parts = _START.split(text)
         if len(parts) == 1:  # some vendors' builds print the verdict alone
             runs = [_run("", verdict, skipped) for verdict in _VERDICT.finditer(text)]

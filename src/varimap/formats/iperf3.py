@@ -1,6 +1,8 @@
 """iperf3's `--json` and `--json-stream`: a run for each test, and a row for each direction."""
 
+import json
 import re
+from bisect import insort
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,6 +12,7 @@ from varimap.formats.text import known, lines_of, typed
 from varimap.study.fields import Metric
 
 _START = re.compile(r'\{\s*"(?:start"|event"\s*:\s*"start"\s*,\s*"data")\s*:\s*\{\s*"connect')
+_FAILED_EVENT = re.compile(r'\{\s*"event"\s*:\s*"error"')
 _END = re.compile(r'"end"\s*:\s*\{|\{\s*"event"\s*:\s*"end"')
 _ERROR = re.compile(r'"error"\s*(?:,\s*"data"\s*)?:\s*"([^"\n]*)"')
 # `--get-server-output` repeats the test as the server saw it.
@@ -36,17 +39,39 @@ class Iperf3Output(Format):
     units = {"block_size": "B", "bytes": "B", "duration": "s"}
 
     def recognises(self, text: str) -> bool:
-        return bool(_START.search(text))
+        marks = ('"connected"', '"intervals"', '"iperf 3')
+        return bool(_START.search(text)) or all(mark in text for mark in marks)
 
     def runs(self, text: str, skipped: list[str]) -> list[ToolRun]:
-        text = "\n".join(lines_of(text))
+        text = _in_order("\n".join(lines_of(text)))
         starts = [
             at
             for found in _START.finditer(text)
             if not _SERVERS.search(text, max((at := found.start()) - 60, 0), at)
         ]
+        # As a stream of events, a test that never connected has no start.
+        for failed in _FAILED_EVENT.finditer(text):
+            last = max((at for at in starts if at < failed.start()), default=None)
+            if last is None or _END.search(text, last, failed.start()):
+                insort(starts, failed.start())
         ends = [*starts[1:], None]
         return [_run(text[at:end], skipped) for at, end in zip(starts, ends, strict=False)]
+
+
+def _in_order(text: str) -> str:
+    """With each document's keys in iperf3's own order, as a script may have sorted them."""
+    pieces, done = [], 0
+    for found in re.finditer(r"^\{", text, re.MULTILINE):
+        if found.start() < done:
+            continue
+        document, end = decoded(text, found.start())
+        start = document.get("start") if document else None
+        if isinstance(start, dict) and "connected" in start:
+            ordered = {"start": {"connected": [], **start}, "end": document.get("end", {})}
+            rest = {key: document[key] for key in document.keys() & {"error"}}
+            pieces += [text[done : found.start()], json.dumps(ordered | rest)]
+            done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _run(text: str, skipped: list[str]) -> ToolRun:
@@ -66,7 +91,9 @@ def _run(text: str, skipped: list[str]) -> ToolRun:
         run.fixed = "work" if test.get("bytes") or test.get("blocks") else "duration"
     first = "reverse" if test.get("reverse") else "forward"
     for direction, suffix in ((first, ""), ("reverse", "_bidir_reverse"))[: 1 + is_both]:
-        if measured := _measured(totals, suffix, is_whole=is_whole):
+        measured = _measured(totals, suffix, is_whole=is_whole)
+        # A server is not told what reached the client, and reports that nothing did.
+        if measured and (measured["bandwidth"] or '"accepted_connection"' not in text):
             run.results.append({"direction": direction, **measured})
     if found := re.search(r'"version"\s*:\s*"iperf ([^"]+)"', text):
         run.version = found[1]
@@ -92,8 +119,7 @@ def _measured(totals: str, suffix: str, *, is_whole: bool) -> Row:
     if not received and is_whole and "lost_percent" in (udp := object_called("sum", totals)):
         received, share = ({} if suffix else udp), 1 - (finite(udp["lost_percent"]) or 0) / 100
     rate = finite(received.get("bits_per_second"))
-    # A server that sends is not told what arrived, and reports none.
-    if rate is None or not (rate or received.get("seconds")) or (not rate and sent.get("bytes")):
+    if rate is None:
         return {}
     return known(
         bandwidth=rate * share / 8,
