@@ -55,7 +55,8 @@ class Inputs:
         campaign = self.analysis.campaign
         runs, left_out = selected(table, campaign=campaign, where=where, with_bad=with_bad)
         self.warnings += [sentence for sentence in left_out if sentence not in self.warnings]
-        if not (runs.frame["status"] == "ok").any():
+        judges_them = with_bad and self.analysis.judges_failures and len(runs.frame)
+        if not (judges_them or (runs.frame["status"] == "ok").any()):
             raise NotEnoughData("There are no successful runs to analyse.")
         return runs
 
@@ -74,6 +75,8 @@ class Analysis(Section):
 
     reads_traces: ClassVar[bool] = False
     """Whether it is a default for an imported trace, which is no sample of runs."""
+    judges_failures: ClassVar[bool] = False
+    """Whether it has an answer even if every try failed."""
     quick_up_to: ClassVar[int] = 0
     """With up to so many configurations it takes seconds, and needs no job of its own."""
 

@@ -14,6 +14,7 @@ ANALYSES: Registry[Any] = Registry(
         "series": "varimap.analyses.series.analysis:Series",
         "changes": "varimap.analyses.watch.changes:Changes",
         "compare": "varimap.analyses.compare.analysis:Compare",
+        "requirements": "varimap.analyses.requirements.analysis:Requirements",
         "nodes": "varimap.analyses.nodes.analysis:Nodes",
         "mixtures": "varimap.analyses.mixtures.shapes:Mixtures",
         "sample_size": "varimap.analyses.mixtures.sample_size:SampleSize",

@@ -23,7 +23,7 @@ def run_analysis(inputs: Inputs, parts: Callable[[], list[State]] | None = None)
     analysis, schema = inputs.analysis, None
     try:
         if "experiment" in analysis.experiments():
-            schema = inputs.runs().schema
+            schema = inputs.tries().schema if analysis.judges_failures else inputs.runs().schema
         count = analysis.parts({name: table.schema for name, table in inputs.tables.items()})
         inputs.parts = parts() if parts else [run_part(inputs, n, count) for n in range(count)]
         with threadpool_limits(1):

@@ -28,7 +28,7 @@ def check(
     tolerance: Annotated[str, typer.Option(help="Never complain of less than this.")] = "5%",
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML to this file.")] = None,
 ) -> None:
-    """Exit with 1 if the latest campaign is worse, or its runs failed or are missing.
+    """Exit with 1 if the latest campaign is worse, has bad or missing runs or requirements unmet.
 
     When all is well it prints nothing, except on a terminal. It measures nothing. Give it the
     Snakemake options that `run` got, such as --profile slurm.

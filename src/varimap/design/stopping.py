@@ -14,7 +14,7 @@ import pandas as pd
 
 from varimap.design.samples import SLOT, Samples, slot_counts
 from varimap.design.slots import Want
-from varimap.models.stats.groups import Groups, Ints, ratio
+from varimap.models.stats.groups import Floats, Groups, Ints, ratio
 from varimap.models.stopping import (
     Precision,
     further_runs,
@@ -27,8 +27,6 @@ from varimap.study.statistic import quantile_level
 Outcome = Literal["reached", "capped", "failed", "unfinished"]
 # The least growth of the second round, the third, and so on. It rises, to keep the rounds few.
 _LEAST_GROWTH = np.array([1.3, 1.3, 1.5, 2.0])
-RUNS_TO_SEE_RARE_ONES = 120
-"""In all configurations together. So many miss a slow run of 3 in 100 less than 3% of the time."""
 
 
 class Decision(NamedTuple):
@@ -51,9 +49,9 @@ class StoppingRule:
         compute: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows,
         better: str | None = None,
     ) -> None:
-        assert repeat.precision
         self.compute, self.better = compute, better
-        self.repeat, self.target, self.metric, self.keys = repeat, repeat.precision, metric, keys
+        self.repeat, self.metric, self.keys = repeat, metric, keys
+        self.target = repeat.precision or 0
 
     def decide(self, ids: Sequence[str], rows: pd.DataFrame) -> dict[str, Decision]:
         """`rows` has the results of one system and campaign, with a `.configuration` column."""
@@ -85,14 +83,6 @@ class StoppingRule:
         width = self.repeat.first_blocks
         return range(width * sum(shares[: number - 1]) + 1, width * sum(shares[:number]) + 1)
 
-    def fewest(self, configurations: int) -> int:
-        """The runs that each needs before it may stop. A quantile's interval needs no rare run."""
-        repeat = self.repeat
-        if repeat.min_runs or repeat.rule != "blocks" or quantile_level(repeat.statistics[0]):
-            return repeat.least
-        share = math.ceil(RUNS_TO_SEE_RARE_ONES / configurations)
-        return min(max(share, repeat.least), repeat.most)
-
     def samples(self, rows: pd.DataFrame) -> Samples:
         return Samples(rows, self.metric, self.keys, self.better)
 
@@ -105,20 +95,25 @@ class StoppingRule:
             groups = Groups(groups.values, groups.group, groups.size)
         return [interval_precision(groups, quantile_level(name) or name) for name in names]
 
-    def _round(self, number: int, ids: "pd.Index[str]", rows: pd.DataFrame) -> dict[str, Decision]:
-        """What the rounds before `number` call for in that round."""
-        blocks, most = self.blocks_of(number), self.repeat.most
-        rows = self.compute(rows[rows["block"] < blocks.start]).reset_index(drop=True)
+    def wanted_growth(self, rows: pd.DataFrame, ids: "pd.Index[str]", blocks: int) -> Floats:
+        """By what factor each configuration's runs should grow, in a round of so many blocks."""
         samples, have = self.samples(rows), slot_counts(rows, ids)
-        numbers = self._round_numbers(rows)
-        own_rounds = numbers.groupby(rows[SLOT[0]])
+        own_rounds = self._round_numbers(rows).groupby(rows[SLOT[0]])
         so_far = own_rounds.nunique().reindex(samples.owner).to_numpy(int)
         least_growth = _LEAST_GROWTH[np.minimum(so_far, len(_LEAST_GROWTH)) - 1]
         growth = np.ones(samples.groups.size)
         for now in self.precisions(samples) if len(growth) else ():
-            wanted = further_runs(now, self.target, len(blocks), least_growth)
+            wanted = further_runs(now, self.target, blocks, least_growth)
             growth = np.maximum(growth, np.where(now.reach <= self.target, 1, wanted))
-        factor = np.maximum(samples.largest(growth, ids), ratio(self.fewest(len(ids)), have))
+        return np.maximum(samples.largest(growth, ids), ratio(self.repeat.fewest(len(ids)), have))
+
+    def _round(self, number: int, ids: "pd.Index[str]", rows: pd.DataFrame) -> dict[str, Decision]:
+        """What the rounds before `number` call for in that round."""
+        blocks, most = self.blocks_of(number), self.repeat.most
+        rows = self.compute(rows[rows["block"] < blocks.start]).reset_index(drop=True)
+        have, factor = slot_counts(rows, ids), self.wanted_growth(rows, ids, len(blocks))
+        numbers = self._round_numbers(rows)
+        own_rounds = numbers.groupby(rows[SLOT[0]])
         # A configuration is given up only when a whole round gave no value, not for a single
         # failure.
         recent = rows[numbers == own_rounds.transform("max")]

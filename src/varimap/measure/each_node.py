@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 
-from varimap.measure import launchers, scheduler
+from varimap.measure import launchers, provenance, scheduler
 from varimap.measure.batch import Procedure, Task
 from varimap.measure.journal import Record
 from varimap.measure.node_runner import NodeRunner
@@ -92,8 +92,8 @@ class EachNode:
         deadline = time.monotonic() + REACH_SECONDS
         for agent in self._agents:
             agent.send(procedure)
-        for agent in self._agents:
-            agent.receive(deadline, supervisor)
+        replies = {agent.node: agent.receive(deadline, supervisor) for agent in self._agents}
+        self.hardware = {node: facts for node, facts in replies.items() if facts}
 
     def perform(
         self, task: Task, variables: dict[str, str], seconds_left: float | None
@@ -143,7 +143,7 @@ def _serve() -> None:
     with Supervisor() as supervisor:
         node_runner = NodeRunner(Procedure(**json.loads(sys.stdin.readline())), supervisor)
         with contextlib.closing(node_runner):
-            reply({})
+            reply(provenance.node())
             for line in sys.stdin:
                 task, variables, seconds_left = json.loads(line)
                 reply(node_runner.perform(Task(**task), variables, seconds_left)[0])

@@ -48,6 +48,8 @@ class NodeRunner:
         if procedure.vitals != "none":
             self._watch = Watch.here(launched=procedure.mpi, looks=procedure.vitals == "all")
         self._other_nodes: OtherNodes | None = None
+        self.hardware: dict[str, Record] = {}
+        """Of the other nodes, once a run has reached them."""
 
     def perform(
         self, task: Task, variables: dict[str, str], seconds_left: float | None
@@ -141,6 +143,7 @@ class NodeRunner:
         procedure = self.procedure
         if procedure.mpi and procedure.vitals == "all" and self._watch and not self._other_nodes:
             self._other_nodes = OtherNodes(env)
+            self.hardware |= self._other_nodes.hardware
         start = remedies.prepared(procedure.remedy, procedure.study_folder, on=task.remedied)
         if self._other_nodes:
             self._other_nodes.begin(env["VARIMAP_RUN"])

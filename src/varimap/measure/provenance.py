@@ -12,6 +12,8 @@ from pathlib import Path
 from varimap.measure import scheduler, shell
 from varimap.version import __version__
 
+NODE_FACTS = ("cpu", "processors", "memory", "kernel", "os", "firmware", "microcode", "governor")
+
 
 def _found(path: str, pattern: str) -> str:
     with contextlib.suppress(OSError):
@@ -28,6 +30,21 @@ def hardware() -> dict[str, str]:
     }
 
 
+def node() -> dict[str, str]:
+    """What may set this node apart from its peers."""
+    dmi = "/sys/class/dmi/id"
+    firmware = (_found(f"{dmi}/bios_{part}", r"(.+)") for part in ("vendor", "version", "date"))
+    facts = {
+        "os": _found("/etc/os-release", r'^PRETTY_NAME="?([^"\n]+)') or platform.system(),
+        "kernel": platform.release(),
+        **hardware(),
+        "firmware": " ".join(filter(None, firmware)),
+        "microcode": _found("/proc/cpuinfo", r"^microcode\s*:(.+)"),
+        "governor": _found("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", r"(.+)"),
+    }
+    return {name: fact for name, fact in facts.items() if fact not in ("", "0")}
+
+
 def machine(env: Mapping[str, str]) -> dict[str, str]:
     """Chosen facts only: the whole environment would hold the user's secrets."""
     affinity = getattr(os, "sched_getaffinity", None)
@@ -36,11 +53,8 @@ def machine(env: Mapping[str, str]) -> dict[str, str]:
         "job": scheduler.job_id(env),
         "nodes": " ".join(scheduler.allocated_nodes(env)),
         "partition": env.get("SLURM_JOB_PARTITION", ""),
-        "os": _found("/etc/os-release", r'^PRETTY_NAME="?([^"\n]+)') or platform.system(),
-        "kernel": platform.release(),
-        **hardware(),
+        **node(),
         "cores": str(len(affinity(0)) if affinity else os.cpu_count()),
-        "governor": _found("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", r"(.+)"),
         "varimap": __version__,
     }
     return {name: fact for name, fact in facts.items() if fact not in ("", "0")}

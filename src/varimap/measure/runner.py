@@ -73,6 +73,8 @@ class Runner:
                 else NodeRunner(procedure, self.supervisor)
             )
             stack.callback(node_runner.close)
+            # The header is written with the first record, by when this has been filled.
+            writer.header["hardware"] = node_runner.hardware
             return self._run_slots(node_runner, writer)
 
     def _run_slots(self, node_runner: NodeRunner | EachNode, writer: journal.Writer) -> Receipt:

@@ -20,6 +20,7 @@ class Analysed:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     files: list[Link] = field(default_factory=list)
+    pages: list[Link] = field(default_factory=list)
 
 
 def read_analysis(name: str, path: Path, *, beside: Path) -> Analysed:
@@ -49,4 +50,5 @@ def read_analysis(name: str, path: Path, *, beside: Path) -> Analysed:
         caption = clipped(table.caption, _LONGEST_SENTENCE)
         analysed.tables.append(tabulated(frame, caption, table.units, factors))
     analysed.files = [link_to(file, beside) for file in sorted(path.glob("*.csv"))]
+    analysed.pages = [link_to(file, beside) for file in sorted(path.glob("*.html"))]
     return analysed

@@ -101,7 +101,9 @@ class Checker:
             self._progress.clear()
         for name in (name for name, jobs in session.pending.items() if jobs):
             progress = self.progress(name)
-            steered = progress.adaptive or progress.spending or progress.experiment.repeat.precision
+            steered = (
+                progress.adaptive or progress.spending or progress.experiment.repeat.is_adaptive
+            )
             # On a cluster a job can also run out of time, and leave runs for the next round.
             session.in_rounds += [name] if steered or not site.one_machine else []
             if not session.outline.experiments[name].builds:

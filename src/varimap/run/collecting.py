@@ -18,6 +18,7 @@ from varimap.tables.failures import write_failures
 from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.ledger import records_of
 from varimap.tables.measured import provenance
+from varimap.tables.machines import node_hardware
 from varimap.tables.measured_traces import measured_traces
 from varimap.tables.runs import Runs, TableSchema
 from varimap.tables.series import SERIES, series_table
@@ -94,7 +95,7 @@ def _collect_measured(progress: ExperimentProgress, collected: Collected) -> Non
 
 
 def _with_what_went_on(runs: Runs, progress: ExperimentProgress) -> Runs:
-    """Writes the vitals and the series beside the runs, and joins the signals to them."""
+    """Writes the vitals, hardware and series beside the runs, and joins the signals to them."""
     session, experiment, chosen = progress.session, progress.experiment, progress.chosen
     beside, journal = StoredBeside(session.paths.runs(progress.name).parent), session.paths.journal
     schema = runs.schema.model_copy(deep=True)
@@ -113,6 +114,7 @@ def _with_what_went_on(runs: Runs, progress: ExperimentProgress) -> Runs:
                 f"'{name}' is empty in {empty:,} of {len(good):,} results: the runs were too short "
                 f"to give `{metric.vital}`, or it was not recorded for them."
             )
+    node_hardware(progress.ledger).to_parquet(beside.path("hardware"), index=False)
     beside.path(SERIES).unlink(missing_ok=True)
     if experiment.series:
         records = records_of(chosen[chosen["status"] == "ok"], journal)

@@ -131,8 +131,8 @@ class ExperimentProgress(RecordedRuns):
 
     @cached_property
     def decisions(self) -> dict[str, Decision]:
-        """For each of `designed`, if `repeat` has a precision."""
-        return self._decide(self.designed) if self.experiment.repeat.precision else {}
+        """For each of `designed`, if `repeat` is adaptive."""
+        return self._decide(self.designed) if self.experiment.repeat.is_adaptive else {}
 
     @cached_property
     def wants(self) -> dict[str, Want]:
@@ -155,7 +155,7 @@ class ExperimentProgress(RecordedRuns):
             tried = done[".file"].isin(self.ledger.files_of(self.session.id))
             marks = done.assign(ok=done["status"] == "ok", tried=tried).groupby(slot)
             done = done[marks["ok"].transform("all") | marks["tried"].transform("any")]
-            if self.experiment.repeat.precision and len(done) < len(self.current):
+            if self.experiment.repeat.is_adaptive and len(done) < len(self.current):
                 # Failed slots are retried first, in a round of their own, because the stopping rule
                 # needs their values before it plans more.
                 return slots_of(list(self.configurations), self.current.drop(done.index))

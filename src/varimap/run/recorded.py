@@ -16,6 +16,7 @@ from varimap.measure.hardware import CLUSTER, Hardware
 from varimap.measure.notes import Notes
 from varimap.measure.workload import Workload
 from varimap.run import digests
+from varimap.run.acceptance import UntilDecided, requirements_of
 from varimap.run.session import Session
 from varimap.study.experiment import MeasuredExperiment
 from varimap.study.statistic import SPREADS, statistic_name
@@ -23,12 +24,15 @@ from varimap.tables.ledger import Ledger, load_ledger
 from varimap.tables.ledger_cache import LedgerCache
 from varimap.tables.machines import with_machines_apart
 from varimap.tables.measured import (
+    AGE,
     chosen_rows,
     computed_rows,
     planned_schema,
+    runs_table,
+    with_earlier_tries,
 )
 from varimap.tables.parsing import result_keys
-from varimap.tables.runs import Factor, TableSchema
+from varimap.tables.runs import Factor, Runs, TableSchema
 
 _STEERING = ("options", "factors", "derived", "where", "design", "repeat")
 
@@ -62,7 +66,7 @@ class RecordedRuns:
         schema = planned_schema(self.workload, self.possible_columns[1])
         schema.configurations = adaptive.totals(self.choice.space)[-1] if adaptive else count
         schema.runs = repeat.most
-        if adaptive or repeat.precision:
+        if adaptive or repeat.is_adaptive:
             written = self.session.source.written["experiments"][self.name]
             schema.steering = {
                 "settings": {key: written[key] for key in _STEERING if key in written},
@@ -140,11 +144,21 @@ class RecordedRuns:
         metric = self.schema.metric(repeat.metric)
         compute, better = partial(self.with_metrics, of=of), self.schema.metrics[metric].better
         rule = StoppingRule(repeat, metric, self.keys, compute, better)
+        if repeat.until:
+            analyses = [*requirements_of(self.session.source, self.name, self.schema).values()]
+            rule = UntilDecided(repeat, analyses, self.schema, partial(self._table, of), compute)
         self._decided |= rule.decide([key for key in of if key not in self._decided], self.raw_rows)
         return {key: self._decided[key] for key in of}
 
+    def _table(self, of: dict[str, Configuration], rows: pd.DataFrame) -> Runs:
+        """As the analyses will see these rows."""
+        everything = self.ledger.rows[self.is_here(self.ledger.rows)].assign(**{AGE: 0})
+        rows = with_earlier_tries(rows.assign(**{AGE: 0}), everything, self.ledger)
+        columns = self.choice.columns(self.possible | of)[0]
+        return runs_table(rows, columns, self.schema)
+
     def wants_of(self, configurations: dict[str, Configuration]) -> dict[str, Want]:
         repeat = self.experiment.repeat
-        if repeat.precision:
+        if repeat.is_adaptive:
             return {key: each.want for key, each in self._decide(configurations).items()}
         return dict.fromkeys(configurations, Want(repeat.runs, repeat.blocks))

@@ -30,11 +30,12 @@ def extent(progress: ExperimentProgress) -> Iterator[str]:
         adaptive.design.totals(adaptive.space)[0] if adaptive and adaptive.design.error else count
     )
     each = _span(repeat.least, repeat.most, "run")
-    blocks = counted(repeat.first_blocks, "block") + (" or more" if repeat.precision else "")
+    blocks = counted(repeat.first_blocks, "block") + (" or more" if repeat.is_adaptive else "")
     total = _span(fewest * repeat.least, count * repeat.most, "run")
     yield f"{_span(fewest, count, 'configuration')} x {each} = {total}, in {blocks}"
-    if repeat.precision:
-        yield f"each is repeated until {_aim(progress)} (`{repeat.rule}` rule)"
+    if repeat.is_adaptive:
+        rule = f" (`{repeat.rule}` rule)" * bool(repeat.precision)
+        yield f"each is repeated until {_aim(progress)}{rule}"
     if adaptive:
         totals = listed([f"{total:,}" for total in adaptive.design.totals(adaptive.space)], 12)
         yield f"chosen among {len(progress.possible):,} candidates, in rounds that end at {totals}"
@@ -47,8 +48,9 @@ def outlook(progress: ExperimentProgress) -> Iterator[str]:
         yield f"configurations chosen: {len(progress.designed):,} of at most {adaptive.count:,}"
     outcomes = Counter(each.outcome for each in progress.decisions.values())
     if outcomes and len(progress.current):
+        aim, done = ("requirements", "decided") if repeat.until else ("precision", "reached")
         yield (
-            f"precision: {outcomes['reached']:,} reached, {outcomes['capped']:,} at the cap, "
+            f"{aim}: {outcomes['reached']:,} {done}, {outcomes['capped']:,} at the cap, "
             f"{outcomes['failed']:,} failing, {outcomes['unfinished']:,} unfinished"
         )
     if spending:
@@ -93,8 +95,8 @@ def warnings(progress: ExperimentProgress) -> Iterator[str]:
         )
     if failed := [key for key, each in decisions.items() if each.outcome == "failed"]:
         yield (
-            f"In {counted(len(failed), 'configuration')} a whole round gave no value, so the "
-            f"precision was given up{_named(progress, failed)}."
+            f"In {counted(len(failed), 'configuration')} a whole round gave no value, so "
+            f"measuring was given up{_named(progress, failed)}."
         )
     if decisions and repeat.rule != "blocks":
         yield (
@@ -109,6 +111,8 @@ def _span(least: int, most: int, noun: str) -> str:
 
 def _aim(progress: ExperimentProgress) -> str:
     repeat = progress.experiment.repeat
+    if repeat.until:
+        return "the requirements are settled"
     names, metric = (
         list(map(statistic_name, repeat.statistics)),
         progress.schema.metric(repeat.metric),

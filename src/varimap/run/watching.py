@@ -9,6 +9,7 @@ from varimap.analyses.watch.regressions import Case, Watch, shared_terms, watche
 from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.measure import owner
+from varimap.run.acceptance import has_requirements, requirement_cases
 from varimap.run.driver import looking_session
 from varimap.run.progress import ExperimentProgress
 from varimap.run.request import Request
@@ -34,6 +35,7 @@ def check_campaign(
     suites: dict[str, list[Case]] = {}
     tables: dict[str, tuple[Runs, str]] = {}
     experiments = session.source.study.experiments
+    required: dict[str, list[Case]] = {}
     measures = not all(isinstance(each, ImportedExperiment) for each in experiments.values())
     for name, experiment in experiments.items():
         with under(f"experiments.{name}", file=session.source.shown):
@@ -42,16 +44,27 @@ def check_campaign(
                 table = progress.table(progress.schema)
                 here = table.frame[table.frame["system"] == progress.site.system]
                 tables[name] = Runs(here, table.schema), session.campaign
-                suites[name] = [_completeness(progress)]
-            elif not measures:  # beside measured runs, an import is a reference and not news
+                cases, judged = requirement_cases(session.source, name, *tables[name])
+                required |= cases
+                suites[name] = [_completeness(progress, bad_runs_are_judged=judged)]
+            elif not measures or has_requirements(session.source, name):
                 table = import_experiment(experiment, session.source.folder)
-                for system, rows in table.frame.groupby("system"):
+                asked = None if measures else session.request.campaign
+                cases, judged = requirement_cases(session.source, name, table, asked)
+                required |= cases
+                # Beside measured runs, an import is a reference and not news.
+                for system, rows in () if measures else table.frame.groupby("system"):
                     key = f"{name} on {system}" if table.frame["system"].nunique() > 1 else name
                     rows = _days_as_campaigns(rows)
                     label = session.request.campaign or campaign_order(rows)[-1]
                     tables[key] = Runs(rows, table.schema), label
-                    suites[key] = [_failures(rows[rows["campaign"] == label], [])]
+                    suites[key] = [_failures(rows[rows["campaign"] == label], [], judged)]
     _check_names(list(tables.values()), baseline, metrics)
+    directions = (
+        each.better for table, _ in tables.values() for each in table.schema.metrics.values()
+    )
+    if not (required or any(directions)):
+        raise InputError("no metric has a direction; give one `better: higher` or `better: lower`")
     watches = [
         (name, Watch(_up_to(table, label, baseline), metric, label, baseline))
         for name, (table, label) in tables.items()
@@ -62,7 +75,7 @@ def check_campaign(
     terms = shared_terms([watch for _, watch in watches])
     for name, watch in watches:
         suites[name] += watch.cases(terms, tolerance)
-    return ", ".join(dict.fromkeys(label for _, label in tables.values())), suites
+    return ", ".join(dict.fromkeys(label for _, label in tables.values())), required | suites
 
 
 def _days_as_campaigns(rows: pd.DataFrame) -> pd.DataFrame:
@@ -79,8 +92,6 @@ def _check_names(tables: list[tuple[Runs, str]], baseline: str | None, metrics: 
             raise InputError(unknown("metric", name, dict(known)), key="--metric")
         if any(other == name and not metric.better for other, metric in known):
             raise InputError(f"give '{name}' a `better: higher` or `lower`", key="--metric")
-    if not any(metric.better for _, metric in known):
-        raise InputError("no metric has a direction; give one `better: higher` or `better: lower`")
     if baseline is not None:
         labels = [label for table, _ in tables for label in campaign_order(table.frame)]
         if baseline not in labels:
@@ -95,21 +106,21 @@ def _up_to(table: Runs, label: str, baseline: str | None) -> Runs:
     return Runs(table.frame[table.frame["campaign"].isin(wanted)], table.schema)
 
 
-def _completeness(progress: ExperimentProgress) -> Case:
+def _completeness(progress: ExperimentProgress, *, bad_runs_are_judged: bool) -> Case:
     missing = sum(map(len, progress.missing.values()))
     problems = [f"{counted(missing, 'planned run')} missing"] if missing else []
     problems += damage(progress.ledger) if missing else []
-    return _failures(progress.current, problems)
+    return _failures(progress.current, problems, bad_runs_are_judged)
 
 
-def _failures(rows: pd.DataFrame, problems: list[str]) -> Case:
+def _failures(rows: pd.DataFrame, problems: list[str], bad_runs_are_judged: bool) -> Case:
     runs = rows.drop_duplicates("run")
     failed = runs[runs["status"] != "ok"]
-    if len(failed):
+    if len(failed) and not bad_runs_are_judged:
         reason = failed["reason"].fillna("no reason given").mode().iloc[0]
         problems = [f"{len(failed):,} of {counted(len(runs), 'run')} failed ({reason})", *problems]
     if runs.empty and not problems:
         problems = ["it has no runs"]
     if problems:
         return Case("runs", "failed", "; ".join(problems))
-    return Case("runs", "passed", f"{counted(len(runs), 'run')} succeeded")
+    return Case("runs", "passed", f"{counted(len(runs) - len(failed), 'run')} succeeded")

@@ -1,5 +1,6 @@
 """How often each configuration is run."""
 
+import math
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -13,6 +14,8 @@ from varimap.study.units import NUMBER
 _FEWEST_RUNS = {"blocks": 15, "steady_state": 5, "mixture": 30}
 _FIRST_BLOCKS = 5
 _USUAL_CAP = 300
+RUNS_TO_SEE_RARE_ONES = 120
+"""In all configurations together. So many miss a slow run of 3 in 100 less than 3% of the time."""
 
 
 def _share(written: object) -> float:
@@ -26,7 +29,7 @@ Share = Annotated[float, PlainValidator(_share, json_schema_input_type=float | s
 
 
 class Repeat(Section):
-    """How often each configuration runs: `runs` times, or until a `precision` is reached.
+    """How often each configuration runs: `runs` times, to a `precision`, or `until` it is decided.
 
     A number is short for `runs`, and a percentage for `precision`.
     """
@@ -38,6 +41,8 @@ class Repeat(Section):
     With `precision`, those of the first round, and by default 5 under the `blocks` rule."""
     precision: Share | None = None
     """Measure each configuration until its 95% interval is this close to the estimate: `2%`."""
+    until: Literal["decided"] | None = None
+    """Measure each configuration until the study's `requirements` of it pass or fail."""
     statistic: Statistic | None = None
     """What `precision` is for: `mean`, `median`, `std`, `cv` or a quantile such as `p90`. By
     default the mean; under the `mixture` rule, both `q0.1` and `q0.9`."""
@@ -56,23 +61,34 @@ class Repeat(Section):
         return {"precision" if isinstance(short, str) and "%" in short else "runs": short}
 
     @property
+    def is_adaptive(self) -> bool:
+        return bool(self.precision or self.until)
+
+    @property
     def least(self) -> int:
         """The runs that every configuration gets."""
-        if self.precision is None:
+        if not self.is_adaptive:
             return self.runs
         usual = max(_FEWEST_RUNS[self.rule], self.blocks)
         return self.min_runs or min(usual, self.max_runs or usual)
 
     @property
     def most(self) -> int:
-        if self.precision is None:
+        if not self.is_adaptive:
             return self.runs
         return self.max_runs or max(_USUAL_CAP, 4 * self.least)
+
+    def fewest(self, configurations: int) -> int:
+        """The runs that each needs before it may stop. A quantile's interval needs no rare run."""
+        if self.min_runs or self.rule != "blocks" or quantile_level(self.statistics[0]):
+            return self.least
+        share = math.ceil(RUNS_TO_SEE_RARE_ONES / configurations)
+        return min(max(share, self.least), self.most)
 
     @property
     def first_blocks(self) -> int:
         """The blocks that share the `least` runs."""
-        own = self.precision and self.rule == "blocks" and "blocks" not in self.model_fields_set
+        own = self.is_adaptive and self.rule == "blocks" and "blocks" not in self.model_fields_set
         return min(_FIRST_BLOCKS if own else self.blocks, self.least)
 
     @property
@@ -85,10 +101,12 @@ class Repeat(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         given = self.model_fields_set
-        if self.precision is not None:
+        if self.until and (idle := sorted(given & {"precision", "statistic", "metric", "rule"})):
+            raise InputError("with `until`, the requirements say what is needed", key=idle[0])
+        if self.is_adaptive:
             self._check_counts()
             self._check_statistic()
-        elif idle := sorted(given - {"runs", "blocks", "precision"}):
+        elif idle := sorted(given - {"runs", "blocks", "precision", "until"}):
             raise InputError("this key needs a `precision`, such as 2%", key=idle[0])
         elif "blocks" in given and self.blocks > self.runs:
             raise InputError(
@@ -98,7 +116,9 @@ class Repeat(Section):
 
     def _check_counts(self) -> None:
         if "runs" in self.model_fields_set:
-            raise InputError("with a `precision`, give `min_runs` and `max_runs`", key="runs")
+            raise InputError(
+                "with a `precision` or `until`, give `min_runs` and `max_runs`", key="runs"
+            )
         if self.most < self.least:
             raise InputError(f"it is below `min_runs` ({self.least})", key="max_runs")
         fewest = 10 if self.rule == "mixture" else 3

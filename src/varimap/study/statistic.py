@@ -24,7 +24,7 @@ SPREADS = ("std", "cv", "iqr")
 """The statistics of variability, which need two runs or more."""
 
 
-def _canonical(written: str) -> str:
+def canonical_statistic(written: str) -> str:
     if written in _NAMES:
         return written
     match = _QUANTILE.fullmatch(written)
@@ -36,7 +36,7 @@ def _canonical(written: str) -> str:
     return f"q{level.normalize():f}"
 
 
-Statistic = Annotated[str, AfterValidator(_canonical)]
+Statistic = Annotated[str, AfterValidator(canonical_statistic)]
 """`mean`, `median`, `std`, `cv`, `min`, `max`, `iqr` or a quantile. `p90` is read as `q0.9`."""
 
 
@@ -47,7 +47,7 @@ def quantile_level(statistic: str) -> float | None:
 
 def _as_level(written: object) -> object:
     if isinstance(written, str) and (written == "median" or _QUANTILE.fullmatch(written)):
-        return quantile_level(_canonical(written))
+        return quantile_level(canonical_statistic(written))
     return from_percent(written)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-_KINDS = ("vitals", "node_vitals", "series")
+_KINDS = ("vitals", "node_vitals", "series", "hardware")
 
 
 class StoredBeside(Mapping[str, pd.DataFrame]):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from varimap.measure import provenance
 from varimap.measure.hardware import Hardware
 from varimap.measure.notes import Notes
 from varimap.tables.ledger import Ledger
@@ -60,3 +61,16 @@ def with_machines_apart(ledger: Ledger, notes: Notes, system: str, present: Hard
         return ledger
     systems = rows[".file"].astype("str").map(renamed).fillna(rows["system"].astype("str"))
     return replace(ledger, rows=rows.assign(system=pd.Categorical(systems)))
+
+
+def node_hardware(ledger: Ledger) -> pd.DataFrame:
+    """A row for each job and node, the oldest job first. A run's id starts with its `job`."""
+    headers = filter(None, (file["header"] for file in ledger.files.values()))
+    rows = []
+    for header in sorted(headers, key=lambda header: header["started"]):
+        own = header.get("provenance", {})
+        first = {own.get("host", ""): {k: v for k, v in own.items() if k in provenance.NODE_FACTS}}
+        job = {"job": header["id"], "system": header["system"]}
+        nodes = first | header.get("hardware", {})
+        rows += [job | {"node": node} | facts for node, facts in nodes.items()]
+    return pd.DataFrame(rows, dtype="str")

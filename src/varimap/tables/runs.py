@@ -117,7 +117,7 @@ class Runs:
     schema: TableSchema
     traces: Traces = field(default_factory=dict)
     beside: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    """Any of `vitals`, `node_vitals` and `series`, which `run` joins to the rows."""
+    """Any of `vitals`, `node_vitals` and `series`, which join by `run`; and `hardware`."""
 
     def save(self, path: Path) -> None:
         if not isinstance(self.traces, StoredTraces):

@@ -16,7 +16,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from varimap.measure import launchers, scheduler
+from varimap.measure import launchers, provenance, scheduler
 from varimap.measure.vitals.watch import Watch
 
 _START_SECONDS, _REPLY_SECONDS = 30.0, 10.0
@@ -37,7 +37,7 @@ class OtherNodes:
         for way, count in _ways(nodes, env) if nodes else ():
             with contextlib.suppress(OSError):
                 self._channels.append(_Channel([*way, *program], count, env))
-        self._replies(_START_SECONDS)
+        self.hardware = self._replies(_START_SECONDS)
 
     def begin(self, run: str) -> None:
         self._ask(f"begin {run}")
@@ -126,7 +126,7 @@ def _serve() -> None:
     kept = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "SLURMD_NODENAME", "SLURM_STEP_ID")
     env = {name: os.environ[name] for name in kept if name in os.environ}
     watch = Watch(launched=True)
-    reply({})
+    reply(provenance.node())
     while order := sys.stdin.readline().split():
         watch.prepare()
         watch.begin(None, env | {"VARIMAP_RUN": order[-1]})

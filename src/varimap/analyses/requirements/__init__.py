@@ -1,0 +1,1 @@
+"""Whether a system meets what was required of it."""
