@@ -165,3 +165,24 @@ def test_labels_stay_text_and_a_second_campaign_does_not_disturb_the_first(tmp_p
     plain = ["--snakefile", ROOT / "Snakefile", "--configfile", "study.yaml", "--cores", "1"]
     workspace.call(*plain, "--config", "campaign=007", program="snakemake")
     assert workspace.runs()["campaign"].tolist() == ["2026.10"] * 2 + ["007"] * 2
+
+
+@pytest.mark.parametrize(
+    ("require", "status", "failures"),
+    [
+        (["median(score) >= 90", "failed_share <= 20%"], 0, []),
+        (["median(score) >= 90"], 1, ["runs"]),
+        (["mean(score) >= 101", "failed_share <= 20%"], 1, ["mean(score) >= 101"]),
+        (["p1(score) <= 99", "failed_share <= 3%"], 1, ["failed_share <= 3%"]),
+    ],
+)
+def test_check_passes_only_if_every_requirement_does(tmp_path, varimap, require, status, failures):
+    scores = np.random.default_rng(0).normal(100, 2, 100)
+    states = np.where(np.arange(100) == 50, "failed", "ok")
+    pd.DataFrame({"score": scores, "status": states}).to_csv(tmp_path / "runs.csv", index=False)
+    analyses = {"accept": {"method": "requirements", "require": require}}
+    Workspace(tmp_path).write(analyses, e={"data": "runs.csv", "metrics": ["score"]})
+    assert varimap("check", "study.yaml", "--junit", "junit.xml")[0] == status
+    cases = ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase")
+    assert [case.get("name") for case in cases] == [*require, "runs"]
+    assert [case.get("name") for case in cases if case.find("failure") is not None] == failures

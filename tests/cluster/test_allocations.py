@@ -51,6 +51,8 @@ def test_a_submitted_job_runs_on_each_node_at_once(workspace):
     runs = workspace.runs()
     assert runs["node"].value_counts().to_dict() == {"n1": 2, "n2": 2, "n3": 2, "n4": 2}
     assert set(runs["status"]) == {"ok"}
+    hardware = pd.read_parquet(workspace.results / "e" / "hardware.parquet")
+    assert hardware.dropna(subset="kernel")["node"].tolist() == ["n1", "n2", "n3", "n4"]
 
 
 def test_the_report_names_a_slow_node_and_one_not_reached(slurm, workspace):

@@ -30,6 +30,7 @@ def test_the_tutorial(tmp_path):
     [
         ("faster", [r"faster", r"^100000,general-numeric,numeric,better,"]),
         ("why", [r"^40 runs: ", r"^cause,share,", r"^Report: "]),
+        ("accept", [r"Not accepted: of 3 requirements, 1 failed", r"^exit status 1"]),
         ("noise", [r"^0\.001,100000,\d"]),
         ("nightly-check", [r"^0 2 \* \* \* "]),
         ("paper-and-notebook", [r"speed/.*\.pdf", r"^36 runs"]),

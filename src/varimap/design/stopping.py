@@ -5,7 +5,6 @@ alone. So the plan of a round is the same however much of it has been run. All c
 through the rounds together, as a rare slow run in one is a reason to doubt the others.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 

@@ -17,8 +17,8 @@ from varimap.tables.beside import StoredBeside
 from varimap.tables.failures import write_failures
 from varimap.tables.importing.experiment import import_experiment
 from varimap.tables.ledger import records_of
-from varimap.tables.measured import provenance
 from varimap.tables.machines import node_hardware
+from varimap.tables.measured import provenance
 from varimap.tables.measured_traces import measured_traces
 from varimap.tables.runs import Runs, TableSchema
 from varimap.tables.series import SERIES, series_table
