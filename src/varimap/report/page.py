@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs no network and no script."""
+"""The report: one HTML file that needs no network and no server."""
 
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varimap.report.analyses import read_analysis
 from varimap.report.experiments import read_experiment
+from varimap.report.explore.explorer import build_explorer
 from varimap.report.images import embed
 from varimap.report.text import clipped
 
@@ -28,6 +29,11 @@ def write_report(
     """
     measured = [read_experiment(*entry, beside=path.parent) for entry in experiments.items()]
     analysed = [read_analysis(*entry, beside=path.parent) for entry in analyses.items()]
+    explorer = build_explorer(
+        experiments,
+        {analysis.name: analysis.result for analysis in analysed},
+        [table for analysis in analysed for table in analysis.tables],
+    )
     environment = Environment(
         loader=PackageLoader("varimap.report"),
         autoescape=True,
@@ -41,6 +47,7 @@ def write_report(
             name=name,
             experiments=measured,
             analyses=analysed,
+            explorer=explorer,
             study_text=clipped(study_text, 200_000),
             version=version("varimap"),
         )
