@@ -23,6 +23,8 @@ SLOW = (
     "papers/test_mixtures_paper.py",
     "papers/test_titan.py",
     "cli/test_watching.py",
+    "cli/test_revisions.py",
+    "cli/test_commits.py",
     "compatibility/",
     "analyses/noise/test_example_study.py",
     "analyses/test_calibration.py",

@@ -32,6 +32,7 @@ def test_the_tutorial(tmp_path):
         ("why", [r"^40 runs: ", r"^cause,share,", r"^Report: "]),
         ("accept", [r"Not accepted: of 3 requirements, 1 failed", r"^exit status 1"]),
         ("noise", [r"^0\.001,100000,\d"]),
+        ("gate", [r"^verdict: worse.*\nexit 1", r"Change 11\n[0-9a-f]{40}$"]),
         ("nightly-check", [r"^0 2 \* \* \* "]),
         ("paper-and-notebook", [r"speed/.*\.pdf", r"^36 runs"]),
     ],

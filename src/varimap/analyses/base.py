@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from varimap.analyses.alarms import Alarm
 from varimap.analyses.model import Model, State
 from varimap.analyses.registry import ANALYSES
 from varimap.analyses.result import Result
@@ -40,6 +41,8 @@ class Inputs:
     """What each `Analysis.run_part` gave."""
     warnings: list[str] = field(default_factory=list)
     """What `runs` left out. The result's warnings start with these."""
+    acknowledged: list[Alarm] = field(default_factory=list)
+    """The slowdowns of its experiments that `varimap acknowledge` has recorded."""
 
     def runs(self, role: str = "experiment") -> Runs:
         """The good runs of the experiment in that role: see `selected`."""

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from varimap.cli.acknowledge import acknowledge
+from varimap.cli.bisect import bisect
 from varimap.cli.check import check
 from varimap.cli.compare import compare
 from varimap.cli.init import init
@@ -29,9 +31,10 @@ app = typer.Typer(
 _TAKES_SNAKEMAKE_OPTIONS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 app.command()(init)
-for command in (plan, run, status, check, schedule):
+for command in (plan, run, status, check, acknowledge, schedule):
     app.command(context_settings=_TAKES_SNAKEMAKE_OPTIONS)(command)
 app.command()(compare)
+app.command()(bisect)
 app.command()(why)
 app.command()(read)
 app.command()(predict)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from varimap.cli.options import CampaignOption, StudyArgument, share
+from varimap.cli.check_markdown import write_markdown
+from varimap.cli.options import CampaignOption, MarkdownOption, StudyArgument, share
 from varimap.counting import counted
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def check(
     ] = None,
     tolerance: Annotated[str, typer.Option(help="Never complain of less than this.")] = "5%",
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML to this file.")] = None,
+    markdown: MarkdownOption = None,
 ) -> None:
     """Exit with 1 if the latest campaign is worse, has bad or missing runs or requirements unmet.
 
@@ -48,6 +50,8 @@ def check(
         f"{name}: {case.name}: {case.message}" for name, case in cases if case.state == "failed"
     ]
     heading = f"{session.name}, campaign {label}"
+    if markdown:
+        write_markdown(markdown, heading, cases)
     if failed:
         print(f"{heading}: {len(failed):,} of {counted(len(cases), 'check')} failed")
         _list(failed)

@@ -1,4 +1,4 @@
-"""`varimap compare`: two commands, interleaved until the verdict is sure."""
+"""`varimap compare`: two commands or revisions, interleaved until the verdict is sure."""
 
 import contextlib
 import csv
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from varimap.cli.options import share
+from varimap.cli.options import MarkdownOption, share
+from varimap.cli.revisions import BuildOption, building, must_build
 from varimap.cli.terminal import progress
 from varimap.cli.timing import stop_unless_good
 from varimap.counting import counted
@@ -23,8 +24,20 @@ _USUAL_SECONDS = 60.0
 
 
 def compare(
-    old: Annotated[str, typer.Argument(help="The baseline: a shell command.", show_default=False)],
-    new: Annotated[str, typer.Argument(help="The command to judge.", show_default=False)],
+    old: Annotated[
+        str,
+        typer.Argument(
+            help="The baseline: a shell command. With --git, the only one.", show_default=False
+        ),
+    ],
+    new: Annotated[
+        str | None, typer.Argument(help="The command to judge.", show_default=False)
+    ] = None,
+    git: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="OLD NEW", help="Time the command in a copy of each revision."),
+    ] = None,
+    build: BuildOption = None,
     tolerance: Annotated[str, typer.Option(help="'No different' means within this.")] = "5%",
     max_runs: Annotated[int, typer.Option(min=1, help="The most runs of each command.")] = 2000,
     max_time: Annotated[
@@ -35,9 +48,14 @@ def compare(
     ] = None,
     warmup: Annotated[int, typer.Option(min=0, help="Untimed runs of each command.")] = 1,
     save: Annotated[Path | None, typer.Option(help="Write each run to this new CSV file.")] = None,
+    fail_if_worse: Annotated[
+        bool, typer.Option("--fail-if-worse", help="Exit with 1 if the verdict is `worse`.")
+    ] = False,
+    markdown: MarkdownOption = None,
 ) -> None:
     """Time two commands in random order, until it is sure which is faster or that neither is."""
     from varimap.measure.process import Supervisor
+    from varimap.measure.revisions import Repository
     from varimap.measure.shell import check_waits, plain_words
     from varimap.models.stats.sequential import PAIRS_FOR_A_VERDICT
     from varimap.study.units import amount
@@ -45,6 +63,11 @@ def compare(
     within = share(tolerance, "--tolerance")
     with under("--max-time"):
         seconds = None if max_time is None else amount(max_time, "s")
+    if (git is None) == (new is None):
+        raise InputError("give two commands, or `--git OLD NEW` and one command in quotes")
+    if build and not git:
+        raise InputError("it builds revisions, so it needs `--git OLD NEW`", key="--build")
+    new = old if new is None else new
     if not (old.strip() and new.strip()):
         raise InputError("a command is empty")
     for name, command in (("old", old), ("new", new)):
@@ -52,6 +75,11 @@ def compare(
             check_waits(command)
     if save and save.exists():
         raise InputError("it exists already; choose another name", file=save)
+    names = [old, new]
+    if git:
+        repository = Repository(Path.cwd())
+        commits = [repository.commit(revision) for revision in git]
+        names = [f"{old} at {repository.title(commit)}" for commit in commits]
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(open(save or os.devnull, "w", newline="", buffering=1))  # noqa: PTH123
         table = csv.writer(stream)
@@ -60,6 +88,12 @@ def compare(
         in_a_shell = not (plain_words(old) and plain_words(new))
         race = Race((old, new), stack.enter_context(Supervisor(always_a_shell=in_a_shell)))
         with contextlib.suppress(KeyboardInterrupt):
+            if git:
+                builds = stack.enter_context(building(repository, build, old, race.supervisor))
+                for commit in dict.fromkeys(commits):
+                    must_build(builds, commit)
+                race.env, race.folders = builds.env, [str(builds.place(c)) for c in commits]
+                race.places = [f" at {revision}" for revision in git]
             for _ in range(warmup):
                 race.pair()
             race.vitals = ([], [])
@@ -74,11 +108,15 @@ def compare(
                 progress(f"{counted(number, 'run')} of each")
     progress("")
     if race.times:
-        from varimap.cli.race_summary import summary
+        from varimap.cli.race_summary import summary, write_markdown
 
-        print("\n".join(summary(race.commands, race.times, within, race.vitals)))
+        print("\n".join(summary(names, race.times, within, race.vitals)))
+        if markdown:
+            write_markdown(markdown, names, race.times, within)
     if race.supervisor.interrupted:
         raise typer.Exit(130)
+    if fail_if_worse and race.verdict(within) == "worse":
+        raise typer.Exit(1)
 
 
 class Race:
@@ -88,25 +126,30 @@ class Race:
         self.commands, self.supervisor = commands, supervisor
         self.times: list[tuple[float, float]] = []
         self.vitals: tuple[list[dict[str, Any]], ...] = ([], [])
+        self.env, self.folders, self.places = dict(os.environ), [".", "."], ["", ""]
         self._watch = Watch.here()
 
     def pair(self) -> tuple[float, float]:
         """The order is a fresh toss of a coin: the stopping rule rests on that alone."""
         seconds = {}
         for side in random.sample((0, 1), 2):
-            outcome = self.supervisor.run(self.commands[side], os.environ, ".", None, self._watch)
-            stop_unless_good(self.commands[side], outcome, self.supervisor)
+            command, folder = self.commands[side], self.folders[side]
+            outcome = self.supervisor.run(command, self.env, folder, None, self._watch)
+            stop_unless_good(command, outcome, self.supervisor, self.places[side])
             seconds[side] = outcome.seconds
             self.vitals[side].append(outcome.vitals)
         return seconds[0], seconds[1]
 
-    def is_settled(self, tolerance: float) -> bool:
+    def verdict(self, tolerance: float) -> str:
         import numpy as np
 
         from varimap.models.stats import sequential
 
+        return sequential.verdict(np.array(self.times), tolerance)
+
+    def is_settled(self, tolerance: float) -> bool:
         count = len(self.times)
         # Later on it looks less often, which keeps the pauses between runs short.
         if not count or count % (1 + count // 25):
             return False
-        return sequential.verdict(np.array(self.times), tolerance) != "too few runs"
+        return self.verdict(tolerance) != "too few runs"

@@ -21,6 +21,9 @@ StudyArgument = Annotated[
 CampaignOption = Annotated[
     str | None, typer.Option(help="The label of this pass over the study. Default: the latest.")
 ]
+MarkdownOption = Annotated[
+    Path | None, typer.Option(help="Write a table for a pull request to this file.")
+]
 RetryOption = Annotated[
     bool, typer.Option("--retry-failed", help="Give failed and timed-out runs another try.")
 ]

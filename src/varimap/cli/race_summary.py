@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from varimap.cli import markdown
 from varimap.counting import counted
 from varimap.models.stats import sequential
 from varimap.models.stats.groups import Floats
@@ -32,8 +34,8 @@ def summary(
         yield f"median peak memory: {_sides(vitals, ('max_rss',), 'B')}"
     typical = sequential.typical_ratio(sequential.gaps_of(times), tolerance)
     total = sequential.total_ratio(times)
-    yield f"ratio of times, new / old: {_ratio(typical)} in a typical pair"
-    yield f"ratio of total times: {_ratio(total)}"
+    yield f"ratio of times, new / old: {ratio_text(typical)} in a typical pair"
+    yield f"ratio of total times: {ratio_text(total)}"
     verdict = sequential.verdict(times, tolerance)
     yield f"verdict: {_verdict(verdict, times, tolerance)}"
     usually = typical.verdict(tolerance)
@@ -49,6 +51,25 @@ def summary(
         yield "These times include the start of a process, which is much of them."
 
 
+def write_markdown(
+    path: Path, names: Sequence[str], pairs: Sequence[tuple[float, float]], tolerance: float
+) -> None:
+    times = np.array(pairs)
+    figures = np.median, np.mean, np.min, np.max
+    rows = [
+        [side, markdown.code(name), *(show(of(each), "s") for of in figures)]
+        for side, name, each in zip(("old", "new"), names, times.T, strict=True)
+    ]
+    lines = [markdown.text(line) for line in summary(names, pairs, tolerance)][2:]
+    verdict = lines.pop(2)
+    markdown.write(
+        path,
+        f"**{verdict}**",
+        markdown.table(["", "what ran", "median", "mean", "fastest", "slowest"], rows),
+        "\n".join(f"- {line}" for line in lines),
+    )
+
+
 def _sides(vitals: Sequence[Sequence[Mapping[str, Any]]], names: Sequence[str], unit: str) -> str:
     said = []
     for side, runs in zip(("old", "new"), vitals, strict=True):
@@ -58,7 +79,7 @@ def _sides(vitals: Sequence[Sequence[Mapping[str, Any]]], names: Sequence[str], 
     return ", ".join(said)
 
 
-def _ratio(ratio: Ratio) -> str:
+def ratio_text(ratio: Ratio) -> str:
     digits = digits_apart([*ratio, 1])
     value, lower, upper = (show(each, "", digits) for each in ratio)
     if ratio.lower > 0 and math.isfinite(ratio.upper):

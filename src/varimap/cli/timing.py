@@ -11,16 +11,18 @@ if TYPE_CHECKING:
     from varimap.measure.process import Outcome, Supervisor
 
 
-def stop_unless_good(command: str, outcome: "Outcome", supervisor: "Supervisor") -> None:
+def stop_unless_good(
+    command: str, outcome: "Outcome", supervisor: "Supervisor", at: str = ""
+) -> None:
     if supervisor.interrupted:
         raise KeyboardInterrupt
     if outcome.ending != "exited" or outcome.exit or outcome.unfinished:
         progress("")
-        print(f"varimap: {command!r} {_failure(outcome)}", file=sys.stderr)
+        print(f"varimap: {command!r}{at} {failure(outcome)}", file=sys.stderr)
         raise typer.Exit(1)
 
 
-def _failure(outcome: "Outcome") -> str:
+def failure(outcome: "Outcome") -> str:
     if outcome.ending == "flooded":
         return "printed more than 64 MiB; send its output to /dev/null"
     if outcome.unfinished:

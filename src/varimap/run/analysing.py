@@ -13,6 +13,7 @@ from varimap.analyses.running import cause_of, failure, run_analysis, run_part
 from varimap.analyses.storage import StoredState, save_state
 from varimap.errors import InputError
 from varimap.registry import plugin_file
+from varimap.run.acknowledging import acknowledged
 from varimap.run.jobs import TRIES
 from varimap.run.session import Session
 from varimap.tables.runs import Runs
@@ -75,4 +76,5 @@ def _inputs(session: Session, name: str) -> Inputs:
         source=source,
         jobs={each: json.loads(path.read_bytes()) for each, path in jobs.items() if path.exists()},
         destination=paths.result(name),
+        acknowledged=[one for each in outline.experiments for one in acknowledged(session, each)],
     )

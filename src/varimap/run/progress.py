@@ -28,6 +28,7 @@ from varimap.tables.measured import (
     chosen_rows,
     computed_rows,
     runs_table,
+    with_commits,
     with_earlier_tries,
 )
 from varimap.tables.runs import Factor, Runs, TableSchema
@@ -113,7 +114,8 @@ class ExperimentProgress(RecordedRuns):
         rows = with_earlier_tries(chosen_rows(rows, self.name), rows, self.ledger)
         if self.adaptive:
             rows = rows.assign(**{ROUND: self.adaptive.round_of(rows)})
-        return computed_rows(rows, self.workload, self.configurations, self.schema)
+        rows, outcome = computed_rows(rows, self.workload, self.configurations, self.schema)
+        return with_commits(rows, self.ledger, self.schema), outcome
 
     @cached_property
     def in_table(self) -> NDArray[np.bool_]:

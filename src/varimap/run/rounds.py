@@ -126,6 +126,7 @@ def _batch(progress: ExperimentProgress, job: Job, name: str, tasks: dict[int, T
             "batch": name,
             "placement": placement,
             "conduct": CONDUCT,
+            **session.git_state,
             "variables": site.variables,
             "variable_digests": workload.variable_digests(workload.variables),
             "launcher": workload.site_launcher,

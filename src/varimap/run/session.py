@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, Field
 
+from varimap.measure import git
 from varimap.measure.environment import SESSION
 from varimap.measure.launchers import Shape
 from varimap.run.paths import Paths
@@ -82,6 +83,12 @@ class Session(BaseModel):
     @cached_property
     def paths(self) -> Paths:
         return Paths(self.request.workdir, self.name, self.id)
+
+    @cached_property
+    def git_state(self) -> dict[str, str | bool]:
+        """Asked where runs are planned, as a compute node may have no git."""
+        ours = self.paths.journal.parent, self.paths.results.parent
+        return git.state(self.source.folder, [*ours, self.request.workdir / ".snakemake"])
 
     @property
     def file(self) -> Path:

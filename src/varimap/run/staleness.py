@@ -49,7 +49,8 @@ def journal_digest(session: Session, experiment: str) -> str:
 def fingerprint(session: Session, experiment: str) -> str:
     outline = session.outline.experiments[experiment]
     if outline.recipe is None:
-        return outline.digest
+        acknowledged = [path.name for path in notes.files(session.paths.journal)]
+        return digest(outline.digest, acknowledged) if acknowledged else outline.digest
     absent = getattr(session.source.study.experiments[experiment], "not_installed", "")
     return digest(journal_digest(session, experiment), absent, session.changed.get(experiment))
 

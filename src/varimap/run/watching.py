@@ -5,11 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from varimap.analyses.watch.campaigns import campaign_order
+from varimap.analyses.watch.commits import commits_as_campaigns
 from varimap.analyses.watch.regressions import Case, Watch, shared_terms, watched_metrics
 from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.measure import owner
 from varimap.run.acceptance import has_requirements, requirement_cases
+from varimap.run.acknowledging import acknowledged
 from varimap.run.driver import looking_session
 from varimap.run.progress import ExperimentProgress
 from varimap.run.request import Request
@@ -55,7 +57,8 @@ def check_campaign(
                 # Beside measured runs, an import is a reference and not news.
                 for system, rows in () if measures else table.frame.groupby("system"):
                     key = f"{name} on {system}" if table.frame["system"].nunique() > 1 else name
-                    rows = _days_as_campaigns(rows)
+                    by_commit = commits_as_campaigns(Runs(rows, table.schema))
+                    rows = _days_as_campaigns(rows) if by_commit is None else by_commit
                     label = session.request.campaign or campaign_order(rows)[-1]
                     tables[key] = Runs(rows, table.schema), label
                     suites[key] = [_failures(rows[rows["campaign"] == label], [], judged)]
@@ -74,7 +77,7 @@ def check_campaign(
     ]
     terms = shared_terms([watch for _, watch in watches])
     for name, watch in watches:
-        suites[name] += watch.cases(terms, tolerance)
+        suites[name] += watch.cases(terms, tolerance, acknowledged(session, name))
     return ", ".join(dict.fromkeys(label for _, label in tables.values())), required | suites
 
 

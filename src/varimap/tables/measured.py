@@ -126,6 +126,18 @@ def with_earlier_tries(chosen: pd.DataFrame, rows: pd.DataFrame, ledger: Ledger)
     return chosen.assign(**{str(name): column.to_numpy() for name, column in found.items()})
 
 
+def with_commits(chosen: pd.DataFrame, ledger: Ledger, schema: TableSchema) -> pd.DataFrame:
+    """With `commit` and `dirty`, if any job recorded them and the study has not taken the names."""
+    headers = {name: file["header"] or {} for name, file in ledger.files.items()}
+    known = {name: header for name, header in headers.items() if "commit" in header}
+    if not known or {"commit", "dirty"} & {*chosen, *schema.factors, *schema.metrics}:
+        return chosen
+    files = chosen[".file"].astype("category").cat
+    jobs = pd.DataFrame.from_dict(known, orient="index", columns=["commit", "dirty"])
+    jobs = jobs.astype({"commit": "str", "dirty": "boolean"}).reindex(files.categories)
+    return chosen.assign(**{str(k): column.array.take(files.codes) for k, column in jobs.items()})
+
+
 def computation_of(workload: Workload, schema: TableSchema) -> Computation:
     """Its expressions may name any setting, any metric that is read, and the fixed columns."""
     experiment, benchmark = workload.experiment, workload.benchmark
@@ -243,6 +255,7 @@ def provenance(ledger: Ledger, chosen: pd.DataFrame) -> list[dict[str, str]]:
         job["started"] = f"{pd.Timestamp(rows['started'].min(), unit='s'):%Y-%m-%d %H:%M:%S} UTC"
         job["system"] = rows["system"].iloc[0]
         job |= header.get("provenance", {})
+        job["commit"] = header.get("commit", "") + "-dirty" * header.get("dirty", False)
         job |= {f"variable {key}": value for key, value in header.get("variables", {}).items()}
         for column in ("modules", "programs"):
             job[column] = ", ".join(rows[f".{column}"].dropna().unique()[:20])

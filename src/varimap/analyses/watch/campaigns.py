@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import Configurations, group_numbers
+from varimap.analyses.watch import commits
 from varimap.models.stats.blocks import Blocks
 from varimap.models.stats.excess import MAD_TO_STD
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
@@ -83,6 +84,8 @@ class History:
             failed=self.bad - late,
             timed_out=late,
         )
+        if commits.has_commits(Runs(frame, schema)):
+            self.points["commit"] = commits.of_points(frame, point)
         edges = np.searchsorted(self.points["series"], np.arange(len(self.settings) + 1))
         self.parts = [slice(*pair) for pair in pairwise(edges.tolist())]
         """Each series' rows in `points`."""

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from varimap.analyses.alarms import Alarm
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import beside, group_numbers
 from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS, History, campaign_numbers
+from varimap.analyses.watch.commits import commits_as_campaigns
 from varimap.analyses.watch.differences import Differences
 from varimap.analyses.watch.findings import Timeline, of_events, state_the_rest, tabulate
 from varimap.analyses.wording import spoken
@@ -60,7 +62,10 @@ class Changes(Analysis):
         events = events_of(changes, Differences(history, schema, jobs))
 
         result, settings = Result(), history.settings
-        result.add_table("history", beside(settings.iloc[points["series"]], points[_HISTORY]))
+        if inputs.acknowledged:
+            changes["acknowledged"] = _reasons(changes, history, metric, inputs.acknowledged)
+        columns = _HISTORY + ["commit"] * ("commit" in points)
+        result.add_table("history", beside(settings.iloc[points["series"]], points[columns]))
         published = changes.drop(columns=["series", "point", "system"])
         result.add_table("changes", beside(settings.iloc[changes["series"]], published))
         result.add_table("events", events)
@@ -80,6 +85,9 @@ class Changes(Analysis):
 
     def _moments(self, runs: Runs) -> tuple[Runs, Ints, str]:
         """The runs that can be placed in time, the number of each one's moment, and its name."""
+        if self.period is None and (rows := commits_as_campaigns(runs)) is not None:
+            rows = rows.reset_index(drop=True)
+            return Runs(rows, runs.schema), campaign_numbers(rows), "commit"
         frame = runs.frame
         campaigns = frame.groupby("system")["campaign"].nunique().max()
         dated = frame[frame["started"].notna()].reset_index(drop=True)
@@ -96,3 +104,22 @@ class Changes(Analysis):
         seconds = (dated["started"] - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         moment = group_numbers(dated.assign(started=seconds // period), ["system", "started"])
         return Runs(dated, runs.schema), moment, "day" if period == _DAY else "point"
+
+
+def _reasons(
+    changes: pd.DataFrame, history: History, metric: str, acknowledged: list[Alarm]
+) -> list[str]:
+    """For each change, why it was acknowledged. Empty if it was not."""
+    reasons = []
+    for change in changes.to_dict("records"):
+        setting = {name: column.iloc[change["series"]] for name, column in history.settings.items()}
+        day = "" if pd.isna(change["started"]) else f"{change['started']:%Y-%m-%d}"
+        found = [
+            alarm.why
+            for alarm in acknowledged
+            if alarm.is_about(change["system"], metric, setting)
+            and change["verdict"] != "better"
+            and {alarm.since, alarm.until} & {change["campaign"], day}
+        ]
+        reasons.append(found[-1] if found else "")
+    return reasons

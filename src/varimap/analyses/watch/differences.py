@@ -10,7 +10,7 @@ from varimap.analyses.wording import listed
 from varimap.tables.runs import EARLIER_TRIES, FIXED_COLUMNS, LOST_SECONDS, TableSchema
 
 _EACH_SIDE = MANY_MOMENTS // 2
-_ALWAYS_NEW = ("id", "job", "started", "system", "campaign")
+_ALWAYS_NEW = ("id", "job", "started", "system", "campaign", "commit")
 _SEPARATORS = {"nodes": " ", "programs": ", ", "modules": ", "}
 
 Facts = set[tuple[str, str]]
@@ -25,7 +25,7 @@ class Differences:
         self.history = history
         self.jobs = {job["id"]: job for job in jobs if "id" in job}
         modelled = {*schema.factors, *schema.metrics, *FIXED_COLUMNS}
-        modelled |= {*EARLIER_TRIES.values(), LOST_SECONDS}
+        modelled |= {*EARLIER_TRIES.values(), LOST_SECONDS, "commit"}
         columns = ["host", *(name for name in history.frame if name not in modelled)]
         self._values = {name: history.frame[name].array for name in columns}
         self._runs = history.frame["run"].to_numpy()

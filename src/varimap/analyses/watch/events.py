@@ -78,11 +78,14 @@ def _dated(changes: pd.DataFrame, points: pd.DataFrame, better: str | None) -> p
         ),
         **changes[["before", "after", "lasted", "point"]],
     )
+    if "commit" in points:
+        table = table.assign(previous_commit=last["commit"], commit=first["commit"])
     return table.sort_values(["event", "what", "series"], ignore_index=True)
 
 
 def events_of(changes: pd.DataFrame, differences: Differences) -> pd.DataFrame:
     rows = []
+    commits = ["previous_commit", "commit"] * ("commit" in changes)
     for event, together in changes.groupby("event"):
         ordered = together.sort_values("started", kind="stable")
         middle = (len(ordered) - 1) // 2
@@ -91,5 +94,6 @@ def events_of(changes: pd.DataFrame, differences: Differences) -> pd.DataFrame:
         differed = dict.fromkeys(line for point in asked for line in differences.at(point))
         place = typical[["system", "campaign", "started"]]
         rows.append([event, *place, together["series"].nunique(), "; ".join(differed)])
+        rows[-1] += list(typical[commits])
     columns = ["event", "system", "campaign", "started", "configurations", "differed"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=[*columns, *commits])

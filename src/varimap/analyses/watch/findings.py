@@ -10,6 +10,7 @@ import pandas as pd
 
 from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS
+from varimap.analyses.watch.commits import between
 from varimap.analyses.wording import bad_runs, listed, percent
 from varimap.counting import counted
 from varimap.figures.labels import shortened, shown, shown_apart
@@ -36,7 +37,7 @@ class Timeline:
     label: str
     metric: Metric
     noun: str
-    """What a point is called: `campaign`, `day` or `point`."""
+    """What a point is called: `campaign`, `commit`, `day` or `point`."""
 
     @cached_property
     def weights(self) -> "pd.Series[float]":
@@ -58,7 +59,9 @@ def of_events(timeline: Timeline, events: pd.DataFrame) -> Iterator[str]:
             for _, rows in together[together["what"] == kind].groupby("verdict")
         )
         differed = f" What differed: {shortened(event['differed'], 300)}." * bool(event["differed"])
-        yield f"{place}, {text}.{differed}"
+        if where := between(event.get("previous_commit"), event.get("commit")):
+            text += f", {where}"
+        yield f"{place}, {text}.{differed}{_acknowledged(together)}"
     if len(events) > _MOST_SAID:
         yield f"There were {counted(len(events) - _MOST_SAID, 'smaller event')} besides."
 
@@ -108,6 +111,7 @@ def tabulate(result: Result, timeline: Timeline) -> None:
     changes = timeline.changes
     units = np.where(changes["what"] == "level", timeline.metric.unit, "%")
     columns = ["event", "started", "what", "verdict", "ratio", "lasted"]
+    columns += [name for name in ("previous_commit", "commit", "acknowledged") if name in changes]
     result.details["shown"] = changes[columns].assign(
         configuration=[timeline.names[series] for series in changes["series"]],
         **{side: list(map(shown, changes[side], units)) for side in ("before", "after")},
@@ -116,11 +120,18 @@ def tabulate(result: Result, timeline: Timeline) -> None:
     result.show_table("shown", caption)
 
 
+def _acknowledged(changes: pd.DataFrame) -> str:
+    if "acknowledged" not in changes or not (known := changes["acknowledged"] != "").any():
+        return ""
+    reasons = shortened("; ".join(changes["acknowledged"][known].unique()), 300).rstrip(".")
+    return f" Acknowledged{' in part' * (not known.all())}: {reasons}."
+
+
 def _when(event: "pd.Series[Any]", noun: str, *, several_systems: bool) -> str:
     date = "" if pd.isna(event["started"]) else f"{event['started']:%Y-%m-%d}"
-    if noun == "campaign":
+    if noun in ("campaign", "commit"):
         label = event["campaign"]
-        text = f"From campaign {label}" + f" ({date})" * (date not in label)
+        text = f"From {noun} {label}" + f" ({date})" * (date not in label)
     else:
         text = f"From {date}" + f" {event['started']:%H:%M} UTC" * (noun != "day")
     return text + f" on {event['system']}" * several_systems

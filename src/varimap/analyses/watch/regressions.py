@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from varimap.analyses.alarms import Alarm, factor_texts
 from varimap.analyses.selection import selected
 from varimap.analyses.watch.campaigns import History, campaign_numbers
+from varimap.analyses.watch.commits import between
 from varimap.analyses.wording import bad_runs, percent, spoken
 from varimap.counting import counted
 from varimap.figures.labels import setting_text, shown_apart
@@ -18,6 +20,7 @@ from varimap.models.changes.latest import (
     judge,
     judge_against,
     pooled_scatter,
+    rebased,
     streak_of_excess,
 )
 from varimap.models.stats.groups import Floats, Ints
@@ -35,6 +38,10 @@ class Case(NamedTuple):
     message: str
     doubtful: bool = False
     """Whether it was skipped although it looks worse."""
+    since: str | None = None
+    """The first campaign that showed a slowdown."""
+    alarm: Alarm | None = None
+    """That slowdown, as it would be acknowledged."""
 
 
 def watched_metrics(schema: TableSchema) -> list[str]:
@@ -71,7 +78,9 @@ class Watch:
         )
         return [np.log(values[values > 0]) for values in earlier]
 
-    def cases(self, terms: Terms, tolerance: float) -> Iterator[Case]:
+    def cases(
+        self, terms: Terms, tolerance: float, acknowledged: Sequence[Alarm] = ()
+    ) -> Iterator[Case]:
         settings, history = self.history.settings, self.history
         records = settings.to_dict("records") if len(settings.columns) else [{}] * len(self)
         now = self.labels == self.campaign
@@ -82,13 +91,39 @@ class Watch:
             if self.labels[part][-1] != self.campaign or np.isnan(self.values[part][-1]):
                 yield Case(name, "skipped", "it has no value in this campaign")
                 continue
-            case = self._by_median(name, part, terms, tolerance)
+            system, labels = history.points["system"].iloc[part.start], self.labels[part].tolist()
+            accepted = [
+                alarm
+                for alarm in acknowledged
+                if alarm.is_about(system, self.metric, setting) and alarm.since in labels
+            ]
+            if covering := [alarm for alarm in accepted if alarm.until not in labels[:-1]]:
+                alarm = covering[-1]
+                yield Case(name, "passed", f"worse since {alarm.since}, acknowledged: {alarm.why}")
+                continue
+            case = self._by_median(name, part, terms, tolerance, accepted)
             if case.state != "failed":
                 others = earlier[0], earlier[1] - int(history.tried[part][:-1].sum())
-                case = self._by_total(name, part, terms, tolerance, others) or case
+                rest = part
+                if (
+                    accepted
+                    and self.bad_or_slow[first := part.start + labels.index(accepted[-1].since)]
+                ):
+                    rest, others = slice(first, part.stop), (0, 0)
+                case = self._by_total(name, rest, terms, tolerance, others) or case
+            if case.since is not None:
+                alarm = Alarm(system, self.metric, factor_texts(setting), case.since, self.campaign)
+                case = case._replace(alarm=alarm)
             yield case
 
-    def _by_median(self, name: str, part: slice, terms: Terms, tolerance: float) -> Case:
+    def _commits(self, part: slice, before: str, after: str) -> str:
+        points = self.history.points.iloc[part].set_index("campaign")
+        where = between(*points["commit"][[before, after]]) if "commit" in points else ""
+        return f", {where}" * bool(where)
+
+    def _by_median(
+        self, name: str, part: slice, terms: Terms, tolerance: float, accepted: list[Alarm]
+    ) -> Case:
         known = np.isfinite(self.values[part])
         values, errors, labels = (x[part][known] for x in (self.values, self.errors, self.labels))
         if len(values) < 2 or (self.baseline is not None and self.baseline not in labels):
@@ -102,27 +137,46 @@ class Watch:
         else:
             scaled, unit = values, float(np.abs(values[:-1]).mean())
             margin = tolerance * abs(np.median(values[:-1]))
-        given = sign * scaled, errors**2, terms, margin, unit
-        if self.baseline is None:
-            verdict = judge(*given)
-        else:
-            verdict = judge_against(labels.tolist().index(self.baseline), *given)
+        places = {label: place for place, label in enumerate(labels)}
+        named, costs, level = places.get(self.baseline), sign * scaled, slice(0, 0)
+        for alarm in accepted:
+            if {alarm.since, alarm.until} <= places.keys():
+                level = slice(places[alarm.since], places[alarm.until] + 1)
+                costs = rebased(costs, level, named)
+
+        def judged(margin: float) -> Judgement:
+            given = costs, errors**2, terms, margin, unit
+            return judge(*given) if named is None else judge_against(named, *given)
+
+        verdict = judged(margin)
+        is_rebased = bool(level.start) and verdict.baseline >= len(costs) - level.start
+        if is_rebased and verdict.streak:
+            # The acknowledged level rests on few campaigns, and has their error.
+            widening = np.sqrt(1 + 1 / (level.stop - level.start))
+            reach = verdict.limit - verdict.usual
+            verdict = judged(reach * widening) if reach > margin * 1.001 else verdict
         back = np.exp if relative else np.asarray
         usual, limit = (
             float(back(min(sign * v, 700) if relative else sign * v)) for v in verdict[:2]
         )
         now, was, most = shown_apart([values[-1], usual, limit], self.about.unit)
-        text = f"{now}, against {was} in {self._earlier(verdict)} (limit {most})"
+        moved = is_rebased or (named is not None and named < level.start)
+        source = "as acknowledged" if moved else f"in {self._earlier(verdict)}"
+        text = f"{now}, against {was} {source} (limit {most})"
         if verdict.streak and self._costs_nothing(part, verdict):
             return Case(name, "passed", f"no worse over all its runs, though its median is {text}")
         if verdict.streak:
             size = f" by {percent(abs(values[-1] / usual - 1))}" if relative else ""
             since = f", since {labels[-verdict.streak]}" * (verdict.streak > 1)
-            return Case(name, "failed", f"worse{size}{since}: {text}")
-        if self.baseline is None and (crept := creep(sign * scaled, terms, margin)):
+            first = labels[-verdict.streak]
+            since += self._commits(part, self.baseline or labels[-verdict.streak - 1], first)
+            return Case(name, "failed", f"worse{size}{since}: {text}", since=first)
+        if self.baseline is None and (crept := creep(costs[level.start :], terms, margin)):
             now, was = shown_apart([values[-1], float(back(sign * crept[0]))], self.about.unit)
             over = counted(crept[1], "campaign")
-            return Case(name, "failed", f"worse little by little over {over}: {now}, from {was}")
+            over += self._commits(part, labels[-crept[1]], labels[-1])
+            text = f"worse little by little over {over}: {now}, from {was}"
+            return Case(name, "failed", text, since=labels[-1])
         looks_worse = bool(sign * scaled[-1] > verdict.usual + margin)
         if verdict.early and (looks_worse or verdict.limit > verdict.usual + 2 * margin):
             why = "too few campaigns show how far they scatter"
@@ -188,11 +242,13 @@ class Watch:
         has_size = costly and was[0] > 0 and np.isfinite(now[0])
         size = f" by {percent(abs(now[0] / was[0] - 1))}" if has_size else ""
         since_label = f", since {self.labels[rows[-streak]]}" * (streak > 1)
+        first = self.labels[rows[-streak]]
+        since_label += self._commits(part, self.labels[before[-1]], first)
         usual = f"{self.bad_or_slow[before].sum():,} of {history.tried[before].sum():,} before"
         text = (
             f"worse{size} over all its runs{since_label}: {' and '.join(causes)}, against {usual}"
         )
-        return Case(name, "failed", text)
+        return Case(name, "failed", text, since=first)
 
 
 def shared_terms(watches: Sequence[Watch]) -> Terms:

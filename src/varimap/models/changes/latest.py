@@ -113,6 +113,18 @@ def judge_against(
     return Judgement(values[baseline], limit, 1, int(values[-1] > limit), _is_early(scatter))
 
 
+def rebased(values: Floats, level: slice, baseline: int | None = None) -> Floats:
+    """With all before an accepted step moved to the `level` after it, but scattering as it did."""
+    earlier, new = values[: level.start], values[level].mean()
+    if not len(earlier):
+        return values
+    stretches = np.split(earlier, steps(earlier, RISK))
+    moved = np.concatenate([each - each[-REMEMBERED:].mean() + new for each in stretches])
+    if baseline is not None and baseline < level.start:
+        moved[baseline] = new
+    return np.concatenate([moved, values[level.start :]])
+
+
 def creep(values: Floats, terms: Terms, margin: float) -> tuple[float, int] | None:
     """Where a series stood, and how many campaigns ago, if it has steadily worsened since.
 
