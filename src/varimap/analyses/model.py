@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from varimap.analyses.registry import ANALYSES
 from varimap.errors import InputError
@@ -14,6 +16,17 @@ from varimap.tables.runs import TableSchema
 
 State = Mapping[str, Any]
 """Values by name, each a DataFrame or data that JSON can hold. NumPy's values are welcome."""
+
+
+class Subject(NamedTuple):
+    """What a model predicts, and what it learned from. With this, the report gives it sliders."""
+
+    name: str
+    unit: str
+    points: pd.DataFrame
+    measured: NDArray[np.float64]
+    band: str = "A new measurement should fall in the interval 9 times in 10."
+    """What `lower` and `upper` mean."""
 
 
 class Model:

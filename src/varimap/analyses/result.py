@@ -10,7 +10,7 @@ import pandas as pd
 
 from varimap.analyses import storage
 from varimap.analyses.drawings import Drawing, Figures, Kind
-from varimap.analyses.model import Model, SavedModel
+from varimap.analyses.model import Model, SavedModel, Subject
 from varimap.analyses.notebook import as_html
 from varimap.analyses.storage import Exhibit, FindingsFile, Status
 from varimap.errors import InputError, under
@@ -56,6 +56,8 @@ class Result:
     experiments: list[str] = field(default_factory=list)
     schema: TableSchema | None = None
     """The factors and metrics of the runs, if they are one experiment's."""
+    subject: Subject | None = None
+    """What `model` predicts. It is not saved."""
 
     def say(self, sentence: str) -> None:
         """Add a finding. The report opens with these, so give few, the best first."""

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
-from varimap.figures.labels import level_labels, shortened, shown, wrapped
+from varimap.figures.labels import is_geometric, level_labels, shortened, shown, wrapped
 from varimap.study.units import readable_unit
 from varimap.tables.runs import Factor
 
@@ -22,19 +22,6 @@ def wants_log(values: ArrayLike) -> bool:
     numbers = np.asarray(values, dtype=float)
     numbers = numbers[np.isfinite(numbers)]
     return bool(len(numbers) and numbers.min() > 0 and numbers.max() >= LOG_FROM * numbers.min())
-
-
-def is_geometric(levels: ArrayLike) -> bool:
-    """Whether a factor's levels are spread more evenly on a log scale than on a linear one."""
-    ordered = np.unique(np.asarray(levels, dtype=float))
-    ordered = ordered[np.isfinite(ordered)]
-    if len(ordered) < 3 or ordered[0] <= 0 or ordered[-1] < 4 * ordered[0]:
-        return False
-    even = np.linspace(0, 1, len(ordered))
-    linear, log = (
-        np.abs((x - x[0]) / (x[-1] - x[0]) - even).sum() for x in (ordered, np.log(ordered))
-    )
-    return bool(log < linear)
 
 
 def value_axis(

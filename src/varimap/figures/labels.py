@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from varimap.study.units import digits_apart, show
 from varimap.tables.runs import Factor
@@ -69,3 +70,16 @@ def levels_of(column: "pd.Series[Any]") -> list[Any]:
         return sorted(levels)
     padded = levels.astype(str).str.replace(r"\d+", lambda run: run[0].zfill(20), regex=True)
     return list(levels.iloc[np.argsort(padded.to_numpy(), kind="stable")])
+
+
+def is_geometric(levels: ArrayLike) -> bool:
+    """Whether a factor's levels are spread more evenly on a log scale than on a linear one."""
+    ordered = np.unique(np.asarray(levels, dtype=float))
+    ordered = ordered[np.isfinite(ordered)]
+    if len(ordered) < 3 or ordered[0] <= 0 or ordered[-1] < 4 * ordered[0]:
+        return False
+    even = np.linspace(0, 1, len(ordered))
+    linear, log = (
+        np.abs((x - x[0]) / (x[-1] - x[0]) - even).sum() for x in (ordered, np.log(ordered))
+    )
+    return bool(log < linear)

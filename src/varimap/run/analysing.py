@@ -11,6 +11,7 @@ from varimap.analyses.model import State
 from varimap.analyses.result import Result
 from varimap.analyses.running import cause_of, failure, run_analysis, run_part
 from varimap.analyses.storage import StoredState, save_state
+from varimap.analyses.sweep import add_sweep
 from varimap.errors import InputError
 from varimap.registry import plugin_file
 from varimap.run.acknowledging import acknowledged
@@ -31,6 +32,7 @@ def analyse(session: Session, name: str, *, log: str, attempt: int = 1) -> None:
         if plugin := plugin_file(result.method, session.source.folder):
             path = os.path.relpath(plugin, session.request.workdir)
             result.settings["method"] = f"{path}:{result.method.rpartition(':')[2]}"
+        add_sweep(result)
         result.save(folder)
     except Exception as error:
         with Path(log).open("a", encoding="utf-8") as stream:

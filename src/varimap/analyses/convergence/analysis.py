@@ -13,11 +13,11 @@ from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.convergence import bands, findings
 from varimap.analyses.convergence.bands import LEAST_RUNS, STATISTICS, Bands
 from varimap.analyses.convergence.model import ConvergenceModel, cross_validate
-from varimap.analyses.model import State
+from varimap.analyses.model import State, Subject
 from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns, seconds_a_finished_run
 from varimap.analyses.variability_map.model import Kind
-from varimap.analyses.wording import spoken
+from varimap.analyses.wording import percent, spoken
 from varimap.models.stats import convergence
 from varimap.models.stats.groups import Floats, Groups, Ints
 from varimap.study.repeat import Share
@@ -74,6 +74,10 @@ class Convergence(Analysis):
             result.add_table("predicted_bands", predicted.table(points.iloc[rows]))
             marks = self._marks(points.iloc[rows], predicted, seconds[rows])
             result.add_table("predicted_marks", marks)
+            rows = model.mappable()
+            needed = measured.runs_for_precision(0, self.precision)[rows]
+            what = f"runs needed for a mean within {percent(self.precision)}"
+            result.subject = Subject(what, "", points.iloc[rows], needed.astype(float))
 
         name, unit = spoken(metric), schema.metrics[metric].unit
         findings.state_runs_needed(result, model, name, sorted(self.marks))

@@ -10,7 +10,7 @@ from pydantic import Field
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.distribution_map.model import DistributionModel, DistributionPredictor, Slower
-from varimap.analyses.model import Model, State
+from varimap.analyses.model import Model, State, Subject
 from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
 from varimap.analyses.variability_map.model import has_place, require_numeric_factor
@@ -60,6 +60,8 @@ class DistributionMapAnalysis(Analysis):
         model = _map_of(result, with_bad_runs_charged(tries, metric), metric, inputs.seed)
         _require_enough(model, metric)
         result.model = predictor = self._predictor(model, bad_runs, schema)
+        band = "Single runs should fall in the interval 9 times in 10."
+        result.subject = Subject(f"median {name}", unit, model.points, model.values, band)
         answers = predictor.at_measured_points()
         measured = pd.DataFrame({"runs": model.runs.count, "measured": model.values})
         result.add_table("map", beside(model.points, measured.join(answers)))

@@ -11,7 +11,7 @@ from varimap.analyses.base import NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
 from varimap.analyses.effects.settings import is_curve, one_setting
 from varimap.analyses.effects.table import COLUMNS, HARMONIC_MEAN, ONE_SETTING, AnovaTable, verdicts
-from varimap.figures.axes import is_geometric
+from varimap.figures.labels import is_geometric
 from varimap.models.stats.anova import (
     MOST_COLUMNS,
     Anova,

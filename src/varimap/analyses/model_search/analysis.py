@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from varimap.analyses.base import Inputs
-from varimap.analyses.model import Model, State
+from varimap.analyses.model import Model, State, Subject
 from varimap.analyses.model_search.features import Features
 from varimap.analyses.model_search.settings import SearchSettings
 from varimap.analyses.result import Result
@@ -70,6 +70,7 @@ class ModelSearch(SearchSettings):
         fit = fit_formulas(self, inputs.tries(), inputs.seed)
         model = fit.model
         result = Result(model=model, warnings=fit.warnings)
+        result.subject = Subject(f"mean of {model.formulas.metric}", model.unit, fit.points, fit.means)
         result.findings += model.bad_runs.findings(model.formulas.metric)
         findings.add_accuracy(result, fit)
         if self.application:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.model import Model, State
+from varimap.analyses.model import Model, State, Subject
 from varimap.analyses.result import Result
 from varimap.analyses.tuning.hybrid_inputs import read_terms
 from varimap.analyses.tuning.problem import Problem
@@ -68,6 +68,7 @@ class Tuning(TuningSettings):
         if found.points.empty:
             raise NotEnoughData("`where` allows no setting for any problem.")
         result = Result(model=model, warnings=cautions(problem))
+        result.subject = Subject(problem.quantity, problem.unit, problem.points, problem.values)
         findings.add_recommendations(result, model, found)
         findings.add_next_steps(result, problem, found, inputs)
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, group_numbers
-from varimap.analyses.model import Model, State
+from varimap.analyses.model import Model, State, Subject
 from varimap.analyses.result import Result
 from varimap.analyses.unfinished import BadRuns, with_bad_runs_charged
 from varimap.analyses.variability_map.model import (
@@ -92,6 +92,7 @@ class VariabilityMap(Analysis):
         model = MapModel(mapped_points, schema.factors, values[mapped], self.model, inputs.seed)
         _require_enough(model, name)
         result.model = MapWithRisk(model, bad_runs)
+        result.subject = Subject(name, unit, model.points, model.values)
         counts = configurations.runs(metric)[mapped]
         result.add_table("map", _beside(model.points, runs=counts, measured=model.values))
 
