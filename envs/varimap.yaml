@@ -11,6 +11,7 @@ dependencies:
   - openpyxl >=3.1
   - pandas >=3.0
   - pillow >=10
+  - plotly >=6
   - pooch >=1.8
   - pyarrow >=17
   - pydantic >=2.11

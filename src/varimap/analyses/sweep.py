@@ -54,7 +54,7 @@ def _sweep(model: Model, subject: Subject, factors: Mapping[str, Factor]) -> pd.
     answers = _answers(model, asked, len(grid))
     if not answers["prediction"].count():
         return None
-    shown = [name for name in points if points[name].nunique(dropna=False) > 1]
+    shown = [str(name) for name in points if points[name].nunique(dropna=False) > 1]
     both = group_numbers(pd.concat([points, asked]), shown)
     measured = pd.Series(subject.measured).groupby(both[: len(points)]).first()
     answers["measured"] = measured.reindex(both[len(points) :]).to_numpy()
@@ -72,7 +72,7 @@ def _sweep(model: Model, subject: Subject, factors: Mapping[str, Factor]) -> pd.
 
 def _combinations(categories: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """Those that were measured, or an even choice of many; and how many there are."""
-    numbers = group_numbers(categories, list(categories))
+    numbers = group_numbers(categories, list(categories.columns))
     first = np.unique(numbers, return_index=True)[1]
     affordable = max(_MOST_REFITTED * len(first) // len(categories), 1)
     rows = spread_out(first.tolist(), min(affordable, _MOST_COMBINATIONS))
@@ -94,7 +94,9 @@ def _steps_within(
     points: pd.DataFrame, factors: Mapping[str, Factor], budget: float
 ) -> dict[str, list[float]]:
     """The first factors matter most. Those for which there is no room stay at a middle level."""
-    levels = {str(name): np.unique(column.dropna().astype(float)) for name, column in points.items()}
+    levels = {
+        str(name): np.unique(column.dropna().astype(float)) for name, column in points.items()
+    }
     free = list(levels)[: max(int(math.log(budget, _FEWEST_STEPS)), 1)]
     steps = {name: [float(each[len(each) // 2])] for name, each in levels.items()}
     finest = {name: len(_steps(levels[name], factors[name].unit, _MOST_STEPS)) for name in free}

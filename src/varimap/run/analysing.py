@@ -32,13 +32,21 @@ def analyse(session: Session, name: str, *, log: str, attempt: int = 1) -> None:
         if plugin := plugin_file(result.method, session.source.folder):
             path = os.path.relpath(plugin, session.request.workdir)
             result.settings["method"] = f"{path}:{result.method.rpartition(':')[2]}"
-        add_sweep(result)
+        try:
+            add_sweep(result)
+        except Exception:
+            _log_traceback(log)
+            result.warn(f"The report has no sliders for this model: see {Path(log).name}.")
         result.save(folder)
     except Exception as error:
-        with Path(log).open("a", encoding="utf-8") as stream:
-            traceback.print_exc(file=stream)
+        _log_traceback(log)
         shutil.rmtree(folder, ignore_errors=True)
         failure(settings, session.outline.analyses[name].experiments, error).save(folder)
+
+
+def _log_traceback(log: str) -> None:
+    with Path(log).open("a", encoding="utf-8") as stream:
+        traceback.print_exc(file=stream)
 
 
 def fit_part(session: Session, name: str, part: int, *, attempt: int) -> None:

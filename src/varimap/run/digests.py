@@ -24,7 +24,9 @@ def digest(*parts: object) -> str:
 @cache
 def _layer(name: str) -> str:
     paths = sorted(
-        p for p in (_PACKAGE / name).rglob("*.*") if p.suffix in (".py", ".html", ".css", ".js", ".j2")
+        p
+        for p in (_PACKAGE / name).rglob("*.*")
+        if p.suffix in (".py", ".html", ".css", ".js", ".j2")
     )
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 

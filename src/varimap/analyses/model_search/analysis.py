@@ -70,7 +70,9 @@ class ModelSearch(SearchSettings):
         fit = fit_formulas(self, inputs.tries(), inputs.seed)
         model = fit.model
         result = Result(model=model, warnings=fit.warnings)
-        result.subject = Subject(f"mean of {model.formulas.metric}", model.unit, fit.points, fit.means)
+        result.subject = Subject(
+            f"mean of {model.formulas.metric}", model.unit, fit.points, fit.means
+        )
         result.findings += model.bad_runs.findings(model.formulas.metric)
         findings.add_accuracy(result, fit)
         if self.application:

@@ -8,8 +8,7 @@ import pandas as pd
 
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.variability_map.model import MapModel
-from varimap.figures.labels import is_geometric
-from varimap.figures.labels import levels_of
+from varimap.figures.labels import is_geometric, levels_of
 from varimap.figures.prediction import Slice
 from varimap.figures.views import Surface, View, is_continuous, spread_out, varying
 from varimap.models.maps.scales import Floats
