@@ -7,8 +7,7 @@ from support.repositories import Project
 from support.studies import Workspace
 from typer.testing import CliRunner
 
-from varimap import analyse
-from varimap.cli import markdown
+from varimap import analyse, markdown
 from varimap.cli.app import app
 from varimap.measure import git
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from varimap.analyses.alarms import Alarm
+from varimap.analyses.answers import ReportSection
 from varimap.analyses.model import Model, State
 from varimap.analyses.registry import ANALYSES
 from varimap.analyses.result import Result
@@ -76,6 +77,8 @@ class Analysis(Section):
     campaign: str = "latest"
     """A campaign's label; `latest` on each system; or `all`, which makes `campaign` a factor."""
 
+    report_section: ClassVar[ReportSection] = "other"
+    """The question under which the report shows it."""
     reads_traces: ClassVar[bool] = False
     """Whether it is a default for an imported trace, which is no sample of runs."""
     judges_failures: ClassVar[bool] = False

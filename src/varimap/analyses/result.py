@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from varimap.analyses import storage
+from varimap.analyses.answers import Answer, Question, ReportSection
 from varimap.analyses.drawings import Drawing, Figures, Kind
 from varimap.analyses.model import Model, SavedModel, Subject
 from varimap.analyses.notebook import as_html
@@ -58,10 +59,22 @@ class Result:
     """The factors and metrics of the runs, if they are one experiment's."""
     subject: Subject | None = None
     """What `model` predicts. It is not saved."""
+    answers: list[Answer] = field(default_factory=list)
+    """What it offers for the report's first screen. With none, that is its first finding."""
+    section: ReportSection = "other"
+    purpose: str = ""
+    """What the method does, in a line."""
 
     def say(self, sentence: str) -> None:
-        """Add a finding. The report opens with these, so give few, the best first."""
+        """Add a finding. Give few, the best first."""
         self.findings.append(sentence)
+
+    def answer(self, question: Question, text: str, weight: float = 0.0, figure: str = "") -> None:
+        """Offer a plain sentence for the report's first screen, which takes the weightiest.
+
+        `weight` is about the share of performance at stake. `figure` names the one that shows it.
+        """
+        self.answers.append(Answer(question, text, weight, figure))
 
     def warn(self, sentence: str) -> None:
         self.warnings.append(sentence)
@@ -123,6 +136,9 @@ class Result:
             experiments=self.experiments,
             status=self.status,
             synthetic=bool(self.synthetic),
+            purpose=self.purpose,
+            section=self.section,
+            answers=self.answers,
             findings=self.findings,
             warnings=self.warnings,
             figures=[
@@ -146,7 +162,7 @@ class Result:
         """Read `results/NAME/ANALYSIS`, or what `save` wrote. Figures are the saved pictures."""
         folder = Path(folder)
         written, state = storage.read_folder(folder)
-        result = cls(**written.model_dump(exclude={"figures", "tables"}))
+        result = cls(**{k: value for k, value in written if k not in ("figures", "tables")})
         result.shown = [ShownTable(each.name, each.caption, each.units) for each in written.tables]
         for each in written.figures:
             result.figures.drawings[each.name] = Drawing(

@@ -40,6 +40,8 @@ def run_analysis(inputs: Inputs, parts: Callable[[], list[State]] | None = None)
         if drawing.synthetic is None:
             result.figures.drawings[name] = replace(drawing, synthetic=result.synthetic)
     result.method, result.experiments = analysis.method, list(analysis.experiments().values())
+    result.section = analysis.report_section
+    result.purpose = (type(analysis).__doc__ or "").strip().partition("\n")[0]
     result.settings = analysis.model_dump(by_alias=True, exclude_unset=True)
     return result
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from varimap.analyses.answers import Answer, ReportSection
 from varimap.analyses.drawings import Drawing, Kind
 from varimap.analyses.model import State
 from varimap.errors import InputError
@@ -34,6 +35,9 @@ class FindingsFile(BaseModel):
     experiments: list[str]
     status: Status = "ok"
     synthetic: bool = False
+    purpose: str = ""
+    section: ReportSection = "other"
+    answers: list[Answer] = []
     findings: list[str] = []
     warnings: list[str] = []
     figures: list[Exhibit] = []

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from varimap.cli import markdown
+from varimap import markdown
 from varimap.counting import counted
 
 if TYPE_CHECKING:

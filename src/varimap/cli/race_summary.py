@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from varimap.cli import markdown
+from varimap import markdown
 from varimap.counting import counted
 from varimap.models.stats import sequential
 from varimap.models.stats.groups import Floats

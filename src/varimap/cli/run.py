@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -20,7 +21,7 @@ from varimap.cli.terminal import say
 if TYPE_CHECKING:
     from varimap.run.session import Session
 
-_FINDINGS_SHOWN, _WARNINGS_SHOWN = 2, 3
+_WARNINGS_SHOWN = 3
 
 
 def run(
@@ -126,18 +127,18 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
 
 
 def _print_answers(session: "Session") -> None:
-    from varimap.run.verdict import answers
+    from varimap.report.first_screen import FirstScreen
 
-    for name, findings, warnings in answers(session):
-        lines = [
-            *findings[:_FINDINGS_SHOWN],
-            *(f"Warning: {w}" for w in warnings[:_WARNINGS_SHOWN]),
-        ]
-        if more := len(findings) + len(warnings) - len(lines):
-            lines.append(f"({more} more in the report)")
-        print(name)
-        for line in lines:
-            say(line, "  ")
+    screen = FirstScreen.load(session.paths.first_screen)
+    for heading, findings in groupby(screen.findings, lambda each: each.heading):
+        print(heading)
+        for finding in findings:
+            say(finding.sentence, "  ")
+    for caution in screen.cautions[:_WARNINGS_SHOWN]:
+        say(f"Warning: {caution}")
+    left = screen.model_copy(update={"cautions": screen.cautions[_WARNINGS_SHOWN:]})
+    if left.rest:
+        print(f"({left.rest} in the report)")
     sys.stdout.flush()
 
 

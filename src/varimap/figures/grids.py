@@ -41,6 +41,8 @@ def line_plot(surface: Surface, view: View) -> Chart:
         bounds = cells.of(surface.lower), cells.of(surface.upper)
     lines = f", for each {view.y}" if view.y else ""
     bars = " Bars are 95% intervals." if bounds and np.isfinite(bounds[0]).any() else ""
+    if bounds and (bounds[0] <= 0).any() and needs_log(cells.of(surface.values), bounds):
+        bars += " One that ends in an arrow reaches zero, which a log scale lacks."
     caption = f"The {surface.name} against {view.x}{lines}.{bars}{cells.caveat}"
     return Chart(partial(_lines, cells, bounds), caption)
 
@@ -50,10 +52,11 @@ def _lines(cells: "_Cells", bounds: Sequence[NDArray[np.float64]] | None) -> Fig
     values = cells.of(surface.values)
     joined = not surface.factors[view.x].categorical
     figure, plots = panels(len(cells.panels))
+    log = needs_log(values, bounds or ())
     handles: list[Line2D] = []
     for panel, plot in enumerate(plots):
         places = level_axis(plot.xaxis, view.x, surface.factors[view.x], cells.xs)
-        value_axis(plot.yaxis, surface.name, surface.unit, values)
+        value_axis(plot.yaxis, surface.name, surface.unit, values, log=log)
         handles = []
         for line, row in enumerate(values[panel]):
             known = np.isfinite(row)
@@ -63,6 +66,12 @@ def _lines(cells: "_Cells", bounds: Sequence[NDArray[np.float64]] | None) -> Fig
             if bounds:
                 low, high = (bound[panel, line, known] for bound in bounds)
                 plot.vlines(across, low, high, color=COLOURS[line], alpha=0.55, lw=1)
+                if log and (low <= 0).any():
+                    foot: dict[str, Any] = {
+                        "transform": plot.get_xaxis_transform(),
+                        "color": COLOURS[line],
+                    }
+                    plot.plot(across[low <= 0], [0.015] * sum(low <= 0), "v", ms=4, **foot)
         if not joined:
             plot.set_xlim(-0.5, len(places) - 0.5)
         plot.grid(axis="y", color="#E8E8E8", lw=0.6)
@@ -76,17 +85,22 @@ def _lines(cells: "_Cells", bounds: Sequence[NDArray[np.float64]] | None) -> Fig
 
 
 def limit_to(plot: Axes, values: NDArray[np.float64], bounds: Sequence[Any] = ()) -> None:
-    """Set the y range, so that one very wide interval does not flatten everything else."""
+    """Set the y range so that it holds every value and every bound."""
     log = plot.get_yscale() == "log"
-    inner, outer = values.ravel(), np.concatenate([np.ravel(part) for part in (values, *bounds)])
-    if log:
-        inner, outer = np.log(inner[inner > 0]), np.log(outer[outer > 0])
-    low, high = np.nanmin(inner), np.nanmax(inner)
-    room = max(high - low, 0 if log else abs(high) / 2) / (8 if log else 2)
-    low, high = max(np.nanmin(outer), low - room), min(np.nanmax(outer), high + room)
+    drawn = np.concatenate([np.ravel(part) for part in (values, *bounds)]).astype(float)
+    drawn = np.log(drawn[drawn > 0]) if log else drawn
+    low, high = np.quantile(drawn[np.isfinite(drawn)], [0, 1])
     if high > low:
         limits = np.array([low, high]) + np.array([-0.05, 0.05]) * (high - low)
         plot.set_ylim(*(np.exp(limits) if log else limits))
+
+
+def needs_log(values: NDArray[np.float64], bounds: Sequence[Any] = ()) -> bool:
+    """Whether a linear axis would let the largest values or intervals flatten the rest."""
+    drawn = np.concatenate([np.ravel(part) for part in (values, *bounds)]).astype(float)
+    drawn = drawn[np.isfinite(drawn)]
+    is_wide = len(drawn) and drawn.min() > 0 and drawn.max() > 4 * np.nanmax(values)
+    return wants_log(values) or bool(is_wide)
 
 
 def heat_map(surface: Surface, view: View) -> Chart:

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from varimap.figures.axes import level_axis, value_axis, wants_log
-from varimap.figures.grids import colour_bar, colour_scale, limit_to, panels
+from varimap.figures.grids import colour_bar, colour_scale, limit_to, needs_log, panels
 from varimap.figures.labels import level_labels, levels_of, shortened, wrapped
 from varimap.figures.style import COLOURS, GREY, MARKERS
 from varimap.figures.views import Chart, Surface, View
@@ -60,9 +60,10 @@ def _curves(cut: Slice) -> Figure:
             )
             drawn.append(measured.values[seen])
     values = np.concatenate(drawn)
+    log = needs_log(values, (predicted.lower, predicted.upper))
     for plot in plots:
         _factor_axis(plot.xaxis, view.x, measured)
-        value_axis(plot.yaxis, predicted.name, predicted.unit, values)
+        value_axis(plot.yaxis, predicted.name, predicted.unit, values, log=log)
         plot.label_outer()
     limit_to(plots[0], values, (predicted.lower, predicted.upper))
     if view.y:
@@ -134,9 +135,11 @@ def _against_measured(predicted: Surface, measured: NDArray[np.float64], level: 
         )
         if few:
             plot.vlines(x[which], lower[which], upper[which], COLOURS[index], alpha=0.4, lw=0.8)
-    value_axis(plot.xaxis, f"measured {predicted.name}", predicted.unit, both)
-    value_axis(plot.yaxis, f"predicted {predicted.name}", predicted.unit, both)
-    limit_to(plot, both, (lower, upper) if few else ())
+    bounds = (lower, upper) if few else ()
+    log = needs_log(both, bounds)
+    value_axis(plot.xaxis, f"measured {predicted.name}", predicted.unit, both, log=log)
+    value_axis(plot.yaxis, f"predicted {predicted.name}", predicted.unit, both, log=log)
+    limit_to(plot, both, bounds)
     limits = plot.get_ylim()
     plot.plot(limits, limits, color=GREY, lw=0.8, zorder=0)
     plot.set(xlim=limits, ylim=limits)

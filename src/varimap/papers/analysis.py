@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 import pandas as pd
 from pydantic import BeforeValidator, field_validator
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.result import Result
 from varimap.analyses.storage import Status
@@ -47,6 +48,8 @@ class PaperAnalysis(Analysis):
     """The experiment or analysis in each of the paper's roles, or a list of those that are named
     after their roles. What needs a role that is left out is not made."""
 
+    report_section = "paper"
+
     @field_validator("paper")
     @classmethod
     def _known(cls, name: str) -> str:
@@ -76,6 +79,7 @@ class PaperAnalysis(Analysis):
         # In a study that mixes both kinds of data, each exhibit carries its own mark.
         result = Result(synthetic=bool(done) and all(each.synthetic for each in done))
         result.say(f"{PAPERS[self.paper].citation}. {_overview(outcomes)}")
+        result.answer("other", result.findings[0], 2 * ASKED_FOR)
         _add_comparison(result, outcomes)
         contents = pd.DataFrame(map(_contents_row, outcomes))
         result.add_table("contents", contents, "Where each of the paper's results comes from here.")

@@ -33,6 +33,14 @@ class Failure:
 class Experiment:
     name: str
     size: str = "no runs"
+    runs: int = 0
+    bad: int = 0
+    """How many of the runs failed or timed out."""
+    tally: str = ""
+    commonest_reason: str = ""
+    days: list[str] = field(default_factory=list)
+    """Of the first and the last run."""
+    measured: bool = False
     synthetic: bool = False
     problem: str = ""
     warnings: list[str] = field(default_factory=list)
@@ -54,7 +62,7 @@ def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
         return experiment
     schema = runs.schema
     experiment.table = link_to(path / "runs.parquet", beside)
-    experiment.synthetic = schema.synthetic
+    experiment.synthetic, experiment.measured = schema.synthetic, schema.measured
     experiment.notes = _first(schema.notes, _MOST_WARNINGS, 2000)
     experiment.warnings = _first(schema.warnings, _MOST_WARNINGS, 2000)
     _describe(runs, experiment)
@@ -81,8 +89,9 @@ def _describe(runs: Runs, experiment: Experiment) -> None:
     placed = frame["status"].eq("ok") | frame[list(schema.factors)].notna().all(axis=1)
     numbers = group_numbers(frame[placed] if placed.any() else frame, list(schema.factors))
     configurations = int(numbers.max()) + 1
+    experiment.runs = frame["run"].nunique()
     experiment.size = (
-        f"{counted(frame['run'].nunique(), 'run')} of {counted(configurations, 'configuration')}"
+        f"{counted(experiment.runs, 'run')} of {counted(configurations, 'configuration')}"
     )
     for name, factor in schema.factors.items():
         levels = levels_of(frame[name])
@@ -99,6 +108,7 @@ def _describe(runs: Runs, experiment: Experiment) -> None:
         experiment.facts.append(("blocks", f"{blocks:,}"))
     if frame["started"].notna().any():
         first, last = frame["started"].min(), frame["started"].max()
+        experiment.days = [f"{first:%F}", f"{last:%F}"]
         experiment.facts.append(("measured", f"{first:%F %T} to {last:%F %T} UTC"))
     for column in ("system", "campaign", "host"):
         if values := [clipped(text, 200) for text in levels_of(frame[column]) if text]:
@@ -113,9 +123,10 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
     late = int((bad["status"] == "timeout").sum())
     counts = [(len(bad) - late, "failed"), (late, "timed out")]
     what = listed([f"{count:,} {verb}" for count, verb in counts if count])
+    experiment.bad, experiment.tally = len(bad), f"Of {counted(experiment.runs, 'run')}, {what}."
     experiment.failed = (
-        f"Of {counted(frame['run'].nunique(), 'run')}, {what}. Means and spreads describe the "
-        "finished runs alone; verdicts and rankings count these too."
+        f"{experiment.tally} Averages and spreads describe the finished runs alone; verdicts and "
+        "rankings count these too."
     )
     # By name from the folder's listing: an imported run's id may be any text, such as a path.
     files = {file.stem: file for file in outputs.glob("*.txt")}
@@ -123,6 +134,7 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
         ["status", "reason"], sort=False
     )
     sizes = kinds.size().sort_values(ascending=False, kind="stable")
+    experiment.commonest_reason = clipped(sizes.index[0][1], 200)
     for (status, reason), count in zip(sizes.index[:_MOST_REASONS], sizes, strict=False):
         first = kinds.get_group((status, reason)).head(1)
         verb = "timed out" if status == "timeout" else "failed"

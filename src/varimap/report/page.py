@@ -6,10 +6,16 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from varimap.counting import counted
 from varimap.report.analyses import read_analysis
+from varimap.report.brief import write_brief
 from varimap.report.experiments import read_experiment
 from varimap.report.explore.explorer import build_explorer
+from varimap.report.first_screen import FirstScreen
 from varimap.report.images import embed
+from varimap.report.layout import lead_picture, sections_of
+from varimap.report.offers import first_screen
+from varimap.report.terms import Glossary
 from varimap.report.text import clipped
 
 MOST_BYTES = 19_000_000
@@ -22,13 +28,18 @@ def write_report(
     experiments: Mapping[str, Path],
     analyses: Mapping[str, Path],
     study_text: str,
-) -> None:
-    """Write the page from the folders of the experiments and analyses, each given by its name.
+) -> FirstScreen:
+    """Write the page and its brief from the experiments' and analyses' folders, by name.
 
     A folder that is missing or unreadable becomes a warning, so there is always a report.
     """
     measured = [read_experiment(*entry, beside=path.parent) for entry in experiments.items()]
-    analysed = [read_analysis(*entry, beside=path.parent) for entry in analyses.items()]
+    analysed = [
+        read_analysis(*entry, beside=path.parent, number=number)
+        for number, entry in enumerate(analyses.items(), start=1)
+    ]
+    screen = first_screen(measured, analysed)
+    lead, days = lead_picture(screen, analysed), sorted(d for each in measured for d in each.days)
     explorer = build_explorer(
         experiments,
         {analysis.name: analysis.result for analysis in analysed},
@@ -47,12 +58,20 @@ def write_report(
             name=name,
             experiments=measured,
             analyses=analysed,
+            screen=screen,
+            lead=lead,
+            sections=sections_of(analysed),
+            days=" to ".join(dict.fromkeys(days[:1] + days[-1:])),
+            glossary=Glossary(),
+            counted=counted,
             explorer=explorer,
             study_text=clipped(study_text, 200_000),
             version=version("varimap"),
         )
         return text.encode("utf-8", errors="replace")
 
-    embed([analysis.pictures for analysis in analysed], MOST_BYTES - len(page()))
-    path.parent.mkdir(parents=True, exist_ok=True)
+    pictures = [[*each.main_pictures, *each.further_pictures] for each in analysed]
+    embed([[lead] if lead else [], *pictures], MOST_BYTES - len(page()))
+    write_brief(path, name, screen, lead)
     path.write_bytes(page())
+    return screen

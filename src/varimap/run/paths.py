@@ -34,6 +34,15 @@ class Paths:
         return self.results / "report.html"
 
     @property
+    def brief(self) -> Path:
+        return self.report.with_suffix(".md")
+
+    @property
+    def first_screen(self) -> Path:
+        """For the terminal, which would otherwise have to load every result."""
+        return self.state / "first-screen.json"
+
+    @property
     def logs(self) -> Path:
         return self.results / "logs"
 

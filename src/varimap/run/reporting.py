@@ -10,7 +10,8 @@ def write(session: Session) -> None:
     paths, outline = session.paths, session.outline
     experiments = {name: paths.results / name for name in outline.experiments}
     analyses = {name: paths.results / name for name in outline.analyses}
-    write_report(paths.report, session.name, experiments, analyses, session.source.text)
+    screen = write_report(paths.report, session.name, experiments, analyses, session.source.text)
+    paths.first_screen.write_text(screen.model_dump_json(), encoding="utf-8")
     # Remove the results of experiments and analyses that are no longer in the study.
     for ours in (*paths.results.glob("*/runs.parquet"), *paths.results.glob("*/findings.json")):
         if (name := ours.parent.name) not in experiments | analyses:

@@ -109,6 +109,7 @@ def is_reported(session: Session) -> bool:
     sources = [paths.study_as_run, *map(paths.version, experiments), *map(paths.runs, experiments)]
     sources += [*map(paths.settings, analyses), *map(paths.findings, analyses)]
     try:
-        return all(path.stat().st_mtime <= paths.report.stat().st_mtime for path in sources)
+        made = min(path.stat().st_mtime for path in (paths.report, paths.brief, paths.first_screen))
+        return all(path.stat().st_mtime <= made for path in sources)
     except OSError:
         return False

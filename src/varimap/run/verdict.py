@@ -55,13 +55,3 @@ def _findings(session: Session) -> dict[str, dict[str, Any]]:
     # Read as plain JSON, since a study with nothing to do need not load pandas.
     paths = {name: session.paths.findings(name) for name in session.outline.analyses}
     return {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
-
-
-def answers(session: Session) -> Iterator[tuple[str, list[str], list[str]]]:
-    """The findings and warnings of each experiment and analysis that has any."""
-    for name in session.outline.experiments:
-        if warnings := Collected.of(session, name).warnings:
-            yield name, [], warnings
-    for name, found in _findings(session).items():
-        if found["status"] != "failed" and (found["findings"] or found["warnings"]):
-            yield name, found["findings"], found["warnings"]

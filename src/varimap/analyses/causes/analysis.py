@@ -24,6 +24,7 @@ class Causes(Analysis):
     confirm: str | None = None
     """In that study: the cause that the factor `remedied` tests."""
 
+    report_section = "why"
     quick_up_to = 200
 
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.causes import findings, tables
+from varimap.analyses.causes import answers, findings, tables
 from varimap.analyses.causes.explanation import explanation_of
 from varimap.analyses.causes.modes import Modes, modes_of
 from varimap.analyses.causes.predictors import add_predictors
@@ -92,6 +92,7 @@ class Diagnosis:
     def result(self) -> Result:
         found = self.found
         result = Result(self.sentences(), list(found.warnings))
+        result.answers += answers.answers(found, self.leading)
         caption = "Each cause's share of the variance, with its 95% interval."
         if len(found.rows) > 1:
             pooled = f"{caption} Configurations count by how much they vary."

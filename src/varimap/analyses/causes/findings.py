@@ -17,6 +17,7 @@ from varimap.figures.labels import setting_text, shown, shown_apart
 from varimap.models.stats.groups import Ints
 
 _WORTH_A_SENTENCE, _MOST_SENTENCES = 0.05, 3
+_HARDLY_FOLLOWS = 0.25
 _HOLD_UPS = {"cpu_contention": "cpu_wait", "waiting": "asleep", "cold_cache": "storage_wait"}
 _HOLD_UPS["storage_wait"] = "storage_wait"
 
@@ -82,7 +83,7 @@ def cause_sentence(found: Explanation, row: Any, *, first: bool) -> str:
     link = "goes with" if row.evidence == "associated" else "went to"
     opening = f"{percent(row.share)}{of} ({bounds}) {link} {words_for(found, row.cause)}."
     return " ".join(
-        [opening, *_details(found, row.cause), *filter(None, [advice(found, row.cause)])]
+        [opening, *details(found, row.cause), *filter(None, [advice(found, row.cause)])]
     )
 
 
@@ -96,7 +97,7 @@ def _is_the_launcher(found: Explanation) -> bool:
     return found.launch is not None and found.launch.sum() > found.credits["waiting"].sum() / 2
 
 
-def _details(found: Explanation, cause: str) -> Iterator[str]:
+def details(found: Explanation, cause: str) -> Iterator[str]:
     example = example_of(found, cause)
     seen, struck = found.seen.iloc[example.rows], example.struck
     if cause == NODE:
@@ -210,9 +211,21 @@ def mode_sentence(found: Explanation, number: int, modes: Modes) -> str:
     )
 
 
+def why_vitals_fall_short(found: Explanation) -> Iterator[str]:
+    """Vitals are of the whole run, of which the program may time only a small part."""
+    if found.metric == "seconds" or "user" not in found.seen or found.seen["user"].isna().all():
+        return
+    whole = found.centred(np.log(found.runs["seconds"].to_numpy(dtype=float)))
+    if whole.any() and np.corrcoef(whole, found.outcome)[0, 1] ** 2 < _HARDLY_FOLLOWS:
+        yield (
+            f"The {found.metric} hardly follows the time of the whole run, which is what varimap "
+            "watches. Make the part that it measures most of the run."
+        )
+
+
 def closing(found: Explanation, overall: pd.DataFrame) -> str:
     left = overall["share"].iloc[-1]
-    sentence = f"{100 * left:.0f}% is unexplained."
+    sentence = " ".join([f"{100 * left:.0f}% is unexplained.", *why_vitals_fall_short(found)])
     if found.schema.signals:
         months = "" if found.stretch is None else ", or from a drift in time"
         if idle := [name for name in found.schema.signals if name not in found.parts]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from varimap.analyses.base import Inputs, NotEnoughData
-from varimap.analyses.causes import findings, trial_study
+from varimap.analyses.causes import answers, findings, trial_study
 from varimap.analyses.causes.confirming import (
     AVOID,
     FEWEST_PAIRS,
@@ -49,7 +49,7 @@ def of_a_study(metric: str | None, own_remedy: Remedy | None, inputs: Inputs) ->
     diagnosis = Diagnosis(runs, runs.schema.metric(metric), _vitals(inputs), inputs.seed)
     result = diagnosis.result()
     result.warnings += _bad_runs(inputs.tries().frame)
-    diagnosis = diagnosis.of_the_rest
+    first_cause, diagnosis = next(iter(diagnosis.leading["cause"]), ""), diagnosis.of_the_rest
     experiment, source, found = _experiment(inputs), inputs.source, diagnosis.found
     leading = diagnosis.leading.query(f"share >= {WORTH_A_TRIAL}")
     if not (experiment and source and len(leading)) or SWITCH in runs.schema.factors:
@@ -70,6 +70,9 @@ def of_a_study(metric: str | None, own_remedy: Remedy | None, inputs: Inputs) ->
                 f"folder, tests {kind_of(cause).words}, with {remedy_words(remedy)} in a random "
                 "half of its runs."
             )
+            if inputs.destination and cause == first_cause:
+                path = "/".join([*inputs.destination.parts[-3:], trial_study.FILE])
+                result.answers = answers.with_proof(result.answers, path)
     return result
 
 
@@ -108,5 +111,6 @@ def of_a_trial(cause: str, metric: str | None, inputs: Inputs) -> Result:
         diagnosis.mark(cause, verdict)
     result = diagnosis.result()
     result.findings.insert(0, trial.sentence(verdict, about.unit))
+    result.answers = answers.after_trial(result.answers, result.findings[0], verdict)
     result.warnings += _bad_runs(tries)
     return result

@@ -41,6 +41,8 @@ class Compare(Analysis):
     tolerance: Tolerance = 0.05
     """`no different` means surely within this share of the baseline."""
 
+    report_section = "speed"
+
     @model_validator(mode="before")
     @classmethod
     def _see_every_campaign(cls, written: Any) -> Any:

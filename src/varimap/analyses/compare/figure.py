@@ -39,7 +39,7 @@ def ratio_chart(table: pd.DataFrame, sentences: Sentences) -> Chart | None:
         partial(_ratios, rows.loc[furthest], sentences.what, sentences.tolerance),
         f"Candidate over baseline in the long run, slow and failed runs included, with "
         f"{sentences.level} intervals. The band is the tolerance of "
-        f"{percent(sentences.tolerance)}.{which}",
+        f"{percent(sentences.tolerance)}. An arrow marks a side with no bound.{which}",
     )
 
 
@@ -49,14 +49,18 @@ def _ratios(rows: pd.DataFrame, what: str, tolerance: float) -> Figure:
     places, ratios = np.arange(len(rows)), rows["long_run"].to_numpy()
     plot.axvspan(1 - tolerance, 1 + tolerance, color="#E9EEF3")
     plot.axvline(1, color=GREY, lw=0.8)
-    # A very wide or open-ended interval runs off the chart rather than squeezing the rest.
-    least, most = min(ratios.min(), 1) / 3, max(ratios.max(), 1) * 3
-    bounds = rows[["long_run_lower", "long_run_upper"]].clip(least, most)
+    bounds = rows[["long_run_lower", "long_run_upper"]]
+    bounds = bounds.where((bounds > 0) & np.isfinite(bounds))
+    drawn = np.r_[ratios, bounds.to_numpy().ravel(), 1 - tolerance, 1 + tolerance]
+    least, most = np.nanmin(drawn) / 1.2, np.nanmax(drawn) * 1.2
     open_ended = bounds.fillna({"long_run_lower": least, "long_run_upper": most})
     low, high = open_ended.where(bounds.count(axis=1) > 0, axis=0).to_numpy().T
     for verdict, (colour, marker) in _LOOKS.items():
         if (these := (rows["verdict"] == verdict).to_numpy()).any():
             plot.hlines(places[these], low[these], high[these], color=colour, lw=1.2)
+            for ends, limit, arrow in ((low, least, "<"), (high, most, ">")):
+                is_open = these & (ends == limit)
+                plot.plot(ends[is_open], places[is_open], arrow, color=colour, ms=4)
             plot.plot(ratios[these], places[these], marker, color=colour, ms=5, label=verdict)
     plot.set_yticks(places, [shortened(text, 56) for text in rows["setting"]])
     plot.set_ylim(len(rows) - 0.4, -0.6)
@@ -64,7 +68,5 @@ def _ratios(rows: pd.DataFrame, what: str, tolerance: float) -> Figure:
     sides = [listed(list(rows[side].unique()), 3) for side in ("candidate", "baseline")]
     plot.set_xlabel(f"{what}: {shortened(sides[0], 30)} over {shortened(sides[1], 30)}")
     plot.use_sticky_edges = False
-    left, right = plot.get_xlim()
-    plot.set_xlim(max(left, least), min(right, most))
     figure.legend(loc="outside upper right", ncols=4)
     return figure

@@ -30,6 +30,7 @@ def state_verdicts(
     """`table` is what `labelled` gives."""
     for _, rows in list(table.groupby(["candidate", "baseline"], sort=False))[:_MOST_SAID]:
         result.findings += sentences.of_pair(rows)
+        result.answers += sentences.answers(rows)
     compared = table[table["verdict"] != "not compared"]
     if left := len(table) - len(compared):
         result.warn(

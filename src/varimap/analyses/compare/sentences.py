@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.answers import ASKED_FOR, Answer
 from varimap.analyses.wording import bad_runs, listed, percent
 from varimap.figures.labels import shown_apart
 
@@ -45,18 +46,42 @@ class Sentences:
                 "any two days would differ as much is not known: no other campaigns show that yet."
             )
 
-    def _outcome(self, rows: pd.DataFrame) -> str:
-        def named(verdict: str) -> str:
-            return verdict + f" (within {percent(self.tolerance)})" * (verdict == "no different")
+    def answers(self, rows: pd.DataFrame) -> Iterator[Answer]:
+        """For the first screen. A campaign that is worse than the one before is a fault."""
+        rows = rows[rows["verdict"] != "not compared"]
+        if rows.empty:
+            return
+        counts, (old, new) = rows["verdict"].value_counts(), rows[list(SIDES)].iloc[0]
+        told = [each for each in _VERDICTS if each in counts]
+        outcome = listed([f"{self._named(each)} at {counts[each]:,}" for each in told])
+        outcome += f" of {len(rows):,} combinations of settings"
+        text = f"In {self.what.replace('mean ', 'average ', 1)}, {self.between} {new} against {old}"
+        text += f": {outcome if len(rows) > 1 else self._named(told[0])}."
+        worst = rows[rows["verdict"] == told[0]].dropna(subset="long_run")
+        if len(worst) and told[0] != "too few runs":
+            row = worst.iloc[int(np.abs(np.log(worst["long_run"].to_numpy())).argmax())]
+            ratio = self._ratio(row).replace(f"{self.level} interval", "very likely")
+            text += f" At {row['setting']} it" if row["setting"] else " It"
+            text += f" is {ratio.replace('the baseline', f'that of {old}')}."
+        unproven = "campaign_scatter" in rows and not rows["campaign_scatter"].count()
+        text += " Any two days may differ as much: that is not known yet." * (
+            unproven and told[0] not in ("no different", "too few runs")
+        )
+        is_fault = self.between == "campaign" and told[0] in ("worse", "mixed")
+        yield Answer("wrong" if is_fault else "speed", text, ASKED_FOR, "ratios")
 
+    def _named(self, verdict: str) -> str:
+        return verdict + f" (within {percent(self.tolerance)})" * (verdict == "no different")
+
+    def _outcome(self, rows: pd.DataFrame) -> str:
         if len(rows) == 1:
             row = rows.iloc[0]
             size = "" if np.isnan(row["long_run"]) else f", at {self._ratio(row)}"
             place = f", at {row['setting']}" if row["setting"] else ""
-            return f"{place}: {named(row['verdict'])}{size}.{_why(row)}"
+            return f"{place}: {self._named(row['verdict'])}{size}.{_why(row)}"
         counts = rows["verdict"].value_counts()
         tally = listed(
-            [f"{named(each)} in {counts[each]:,}" for each in _VERDICTS if each in counts]
+            [f"{self._named(each)} in {counts[each]:,}" for each in _VERDICTS if each in counts]
         )
         text = f", of {len(rows):,} configurations: {tally}."
         sure = rows[~rows["verdict"].isin(["no different", "too few runs", "mixed"])]

@@ -36,6 +36,8 @@ class Convergence(Analysis):
     model: Kind = "auto"
     """The variability map that predicts the bands. The MOANA paper used `delaunay`."""
 
+    report_section = "action"
+
     def check(self, schemas: Mapping[str, TableSchema]) -> None:
         super().check(schemas)
         schemas[self.experiment].metric(self.metric)

@@ -35,6 +35,8 @@ class DistributionMapAnalysis(Analysis):
     """Give the chance of a run that is slower than this, such as `90s` or `200MiB/s`: above it
     where lower is better, and below it where higher is."""
 
+    report_section = "predict"
+
     def check(self, schemas: Mapping[str, TableSchema]) -> None:
         super().check(schemas)
         schema = schemas[self.experiment]

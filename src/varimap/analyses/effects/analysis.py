@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations
 from varimap.analyses.effects.findings import failing_sentence, limits, state_drivers
@@ -28,6 +29,7 @@ class Effects(Analysis):
     """The scale of the mean. On `log`, factors that multiply the metric do not count as
     interacting. `auto` takes it when all values are positive and the means span 30-fold."""
 
+    report_section = "why"
     quick_up_to = 5000
 
     @classmethod
@@ -76,6 +78,7 @@ class Effects(Analysis):
         result.add_table("failing", failing)
         if failing_factors:
             result.say(failing_sentence(failing))
+            result.answer("why", failing_sentence(failing.head(1)), ASKED_FOR)
         for response, anova in anovas.items():
             state_drivers(result, response, anova, spoken(metric), failing_factors)
         if table["order"].gt(0).any():

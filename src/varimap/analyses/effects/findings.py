@@ -8,6 +8,9 @@ from varimap.analyses.effects.table import ONE_SETTING, SMALLEST_NAMED, AnovaTab
 from varimap.analyses.result import Result
 from varimap.analyses.wording import bad_runs, listed, percent
 
+# Less than a cause of the same share: users expect their settings to matter.
+_OF_SETTINGS = 0.25
+
 
 def state_drivers(
     result: Result, response: str, anova: AnovaTable, metric: str, failing: list[str]
@@ -15,6 +18,8 @@ def state_drivers(
     """Say which terms matter, and show them all. `failing` has the factors that make runs fail."""
     subject = f"{response_name(response)} of {metric}" + " in finished runs" * bool(failing)
     result.say(_drivers(anova, subject, failing))
+    if response == "mean":
+        _answer(result, anova, metric)
     ranked = anova.terms.sort_values("eta_squared", ascending=False, kind="stable")
     ranked = ranked.sort_values("order", key=lambda order: order == 0, kind="stable")
     columns = ["term", "eta_squared", "omega_squared", "df", "f", "p", "verdict"]
@@ -26,6 +31,23 @@ def state_drivers(
         "squared is a term's share of the variation; omega squared discounts noise.",
         {"eta_squared": "%", "omega_squared": "%"},
     )
+
+
+def _answer(result: Result, anova: AnovaTable, metric: str) -> None:
+    terms = anova.terms[(anova.terms["order"] > 0) & (anova.terms["verdict"] == "real")]
+    large = terms[terms["omega_squared"] >= SMALLEST_NAMED]
+    if len(large := large.nlargest(3, "omega_squared")):
+        (name, share), *others = (
+            (name.replace("the interaction", "the combination").replace("its alias ", ""), share)
+            for name, share in _entries(large, "omega_squared")
+        )
+        then = f", then {_with_sizes(others)}" if others else ""
+        text = f"Of the settings, {name} matters most: it explains {share} of the variation in "
+        weight = _OF_SETTINGS * float(large["omega_squared"].sum())
+        result.answer("why", f"{text}{metric}{then}.", weight, "effects")
+    else:
+        text = f"No setting surely explains as much as 1% of the variation in {metric}."
+        result.answer("why", text)
 
 
 def _drivers(anova: AnovaTable, subject: str, failing: list[str]) -> str:

@@ -72,6 +72,7 @@ class SampleSize(EachConfiguration):
     """The largest scaled error: one standard error over the quantile. `1%` or `0.01` gives a 95%
     interval of about 2% either way."""
 
+    report_section = "action"
     seconds_a_run = 1.5e-3
     tables = ("counts", "errors")
 

@@ -44,8 +44,9 @@ class Mixtures(EachConfiguration):
     max_components: int = Field(default=5, ge=1, le=10, strict=True)
     """The most components to try."""
 
+    report_section = "speed"
     seconds_a_run = 2.5e-4
-    tables = ("best", "components", "candidates")
+    tables = ("best", "modes", "components", "candidates")
 
     quick_up_to = 100
 
@@ -65,7 +66,7 @@ class Mixtures(EachConfiguration):
         return fit_all(sample.values, families, self.max_components)
 
     def describe(self, sample: Observed, seed: int) -> Rows:
-        from varimap.models.distributions.mixture import find_modes
+        from varimap.models.distributions.mixture import find_modes, shares_of_modes
         from varimap.models.distributions.mixture_fit import best_of
 
         if self._obstacle(sample):
@@ -76,10 +77,11 @@ class Mixtures(EachConfiguration):
         values, counts = np.unique(sample.values, return_counts=True)
         # Compare with the middle of each step of the runs' CDF, or ties would look like a poor fit.
         steps = (np.cumsum(counts) - counts / 2) / counts.sum()
+        peaks = find_modes(best, least, LEAST_DIP)
         summary = {
             "family": best.family,
             "components": len(best.weights),
-            "modes": len(find_modes(best, least, LEAST_DIP)),
+            "modes": len(peaks),
             "loglik": best.loglik,
             "bic": best.bic,
             "misfit": np.abs(best.cdf(values) - steps).max(),
@@ -88,6 +90,12 @@ class Mixtures(EachConfiguration):
         parameters = zip(best.weights, best.locations, best.scales, strict=True)
         return {
             "best": [summary],
+            "modes": [
+                {"mode": j, "value": peak, "share": share}
+                for j, (peak, share) in enumerate(
+                    zip(peaks, shares_of_modes(best, peaks), strict=True), start=1
+                )
+            ],
             "components": [
                 {"family": best.family, "component": j, "weight": w, "location": m, "scale": s}
                 for j, (w, m, s) in enumerate(parameters, start=1)
@@ -121,11 +129,19 @@ class Mixtures(EachConfiguration):
         result = Result(findings=BadRuns.of(inputs.tries()).findings())
         caption = "The mixture that fits each configuration best."
         result.add_table("mixtures", beside(points, table), caption)
+        unit, modes = runs.schema.metrics[metric].unit, found["modes"]
+        result.add_table(
+            "modes",
+            beside(points.iloc[modes.index], modes),
+            "Where each mode lies, and the share of runs that belong to it.",
+            {"value": unit, "share": "%"},
+        )
         for key in ("components", "candidates"):
             result.add_table(key, beside(points.iloc[found[key].index], found[key]))
         result.add_table("multimodal", shares)
         names, name = Names(points, runs.schema.factors), spoken(metric)
         shapes_findings.state(result, names, table, shares, name)
+        shapes_findings.state_modes(result, names, modes, name, unit)
 
         fitted, chosen = table.dropna(subset="family"), _examples(table)
 
@@ -141,7 +157,6 @@ class Mixtures(EachConfiguration):
                 for n in chosen
             ]
 
-        unit = runs.schema.metrics[metric].unit
         figures.add_fits(result, examples, name, unit, all_shown=len(chosen) == len(fitted))
         figures.add_overviews(result, fitted, shares)
         return result

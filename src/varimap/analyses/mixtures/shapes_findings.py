@@ -6,12 +6,14 @@ from scipy.special import chdtrc
 
 from varimap.analyses.mixtures.each import REASONS, Names, warn_of_blocks
 from varimap.analyses.result import Result
-from varimap.analyses.wording import percent
+from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
+from varimap.figures.labels import shown_apart
 
 NOT_POSITIVE, ONLY_NORMAL = "values not all positive", "only normal tried"
 OBSTACLES = REASONS | {NOT_POSITIVE: "a value of zero or less, which these families rule out"}
 RUNS_FOR_DETAIL = 100
+_MOST_WEIGHT = 0.3
 POOR_FIT = 1.36
 """The 5% limit of Kolmogorov's distance, times the root of the number of runs."""
 
@@ -24,6 +26,29 @@ def state(
     if sentence := _strongest_factor(shares):
         result.say(sentence)
     _warn(result, names, table)
+
+
+def state_modes(result: Result, names: Names, modes: pd.DataFrame, name: str, unit: str) -> None:
+    """Of the configuration whose modes matter most. `modes` is indexed by configuration."""
+    values, by_number = modes["value"], modes.groupby(level=0)
+    if (by_number.size() == 1).all():
+        result.answer("speed", f"The runs do not fall into separate groups by {name}.")
+        return
+    centres = (values * modes["share"]).groupby(level=0).transform("sum")
+    away = ((values - centres).abs() * modes["share"] / centres.abs()).groupby(level=0).sum()
+    number = int(away.index[int(away.argmax())])
+    own, setting = modes.loc[[number]], names.of(number)
+    groups = listed(
+        [
+            f"{percent(share)} near {value}"
+            for share, value in zip(own["share"], shown_apart([*own["value"]], unit), strict=True)
+        ]
+    )
+    text = (
+        f"{f'At {setting}, the' if setting else 'The'} runs fall into groups by {name}: {groups}."
+    )
+    result.say(text)
+    result.answer("speed", text, min(float(away.max()), _MOST_WEIGHT), "fits")
 
 
 def _overview(names: Names, fitted: pd.DataFrame, name: str) -> str:

@@ -16,7 +16,7 @@ from varimap.analyses.model_search.tables import LONG_SECONDS, tests_in
 from varimap.analyses.result import Result
 from varimap.analyses.wording import spoken
 from varimap.figures.axes import level_axis, value_axis
-from varimap.figures.grids import limit_to, panels
+from varimap.figures.grids import limit_to, needs_log, panels
 from varimap.figures.labels import setting_text, wrapped
 from varimap.figures.style import COLOURS, GREY, MARKERS
 from varimap.figures.views import Chart
@@ -105,8 +105,9 @@ def _scaling(fit: Fit, group: int) -> Figure:
     first, answers = drawn[0], pd.concat(curve.answers for curve in drawn)
     values = np.concatenate([answers["prediction"], *(curve.measured for curve in drawn)])
     level_axis(plot.xaxis, first.scale, model.factors[first.scale], first.ticks.tolist())
-    value_axis(plot.yaxis, f"mean {spoken(model.formulas.metric)}", model.unit, values)
-    limit_to(plot, values, (answers["lower"], answers["upper"]))
+    name, bounds = f"mean {spoken(model.formulas.metric)}", (answers["lower"], answers["upper"])
+    value_axis(plot.yaxis, name, model.unit, values, log=needs_log(values, bounds))
+    limit_to(plot, values, bounds)
     if first.setting:
         figure.set_figheight(figure.get_figheight() + 0.2 * len(drawn))
         figure.legend(loc="outside lower center")

@@ -20,6 +20,7 @@ from varimap.study.units import show
 
 MOST_GROUPS = 4
 _FEW_TESTS = 5
+_OF_A_PREDICTION = 0.15
 _NOTABLE_BIAS = 0.15
 
 
@@ -42,6 +43,9 @@ def add_accuracy(result: Result, fit: Fit) -> None:
                 for key in ("prediction", "lower", "upper")
             )
             result.say(f"At {setting}, the best model gives {value} ({low} to {high}).")
+            expected = f"expect the {spoken(model.formulas.metric)} to be {value} ({low} to {high})"
+            text = f"At {setting}, which was not measured, {expected}."
+            result.answer("speed", text, _OF_A_PREDICTION / (1 + number), "scaling")
             doubts += _missed_setting(curve, model)
         result.warnings += [f"{title}: {each}" if title else each for each in doubts]
 

@@ -29,6 +29,8 @@ class SearchSettings(Analysis):
     application: Application | None = None
     """A code whose run time and checkpoint interval are to follow from the model."""
 
+    report_section = "predict"
+
     def scale_in(self, schema: TableSchema) -> str | None:
         numeric = [name for name, factor in schema.factors.items() if not factor.categorical]
         if self.scale and self.scale not in numeric:

@@ -25,6 +25,7 @@ class Nodes(Analysis):
     tolerance: Tolerance = 0.02
     """A node is never named for differing from the median node by less than this share."""
 
+    report_section = "wrong"
     quick_up_to = 5000
 
     @classmethod

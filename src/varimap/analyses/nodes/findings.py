@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.nodes.verdicts import BY_MEDIAN
 from varimap.analyses.result import Result
 from varimap.analyses.wording import listed, percent
@@ -22,8 +23,19 @@ def state_verdicts(
     """`run_limit` is the largest difference between nodes that run noise alone can give."""
     if len(odd := table[table["verdict"].isin(["high", "low", "unreliable"])]):
         result.say(_outliers(odd, len(table), metric, unit, better))
+        is_bad = odd["verdict"] != {"higher": "high", "lower": "low"}.get(better or "")
+        _answer(result, odd[is_bad], len(table), metric, unit, better)
     elif len(compared := table.dropna(subset="difference")):
         result.say(_no_outlier(compared, metric, unit, run_limit))
+        if _are_unlike(compared, run_limit):
+            gap = _size(np.ptp(compared["difference"]), unit)
+            text = (
+                f"The {len(compared):,} nodes are not alike: their {metric} differs by up to {gap}."
+            )
+            result.answer("wrong", text, ASKED_FOR, "nodes")
+        else:
+            text = f"None of {len(compared):,} nodes stands out in {metric}."
+            result.answer("fine", text, ASKED_FOR, "nodes")
     for verdict, problem in {
         "not reached": "Not reached",
         "no result": "Reached, but with no result to compare",
@@ -31,6 +43,26 @@ def state_verdicts(
     }.items():
         if names := table["node"][table["verdict"] == verdict].tolist():
             result.warn(f"{problem}: {counted(len(names), 'node')}, {listed(names, 30)}.")
+            if verdict != "not compared":
+                text = f"{problem}: {counted(len(names), 'node')}, {listed(names, 3)}."
+                result.answer("wrong", text, len(names) / len(table))
+
+
+def _answer(
+    result: Result, bad: pd.DataFrame, nodes: int, metric: str, unit: str, better: str | None
+) -> None:
+    if bad.empty:
+        text = f"None of {nodes:,} nodes is worse than the usual one in {metric}."
+        result.answer("fine", text, ASKED_FOR, "nodes")
+        return
+    text = _outliers(bad, nodes, metric, unit, better, most=3).replace("median node", "usual node")
+    result.answer("wrong", text, ASKED_FOR, "nodes")
+    which = listed(bad["node"].tolist(), 3)
+    result.answer("action", f"Have {which} checked, and keep jobs away until then.", ASKED_FOR)
+
+
+def _are_unlike(compared: pd.DataFrame, run_limit: float) -> bool:
+    return bool(0 < 2 * run_limit < np.ptp(compared["difference"]))
 
 
 def tabulate(result: Result, table: pd.DataFrame, unit: str) -> None:
@@ -54,7 +86,7 @@ def _no_outlier(compared: pd.DataFrame, metric: str, unit: str, run_limit: float
         f"about {_size(compared['normal_to'].median(), unit)} above or "
         f"{_size(compared['normal_from'].median(), unit)} below to stand out."
     )
-    if not 0 < 2 * run_limit < np.ptp(differences):
+    if not _are_unlike(compared, run_limit):
         return sentence
     # The nodes differ by more than run noise, yet none is an outlier: half may be slow, say.
     return (
@@ -64,7 +96,9 @@ def _no_outlier(compared: pd.DataFrame, metric: str, unit: str, run_limit: float
     )
 
 
-def _outliers(odd: pd.DataFrame, nodes: int, metric: str, unit: str, better: str | None) -> str:
+def _outliers(
+    odd: pd.DataFrame, nodes: int, metric: str, unit: str, better: str | None, most: int = 20
+) -> str:
     entries = []
     odd = odd.assign(
         size=odd[["difference", "overall"]].abs().max(axis=1), sound=odd["failed"] == 0
@@ -76,5 +110,5 @@ def _outliers(odd: pd.DataFrame, nodes: int, metric: str, unit: str, better: str
         entries.append(f"{row['node']} ({why}{judgement})")
     return (
         f"Of {nodes:,} nodes, {len(odd):,} {'stands' if len(odd) == 1 else 'stand'} out in "
-        f"{metric} against the median node: {listed(entries, 20)}."
+        f"{metric} against the median node: {listed(entries, most)}."
     )

@@ -28,6 +28,8 @@ class NoiseDescription(NoiseAnalysis):
 
     reads_traces: ClassVar[bool] = True
 
+    report_section = "speed"
+
     @classmethod
     def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
         return {"noise": {}} if DETOURS in schema.traces else {}

@@ -56,6 +56,8 @@ class Interference(JobAnalysis):
 
     reads_traces: ClassVar[bool] = True
 
+    report_section = "why"
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.skew and max(self.ranks) > MOST_SKEWED:

@@ -27,6 +27,8 @@ class IntervalScaling(Analysis):
     ranks: Ranks = [10**power for power in range(2, 6)]
     """The sizes to predict. Those below the measured size are left out."""
 
+    report_section = "predict"
+
     def check(self, schemas: Mapping[str, TableSchema]) -> None:
         super().check(schemas)
         if INTERVALS not in schemas[self.experiment].traces:

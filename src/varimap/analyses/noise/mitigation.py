@@ -64,6 +64,8 @@ class Mitigation(JobAnalysis):
 
     scheduled_ranks: ClassVar[list[int]] = [1000]
 
+    report_section = "action"
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if any(self.skews) and max(self.ranks) > MOST_SKEWED:

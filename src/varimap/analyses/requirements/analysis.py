@@ -28,6 +28,7 @@ class Requirements(Analysis):
     ]
     """What must hold, such as `mean(bandwidth) >= 10GB/s`."""
 
+    report_section = "wrong"
     judges_failures = True
     quick_up_to = 5000
 

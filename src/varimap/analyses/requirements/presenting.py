@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.configurations import beside
 from varimap.analyses.requirements import hardware as machines
 from varimap.analyses.requirements import wording
@@ -28,6 +29,7 @@ def presented(
     lines = lines.sort_values("verdict", key=lambda each: each.map(_WORST_FIRST), kind="stable")
     failing = _failing_nodes(verdicts, nodes)
     result = Result([_headline(verdicts), *_sentences(lines)])
+    _answer(result, lines)
     for node, difference in [*failing.items()][:_MOST_SENTENCES]:
         result.say(f"What is unusual about {node}: {difference}.")
     passes = table["runs"][table["verdict"] == PASS]
@@ -61,6 +63,22 @@ def presented(
         version=__version__,
     )
     return result
+
+
+def _answer(result: Result, lines: pd.DataFrame) -> None:
+    """Acceptance is what such a study is for, so it outweighs all else."""
+    worst, weight = lines.iloc[0], 3 * ASKED_FOR
+    if worst["verdict"] == PASS:
+        result.answer("fine", result.findings[0], weight)
+        return
+    result.answer("wrong", " ".join(result.findings[:2]), weight)
+    if worst["verdict"] == FAIL:
+        result.answer("action", f"Send the vendor {PAGE}, which has it all on one page.", ASKED_FOR)
+    else:
+        text = (
+            "Measure more: `runs_needed` in requirements.csv says how many runs should decide it."
+        )
+        result.answer("action", text, ASKED_FOR)
 
 
 def _table(verdicts: Sequence[Verdicts], schema: TableSchema) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from varimap.tables.series import SERIES
 class Series(Analysis):
     """Patterns in the times that an experiment's `series` reads from each run."""
 
+    report_section = "why"
     quick_up_to = 100
 
     @classmethod

@@ -23,6 +23,7 @@ from varimap.tables.runs import TableSchema
 class Stopping(Analysis):
     """Each configuration's runs, and its interval under the experiment's stopping rule."""
 
+    report_section = "speed"
     quick_up_to = 1000
 
     @classmethod

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.result import Result
+from varimap.analyses.summary.answers import answers
 from varimap.analyses.summary.findings import describe, tabulate, warn_of_limits
 from varimap.analyses.summary.metric import summarise
 from varimap.analyses.wording import listed
@@ -26,6 +27,7 @@ class Summary(Analysis):
     quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = [0.05, 0.25, 0.75, 0.95]
     """The quantiles to give besides the median, each between 0 and 1."""
 
+    report_section = "speed"
     quick_up_to = 5000
 
     @classmethod
@@ -48,7 +50,7 @@ class Summary(Analysis):
         if not summaries:
             raise NotEnoughData(f"No run gave a value for {listed(metrics)}.")
 
-        result = Result()
+        result = Result(answers=list(answers(summaries[0])))
         result.add_table("summary", pd.concat(each.table for each in summaries))
         shortlist = pd.concat(each.table.iloc[each.shortlist] for each in summaries)
         if len(shortlist):

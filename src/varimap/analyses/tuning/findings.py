@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.base import Inputs
 from varimap.analyses.configurations import beside
 from varimap.analyses.result import Result
@@ -41,6 +42,7 @@ def add_recommendations(result: Result, model: TuningModel, found: Recommendatio
     # The example is the median gain, because the largest is the likeliest to be wrong.
     ranked = numbers["gain"].fillna(0)[sure | (not sure.any())].sort_values(kind="stable")
     result.say(_advice(problem, found, int(ranked.index[len(ranked) // 2])))
+    result.answer("action", result.findings[-1], ASKED_FOR, "gains")
     result.warnings += [*found.warnings, *_doubts(model, found)]
 
     values = ["prediction", "lower", "upper", "default", "long_run", "default_long_run"]

@@ -85,6 +85,8 @@ class TuningSettings(Analysis):
     evaluate: Evaluation | None = None
     """Measure how well tuning works on these data. `true` takes every default."""
 
+    report_section = "action"
+
     @field_validator("tune", "learners")
     @classmethod
     def _each_once(cls, names: list[str]) -> list[str]:

@@ -50,6 +50,7 @@ class VariabilityMap(Analysis):
     """An expression of the factors, such as `nodes >= 64`. The configurations for which it holds
     are kept out of the map, and serve only to test it."""
 
+    report_section = "predict"
     quick_up_to = 300
 
     @classmethod

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import bdtr
 
+from varimap.analyses.answers import MINOR
 from varimap.analyses.result import Result
 from varimap.analyses.variability_map.model import LEVEL, NAMES
 from varimap.analyses.variability_map.validation import Predictions, Validation, errors, is_relative
@@ -34,6 +35,8 @@ def state_accuracy(
         moved = errors(resampled, model.values, relative=validation.relative).mean()
         sentence += f" Resampling the runs moves the measured values themselves by {text(moved)}."
     result.say(sentence)
+    plain = f"At settings that were not measured, the {name} is predicted with an average error of"
+    result.answer("other", f"{plain} {text(error)}.", MINOR)
     if error > 0.9 * baseline:
         result.warn(
             f"The map of the {name} is of little use: ignoring {', '.join(model.numeric)} and "

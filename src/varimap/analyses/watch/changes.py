@@ -14,7 +14,7 @@ from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS, History, campaign_numbers
 from varimap.analyses.watch.commits import commits_as_campaigns
 from varimap.analyses.watch.differences import Differences
-from varimap.analyses.watch.findings import Timeline, of_events, state_the_rest, tabulate
+from varimap.analyses.watch.findings import Timeline, state_events, state_the_rest, tabulate
 from varimap.analyses.wording import spoken
 from varimap.figures.labels import setting_text
 from varimap.models.stats.groups import Ints
@@ -38,6 +38,7 @@ class Changes(Analysis):
     period: Duration | None = Field(default=None, gt=0)
     """The runs of one such period make a point. Left out: a campaign, or an import's day."""
 
+    report_section = "wrong"
     quick_up_to = 100
 
     @classmethod
@@ -73,7 +74,7 @@ class Changes(Analysis):
         records = settings[varying].to_dict("records") if varying else [{}]
         names = [setting_text(each, schema.factors) for each in records]
         timeline = Timeline(points, changes, names, spoken(metric), history.about, noun)
-        result.findings += of_events(timeline, events)
+        state_events(result, timeline, events)
         state_the_rest(result, timeline, wandering, self.tolerance)
         result.add_figure("history", *histories(timeline), "lines")
         if len(events):

@@ -1,6 +1,5 @@
 """The changes in words, and the table that the report shows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.answers import ASKED_FOR, MINOR, Answer, Question
 from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS
 from varimap.analyses.watch.commits import between
@@ -46,7 +46,7 @@ class Timeline:
         return pd.Series(sizes * self.changes["what"].map(_WEIGHTS).astype(float))
 
 
-def of_events(timeline: Timeline, events: pd.DataFrame) -> Iterator[str]:
+def state_events(result: Result, timeline: Timeline, events: pd.DataFrame) -> None:
     """A sentence for each of the largest events."""
     changes, several_systems = timeline.changes, timeline.points["system"].nunique() > 1
     for number in timeline.weights.groupby(changes["event"]).sum().nlargest(_MOST_SAID).index:
@@ -61,9 +61,35 @@ def of_events(timeline: Timeline, events: pd.DataFrame) -> Iterator[str]:
         differed = f" What differed: {shortened(event['differed'], 300)}." * bool(event["differed"])
         if where := between(event.get("previous_commit"), event.get("commit")):
             text += f", {where}"
-        yield f"{place}, {text}.{differed}{_acknowledged(together)}"
+        result.say(f"{place}, {text}.{differed}{_acknowledged(together)}")
+        result.answers.append(_answer(timeline, together, f"{place}, {text}."))
     if len(events) > _MOST_SAID:
-        yield f"There were {counted(len(events) - _MOST_SAID, 'smaller event')} besides."
+        result.say(f"There were {counted(len(events) - _MOST_SAID, 'smaller event')} besides.")
+    # A fault must not hide behind larger changes for the better.
+    if len(faults := _faults(changes)) and not any(a.question == "wrong" for a in result.answers):
+        count = counted(faults["event"].nunique(), "smaller change")
+        result.answer("wrong", f"The {timeline.label} had {count} for the worse.", 0, "history")
+
+
+def _faults(changes: pd.DataFrame) -> pd.DataFrame:
+    is_new = changes["acknowledged"] == "" if "acknowledged" in changes else True
+    return changes[(changes["verdict"] != "better") & is_new]
+
+
+def _answer(timeline: Timeline, together: pd.DataFrame, sentence: str) -> Answer:
+    """A change that still holds matters more than one that another has followed."""
+    changes, faults = timeline.changes, _faults(together)
+    rows = faults if len(faults) else together
+    last = changes.groupby(["series", "what"])["point"].transform("max")
+    still_holds = bool((changes["point"] == last)[rows.index].any())
+    weight = min(float(timeline.weights[rows.index].max()), 1) + ASKED_FOR * bool(len(faults))
+    text = sentence.replace(" configuration", " setting") + " It changed again later." * (
+        not still_holds
+    )
+    question: Question = "wrong" if len(faults) else "speed"
+    return Answer(
+        question, text, min(weight, 2 if len(faults) else 0.4) / (2 - still_holds), "history"
+    )
 
 
 def state_the_rest(
@@ -82,11 +108,14 @@ def state_the_rest(
             f"The {what}{at} wanders, mostly between {low} and {high}, with no step that is "
             f"sure.{more}"
         )
+        result.answer("speed", result.findings[-1], MINOR, "history")
     elif tested and timeline.changes.empty:
         result.say(
             f"No lasting change of more than {percent(tolerance)} was found in the {what} of "
             f"{counted(tested, 'configuration')}, over {counted(int(lengths.max()), noun)}."
         )
+        text = f"The {what} made no lasting change over {counted(int(lengths.max()), noun)}."
+        result.answer("fine", text, ASKED_FOR, "history")
     if tested < len(names):
         result.warn(
             f"Not tested: {counted(len(names) - tested, 'configuration')}, as finding a change "
@@ -101,6 +130,11 @@ def state_the_rest(
             f"The latest {noun} is far from the level so far, but it is too soon to tell a step "
             f"from a brief departure: {listed([f'({name})' for name in odd], 3)}."
         )
+        text = (
+            f"The latest {noun} is far from the {what} so far at {counted(len(odd), 'setting')}. "
+            "It is too soon to say whether that will last."
+        )
+        result.answer("wrong", text, MINOR, "history")
     if brief := int(points["brief"].sum()) - len(odd):
         result.say(
             f"Brief departures, not counted as changes: {brief:,} of {len(points):,} points."

@@ -144,3 +144,13 @@ def find_modes(mixture: Mixture, least_share: float = 0.0, dip: float = 0.0) -> 
             break
         del peaks[np.where(weak, height[peaks], np.inf).argmin()]
     return np.exp(t[peaks]) if logged else t[peaks]
+
+
+def shares_of_modes(mixture: Mixture, peaks: Floats) -> Floats:
+    """The probability that belongs to each of `find_modes`' peaks: that between its valleys."""
+    valleys = []
+    for left, right in pairwise(peaks):
+        x = (np.geomspace if mixture._parts.logged else np.linspace)(left, right, 2001)
+        density = mixture._density(np.log(x)) / x if mixture._parts.logged else mixture._density(x)
+        valleys.append(x[density.argmin()])
+    return np.diff([0.0, *mixture.cdf(valleys), 1.0])

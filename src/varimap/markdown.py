@@ -1,4 +1,4 @@
-"""Markdown for a pull request, in which whatever users wrote stays text."""
+"""Markdown in which whatever users wrote stays text."""
 
 import re
 from collections.abc import Iterable, Sequence
