@@ -23,13 +23,13 @@ TERMS = [
     ),
     Term(
         "standard deviation",
-        r"standard deviations?|std",
-        "how far a run typically lies from the average",
+        r"standard deviations?|std|coefficient of variation|cv",
+        "how far runs lie from the average, with the far ones counting most",
     ),
     Term(
         "coefficient of variation, CV",
         r"coefficient of variation|cv",
-        "how far a run typically lies from the average, as a share of that average",
+        "the standard deviation as a share of the average",
     ),
     Term(
         "variance",
@@ -93,7 +93,8 @@ class Glossary:
         self._left = list(TERMS)
 
     def new_in(self, html: str) -> list[Term]:
-        words = re.sub(r"<[^>]*>", " ", html)
+        # The text of a link is the name of a file or an analysis.
+        words = re.sub(r"<a [^>]*>[^<]*|<[^>]*>", " ", html)
         new = [term for term in self._left if re.search(rf"(?i)\b(?:{term.pattern})\b", words)]
         self._left = [term for term in self._left if term not in new]
         return new

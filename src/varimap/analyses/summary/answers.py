@@ -16,6 +16,7 @@ from varimap.study.statistic import statistic_unit
 UNSTEADY = 0.1
 """Runs are called unsteady where their coefficient of variation is surely above this."""
 _MAIN_RESULT = 0.5
+_FOR_A_MIDDLE_HALF = 8
 
 
 def answers(summary: MetricSummary) -> Iterator[Answer]:
@@ -56,9 +57,13 @@ def _steadiness(summary: MetricSummary, numbers: pd.DataFrame) -> str:
     if not values.max():
         return "Every repeat gave the same value."
     typical = shown(values.median(), unit, 2)
-    if len(numbers) == 1:
-        return f"A run typically differs from that by {typical}."
-    return f"A run typically differs from the average at its settings by {typical}."
+    if len(numbers) > 1:
+        return f"At the same settings, runs typically vary by {typical}."
+    if numbers["runs"].iloc[0] < _FOR_A_MIDDLE_HALF:
+        return f"Runs vary by {typical}."
+    # A few far runs can make most of the spread, so say where the usual ones lie.
+    low, high = shown_apart(np.quantile(summary.groups.values, [0.25, 0.75]).tolist(), summary.unit)
+    return f"Runs vary by {typical}" + f"; half of them lie from {low} to {high}" * (low != high) + "."
 
 
 def _unsteady(summary: MetricSummary, unsteady: pd.DataFrame, total: int) -> Answer:

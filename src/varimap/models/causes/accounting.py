@@ -21,6 +21,7 @@ Parts = dict[str, Floats]
 _A_FAULT, _A_BYTE_READ, _A_BYTE_IN_THE_KERNEL = 5e-4, 2.5e-6, 1e-8
 _ON_A_CPU = ("user", "system", "cpu_contention")
 _BUSY_DISK = 5e6
+_FEWEST_WARM = 5
 _MOST_FOR_A_SLOPE = 150
 
 
@@ -96,25 +97,27 @@ class _Ledger:
         usual = float(np.median(self.seconds))
         for source in ("storage_wait", "system"):
             self._credit("memory_pressure", source, usual * self["memory_pressure"], 5)
-        self._cold_reads()
+        missed = self._cold_reads()
         in_the_kernel = self._credit("page_faults", "system", self["minor_faults"], _A_FAULT)
         self._credit("page_faults", "user", in_the_kernel, 0.3)
+        self._move(_cold_kernel_time(self.parts["system"], missed), "system", "cold_cache")
         busy = self.parts["user"] + self.parts["system"]
         stolen = np.maximum(busy, 0) * self["steal"] / np.maximum(1 - self["steal"], 0.05)
         self._move(np.clip(self.parts["waiting"], 0, stolen), "waiting", "steal")
         self._slow_cores()
 
-    def _cold_reads(self) -> None:
-        """Reads from storage, where the run did not simply ask for more."""
+    def _cold_reads(self) -> Floats:
+        """Gives the bytes read from storage, where the run did not simply ask for more."""
         missed, asked = (self[name] - self[name].min() for name in ("read_bytes", "asked_bytes"))
         if following(missed, asked, 1).sum() > 0.7 * missed.sum():
-            return
+            return np.zeros(len(missed))
         self._credit("cold_cache", "system", missed, _A_BYTE_IN_THE_KERNEL)
         quiet = self["other_reads"] + self["other_writes"] < _BUSY_DISK
         cold_waits = _cold_waits(self.parts["storage_wait"], missed, quiet)
         self._move(cold_waits, "storage_wait", "cold_cache")
         # After each read from disk it must queue for a CPU again.
         self._credit("cold_cache", "cpu_contention", cold_waits, 1)
+        return missed
 
     def _slow_cores(self) -> None:
         counted = self["cycles"].all() and self["user"].all()
@@ -148,6 +151,13 @@ def _cold_waits(stalled: Floats, missed: Floats, quiet: NDArray[np.bool_]) -> Fl
         lead = np.median(beyond[cold & quiet]) - np.median(beyond[~cold & ~quiet])
         beyond = np.where(quiet, beyond, np.maximum(beyond + lead, 0) / 2)
     return np.where(cold, beyond, 0)
+
+
+def _cold_kernel_time(system: Floats, missed: Floats) -> Floats:
+    """What no warm run spent in the kernel. Finding memory for the cache is at times very slow."""
+    warm = missed <= 0.1 * missed.max()
+    beyond = np.where(system > system[warm].max(), system - np.median(system[warm]), 0)
+    return np.minimum(beyond, _A_BYTE_IN_THE_KERNEL * missed) * (warm.sum() >= _FEWEST_WARM)
 
 
 def _with_usual_waits(user: Floats, system: Floats, waited: Floats) -> Floats:
