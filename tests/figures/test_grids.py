@@ -1,7 +1,9 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from varimap.figures.grids import difference_map, heat_map, line_plot
 from varimap.figures.views import Surface, View
@@ -28,3 +30,12 @@ def test_a_difference_map_is_the_later_level_less_the_first():
     figure = difference_map(SURFACE, View("a", "b", "c", held={"d": 0})).draw()
     np.testing.assert_array_equal(figure.axes[0].collections[0].get_array(), 5)
     assert figure.axes[0].get_title() == "c: 0 → 1"
+
+
+@pytest.mark.parametrize("reach", [1.2, 3, 500])
+def test_no_interval_runs_off_its_chart(reach):
+    surface = replace(SURFACE, lower=VALUES / reach, upper=VALUES * reach)
+    plot = line_plot(surface, View("a", "b", held={"c": 0, "d": 0})).draw().axes[0]
+    ends = np.concatenate([bars.get_segments() for bars in plot.collections])[..., 1]
+    assert plot.get_ylim()[0] < ends.min() < ends.max() < plot.get_ylim()[1]
+    assert ends.max() == 23 * reach and (plot.get_yscale() == "log") == (reach > 4)

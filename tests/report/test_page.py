@@ -67,7 +67,7 @@ def test_the_page_needs_nothing_else(page, report):
 def test_users_text_stays_text(page):
     assert page.inner_text("h1") == MARKUP and page.title().startswith(MARKUP)
     assert page.locator("script, i, img:not([src^='data:'])").count() == 0
-    assert MARKUP in page.inner_text("table") and MARKUP in page.inner_text("#provenance pre")
+    assert MARKUP in page.inner_text("table") and MARKUP in page.text_content("#provenance pre")
 
 
 @pytest.mark.parametrize("width", [320, 700, 1280])
@@ -78,7 +78,7 @@ def test_nothing_overflows_sideways(page, width):
 
 def test_findings_and_warnings_come_first(page):
     sections = page.evaluate("[...document.querySelectorAll('section')].map(s => s.id)")
-    assert sections == ["findings", "warnings", "analysis-1", "provenance"]
+    assert sections == ["findings", "wrong", "speed", "provenance"]
     assert "Synthetic data" in page.inner_text("header")
     for expected in [
         "Of 24 runs, 2 failed and 1 timed out",
@@ -94,7 +94,8 @@ def test_findings_and_warnings_come_first(page):
 
 def test_tables_have_units_and_provenance_is_collapsed(page):
     assert "4 KiB" in page.inner_text("table") and "MiB/s" in page.inner_text("table")
-    provenance = page.inner_text("#provenance")
+    assert "6.1" not in page.inner_text("#provenance")
+    provenance = page.text_content("#provenance")
     assert provenance.count("6.1") == 1 and "n1 (2 jobs)" in provenance
 
 

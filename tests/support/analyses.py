@@ -34,7 +34,8 @@ def checked(result):
     """The result, after drawing its figures. Fails the test if it failed or said `nan`."""
     assert result.status != "failed", result.warnings
     captions = [each.caption for each in (*result.figures.drawings.values(), *result.shown)]
-    for sentence in result.findings + result.warnings + captions:
+    answers = [each.text for each in result.answers]
+    for sentence in result.findings + result.warnings + captions + answers:
         assert not re.search(r"\b(nan|inf)\b", sentence), sentence
     for shown in result.shown:
         result.table(shown.name)

@@ -222,3 +222,19 @@ def test_what_takes_both_a_cold_cache_and_a_busy_disk_is_shared():
     table = with_vitals(1.1 + stalled, blocked=stalled, storage_wait=stalled, **disk)
     found = shares(analyse(table, method="causes"))
     assert found[["cold_cache", "storage_wait"]].tolist() == pytest.approx([0.5, 0.5], abs=0.03)
+
+
+def test_a_very_slow_first_read_is_the_cold_cache_too():
+    first = 1.0 * (np.cumsum(A) <= 2) * A
+    vitals = {"system": 0.1 + 2 * first, "blocked": 0.1 * A, "storage_wait": 0.1 * A}
+    table = with_vitals(1.1 + 2 * first + 0.1 * A, read_bytes=1e9 * A, **vitals)
+    assert shares(analyse(table, method="causes"))["cold_cache"] > 0.95
+
+
+def test_a_metric_that_ignores_the_whole_run_is_said_to():
+    metrics = {"rate": Metric(unit="B/s", better="higher"), **TIME}
+    table = with_vitals(1.1 + A, {"rate": 5 + B}, metrics=metrics, blocked=A)
+    assert (
+        "hardly follows the time of the whole run"
+        in analyse(table, method="causes").answers[0].text
+    )

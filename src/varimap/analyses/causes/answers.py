@@ -46,5 +46,7 @@ def with_proof(offered: list[Answer], study: str) -> list[Answer]:
 
 def after_trial(offered: list[Answer], sentence: str, verdict: str) -> list[Answer]:
     """The verdict comes first, and what was refuted is neither explained nor advised."""
-    told = Answer("why", sentence.replace(" (CV)", "").replace("the mean", "the average"), ASKED_FOR, "causes")
+    told = Answer(
+        "why", sentence.replace(" (CV)", "").replace("the mean", "the average"), ASKED_FOR, "causes"
+    )
     return [told, *offered * (verdict != "refuted")]

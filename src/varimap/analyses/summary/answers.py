@@ -63,7 +63,9 @@ def _steadiness(summary: MetricSummary, numbers: pd.DataFrame) -> str:
         return f"Runs vary by {typical}."
     # A few far runs can make most of the spread, so say where the usual ones lie.
     low, high = shown_apart(np.quantile(summary.groups.values, [0.25, 0.75]).tolist(), summary.unit)
-    return f"Runs vary by {typical}" + f"; half of them lie from {low} to {high}" * (low != high) + "."
+    return (
+        f"Runs vary by {typical}" + f"; half of them lie from {low} to {high}" * (low != high) + "."
+    )
 
 
 def _unsteady(summary: MetricSummary, unsteady: pd.DataFrame, total: int) -> Answer:

@@ -117,7 +117,7 @@ class _Ledger:
         self._move(cold_waits, "storage_wait", "cold_cache")
         # After each read from disk it must queue for a CPU again.
         self._credit("cold_cache", "cpu_contention", cold_waits, 1)
-        return missed
+        return np.asarray(missed)
 
     def _slow_cores(self) -> None:
         counted = self["cycles"].all() and self["user"].all()
@@ -157,7 +157,8 @@ def _cold_kernel_time(system: Floats, missed: Floats) -> Floats:
     """What no warm run spent in the kernel. Finding memory for the cache is at times very slow."""
     warm = missed <= 0.1 * missed.max()
     beyond = np.where(system > system[warm].max(), system - np.median(system[warm]), 0)
-    return np.minimum(beyond, _A_BYTE_IN_THE_KERNEL * missed) * (warm.sum() >= _FEWEST_WARM)
+    most = _A_BYTE_IN_THE_KERNEL * missed * (warm.sum() >= _FEWEST_WARM)
+    return np.asarray(np.minimum(beyond, most))
 
 
 def _with_usual_waits(user: Floats, system: Floats, waited: Floats) -> Floats:

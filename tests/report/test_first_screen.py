@@ -1,0 +1,106 @@
+"""The five findings, from synthetic runs whose answers are known."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.analyses import analyse, runs_table
+
+from varimap.analyses.result import Result
+from varimap.report.page import write_report
+from varimap.report.terms import Glossary
+from varimap.study.fields import Metric
+
+TIME = {"seconds": Metric(unit="s", better="lower")}
+
+
+def timed(factors=(), **columns):
+    return runs_table(pd.DataFrame(columns), factors, TIME)
+
+
+def noise(size, scale=0.01):
+    return np.random.default_rng(0).lognormal(0, scale, size)
+
+
+def opening(folder, table, **results):
+    (folder / "job").mkdir()
+    table.save(folder / "job" / "runs.parquet")
+    for name, result in results.items():
+        result.figures.drawings.clear()  # drawing them is most of the time
+        result.save(folder / name)
+    analyses = {name: folder / name for name in results}
+    return write_report(folder / "report.html", "study", {"job": folder / "job"}, analyses, "")
+
+
+def offering(*answers):
+    result = Result(["Something."], method="own", experiments=["job"])
+    for answer in answers:
+        result.answer(*answer)
+    return result
+
+
+def test_each_question_gets_its_weightiest_answer_in_order(tmp_path):
+    faults = [("wrong", f"Fault {n}.", n) for n in range(1, 5)]
+    rest = [("action", "Do.", 0.1), ("why", "Minor.", 0.1), ("why", "Major.", 0.2)]
+    result = offering(*rest, ("speed", "Fast.", 0.1), *faults)
+    screen = opening(tmp_path, timed(seconds=noise(5)), own=result)
+    assert [f.text for f in screen.findings] == ["Fault 4.", "Fault 3.", "Fast.", "Major.", "Do."]
+    assert [f.text for f in screen.further_faults] == ["Fault 2.", "Fault 1."]
+    page, brief = ((tmp_path / f"report.{end}").read_text() for end in ("html", "md"))
+    assert re.findall('class="sentence">(.*?)<', page) == [f.text for f in screen.findings]
+    assert re.findall(r"^\d\. \*\*.*\*\* (.*) \(\[", brief, re.M) == [
+        f.text for f in screen.findings
+    ]
+    assert "2 more problems" in page and "2 more problems" in brief
+
+
+def test_a_steady_study_says_what_was_checked_and_what_to_choose(tmp_path):
+    threads = np.repeat([1, 2, 4], 12)
+    table = timed(["threads"], threads=threads, seconds=8 / threads * noise(36, 0.001))
+    results = {method: analyse(table, method=method) for method in ("summary", "effects")}
+    fine, speed, why, action = opening(tmp_path, table, **results).findings
+    assert fine.text == "No fault was found. All 36 runs on record finished."
+    assert "from 2 s to 8 s over 3 combinations" in speed.text and speed.anchor == "analysis-1"
+    assert why.text.startswith("Of the settings, threads matters most: it explains 100%")
+    assert "use threads = 4" in action.text and "synthetic" in action.sentence
+    assert not Glossary().new_in(" ".join(f.text for f in (fine, speed, why, action)))
+
+
+def test_failed_runs_come_first_and_are_never_called_fine(tmp_path):
+    status = ["failed"] * 3 + ["ok"] * 17
+    table = timed(seconds=noise(20), status=status, reason=["disk full"] * 3 + [None] * 17)
+    wrong, speed = opening(tmp_path, table, summary=analyse(table, method="summary")).findings
+    assert wrong.text == "Of 20 runs, 3 failed. The reason: disk full."
+    assert "17 finished runs" in speed.text
+
+
+def test_runs_in_two_groups_are_called_unsteady_in_their_own_unit(tmp_path):
+    table = timed(seconds=np.tile([0.002, 0.002, 0.002, 0.008], 50) * noise(200, 0.02))
+    shapes = analyse(table, method="mixtures", families="lognormal")
+    assert shapes.tables["modes"]["value"].tolist() == pytest.approx([0.002, 0.008], rel=0.01)
+    assert shapes.tables["modes"]["share"].tolist() == pytest.approx([0.75, 0.25], abs=0.005)
+    screen = opening(tmp_path, table, summary=analyse(table, method="summary"), shapes=shapes)
+    assert screen.findings[0].text.startswith("Runs are unsteady")
+    assert re.search(r"75% near [12][.\d]* ms and 25% near [78][.\d]* ms", screen.findings[2].text)
+
+
+def test_a_slow_node_is_a_fault_and_a_fast_one_is_none(tmp_path):
+    def first(factor):
+        nodes = np.repeat([f"n{n}" for n in range(8)], 10)
+        table = timed(["node"], node=nodes, seconds=np.where(nodes == "n3", factor, 1) * noise(80))
+        (folder := tmp_path / str(factor)).mkdir()
+        return opening(folder, table, nodes=analyse(table, method="nodes")).findings[0]
+
+    slow = first(1.5)
+    assert slow.question == "wrong" and "n3" in slow.text
+    assert first(0.5).question == "fine"
+
+
+def test_a_method_without_answers_gives_its_first_finding_after_its_terms(tmp_path):
+    own = Result(["The median is 3 <b>s</b>.", "More."], method="own", experiments=["job"])
+    screen = opening(tmp_path, timed(seconds=noise(5)), own=own)
+    assert [f.question for f in screen.findings] == ["fine", "other"]
+    page, brief = ((tmp_path / f"report.{end}").read_text() for end in ("html", "md"))
+    assert page.count("<dfn>median") == 1 and page.index("<dfn>median") < page.index("The median")
+    assert brief.index("*median*") < brief.index("The median") and "`<b>s</b>.`" in brief
