@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SCRIPT := src/varimap/report/script
 
 .PHONY: install demo test test-all lint docs perf papers compiler
 
@@ -26,16 +27,25 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist lo
 test: install
 	$(PYTEST) -m "not slow"
 
-test-all: compiler install
+# Only the checks of the report's script need Node.js. Without it, the test of accessibility skips.
+NODE_TOOLS := node_modules/.installed
+$(NODE_TOOLS): package.json
+	@command -v npm >/dev/null || { echo "the checks of the report's script need Node.js: npm was not found"; exit 2; }
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
+
+test-all: compiler install $(if $(shell command -v npm),$(NODE_TOOLS))
 	$(PYTEST)
 
-lint: install
+lint: install $(NODE_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 	$(BIN)/lint-imports
+	node_modules/.bin/biome check --error-on-warnings $(SCRIPT)
+	node_modules/.bin/tsc --project $(SCRIPT)
 
 docs: install
 	$(BIN)/varimap schema > config/study.schema.json

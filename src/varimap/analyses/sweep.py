@@ -54,6 +54,10 @@ def _sweep(model: Model, subject: Subject, factors: Mapping[str, Factor]) -> pd.
     answers = _answers(model, asked, len(grid))
     if not answers["prediction"].count():
         return None
+    known = points[numeric].astype(float)
+    outside = (asked[numeric].lt(known.min()) | asked[numeric].gt(known.max())).any(axis=1)
+    answers = answers.reindex(columns=answers.columns.union(_ANSWERS[:-1], sort=False))
+    answers["extrapolated"] = outside | (answers["extrapolated"] > 0)
     shown = [str(name) for name in points if points[name].nunique(dropna=False) > 1]
     both = group_numbers(pd.concat([points, asked]), shown)
     measured = pd.Series(subject.measured).groupby(both[: len(points)]).first()

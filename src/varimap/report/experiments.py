@@ -10,13 +10,12 @@ from varimap.analyses.configurations import group_numbers
 from varimap.analyses.wording import listed
 from varimap.counting import counted
 from varimap.figures.labels import level_text, levels_of, setting_text
-from varimap.report.text import Link, clipped, link_to
+from varimap.report.text import Link, clipped, ending, link_to
 from varimap.tables.runs import Runs
 
 _MOST_REASONS = 8
 _MOST_WARNINGS = 30
 _MOST_VALUES = 12
-_TAIL_BYTES = 1500
 
 
 @dataclass(frozen=True)
@@ -145,7 +144,7 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
                 f"{counted(count, 'run')} {verb}: {clipped(reason, 500)}",
                 clipped(setting_text(levels, runs.schema.factors), 1000),
                 link_to(file, beside) if file else None,
-                _tail(file) if file else "",
+                ending(file) if file else "",
             )
         )
     if others := int(sizes.iloc[_MOST_REASONS:].sum()):
@@ -153,12 +152,6 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
         experiment.failures.append(Failure(sentence, "", None, ""))
     if files:
         experiment.failed += f" Their output is in {link_to(outputs, beside).text}/."
-
-
-def _tail(file: Path) -> str:
-    with file.open("rb") as stream:
-        start = stream.seek(max(file.stat().st_size - _TAIL_BYTES, 0))
-        return ("…" if start else "") + stream.read().decode("utf-8", errors="replace").strip()
 
 
 def _provenance(file: Path) -> list[tuple[str, list[str]]]:

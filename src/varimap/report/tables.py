@@ -1,7 +1,7 @@
 """The first rows of a table, as text with readable units."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -24,15 +24,22 @@ class Column(NamedTuple):
     name: str
     numeric: bool
     cells: list[Cell]
+    sources: list[str]
+    """The frame's column, then those of its bounds if it has any."""
+    unit: str
+    text: Callable[[Any, str], str]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Table:
     caption: str
     columns: list[Column]
     shown_rows: int
     rows: int
     hidden_columns: int
+    frame: pd.DataFrame = field(repr=False)
+    key: int | None = None
+    """Its number among those that the script can sort and filter, once all its rows are packed."""
 
 
 def tabulated(
@@ -64,8 +71,9 @@ def tabulated(
             cells = [_with_interval(*row, unit=unit) for row in rows]
         # Our headings read better with spaces; a user's factor keeps its spelling.
         heading = name if name in factors else name.replace("_", " ")
-        columns.append(Column(clipped(heading, 200), head[name].dtype.kind in "iuf", cells))
-    return Table(caption, columns, len(head), len(frame), len(names) - len(columns))
+        numeric, sources = head[name].dtype.kind in "iuf", [name, *bounded.get(name, ())]
+        columns.append(Column(clipped(heading, 200), numeric, cells, sources, unit, text))
+    return Table(caption, columns, len(head), len(frame), len(names) - len(columns), frame)
 
 
 def _number(value: Any, unit: str, digits: int = 3) -> str:

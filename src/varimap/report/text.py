@@ -19,3 +19,9 @@ def link_to(path: Path, beside: Path) -> Link:
 
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}… ({len(text) - most:,} more characters)"
+
+
+def ending(file: Path, most: int = 1500) -> str:
+    with file.open("rb") as stream:
+        start = stream.seek(max(file.stat().st_size - most, 0))
+        return ("…" if start else "") + stream.read().decode("utf-8", errors="replace").strip()

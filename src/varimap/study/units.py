@@ -26,7 +26,7 @@ UNITS: dict[str, tuple[str, Decimal]] = {
 }
 KINDS = {"B": "size", "B/s": "rate", "s": "time", "Hz": "frequency"}
 _EXAMPLES = {"B": "4KiB", "B/s": "100MiB/s", "s": "5min", "Hz": "2GHz"}
-_SHOWN = {
+SHOWN = {
     "B": ["B", "KiB", "MiB", "GiB", "TiB", "PiB"],
     "B/s": ["B/s", "KiB/s", "MiB/s", "GiB/s", "TiB/s"],
     "s": ["ns", "µs", "ms", "s", "min", "h"],
@@ -108,9 +108,9 @@ def to_base(unit: str) -> tuple[str, float]:
 
 def readable_unit(typical: float, base: str) -> tuple[str, float]:
     """The unit in which `typical` reads best, and that unit's size in `base`."""
-    if base not in _SHOWN or not math.isfinite(typical) or typical == 0:
+    if base not in SHOWN or not math.isfinite(typical) or typical == 0:
         return base, 1.0
-    sizes = [(unit, float(UNITS[unit][1])) for unit in _SHOWN[base]]
+    sizes = [(unit, float(UNITS[unit][1])) for unit in SHOWN[base]]
     # Minutes and hours only from two up: 90 s reads better than 1.5 min.
     fits = [(u, n) for u, n in sizes if abs(typical) >= n * (2 if u in ("min", "h") else 1)]
     return fits[-1] if fits else sizes[0]

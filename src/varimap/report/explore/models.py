@@ -1,0 +1,37 @@
+"""A model's predictions on the grid that the sliders move over."""
+
+from varimap.analyses.result import Result
+from varimap.analyses.sweep import SWEEP
+from varimap.analyses.unfinished import RISK
+from varimap.report.explore import columns
+from varimap.report.explore.pack import Json, Pack
+
+
+def model(pack: Pack, name: str, result: Result) -> Json:
+    assert result.schema
+    table = result.details[SWEEP]
+    about, unit = table.attrs, table.attrs["unit"]
+    factors = [
+        columns.factor(pack, each, table.iloc[:, place], result.schema.factors[each])
+        for place, each in enumerate(about["factors"])
+    ]
+    kept, measured = about["combinations"]
+    some = f"The page has {kept:,} of the {measured:,} combinations of categories."
+    risk = (
+        columns.numbers(pack, table, "risk of a bad run", RISK, unit="%") if RISK in table else None
+    )
+    return {
+        "name": name,
+        "synthetic": bool(result.synthetic),
+        "subject": about["name"],
+        "band": about["band"],
+        "along": about["along"],
+        "factors": factors,
+        "prediction": columns.numbers(
+            pack, table, "prediction", "prediction", "lower", "upper", unit=unit
+        ),
+        "measured": columns.numbers(pack, table, "measured", unit=unit),
+        "extrapolated": columns.levels(pack, "extrapolated", table["extrapolated"]),
+        "risk": risk,
+        "notes": [f"{some} `varimap predict` answers for any."] * (kept < measured),
+    }

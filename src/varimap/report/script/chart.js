@@ -1,0 +1,211 @@
+// A chart with its caption, its values as a table, and the buttons that save it.
+
+import { button, element } from "./controls.js";
+import { extent } from "./data.js";
+import { save, saveCsv } from "./saving.js";
+import { Table } from "./table.js";
+import { readableUnit, shortened } from "./text.js";
+
+const LOG_FROM = 30;
+const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon"];
+
+/** @param {string} name */
+export const tint = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+
+/** Shapes differ too, for those who cannot tell the colours apart. @param {number} index @param {number} count */
+export function lookOf(index, count) {
+  const ramp = `hsl(${Math.round(265 - (250 * index) / count)}, 65%, 50%)`;
+  return {
+    color: count > 8 ? ramp : tint(`series-${index + 1}`),
+    symbol: SYMBOLS[index % SYMBOLS.length],
+  };
+}
+
+/** Plotly reads tags in any text, and SVG allows no control character. @param {string} text */
+export const inert = (text) =>
+  text
+    .replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)
+    .replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, " ");
+
+/** Lines for a hover or a title. @param {string[]} lines */
+export function wrapped(lines, width = 44) {
+  const pieces = new RegExp(String.raw`\S.{0,${width}}(?=\s|$)|\S{${width}}`, "gsu");
+  return lines
+    .flatMap((line) => line.match(pieces) ?? [])
+    .map(inert)
+    .join("<br>");
+}
+
+/** Null unless all are positive; else whether they span enough to want a log scale. @param {number[]} values */
+export function wantsLog(values) {
+  const [low, high] = extent(values);
+  return low > 0 && low < high ? high >= LOG_FROM * low : null;
+}
+
+/** An axis in the unit that suits `values`, and what puts a value on it. @param {string} name @param {string} base @param {number[]} values */
+export function valueAxis(name, base, values, log = false) {
+  const [low, high] = extent(values.map(Math.abs));
+  const [unit, size] =
+    base === "%" ? ["%", 0.01] : readableUnit(log ? Math.sqrt(low * high) : high, base);
+  /** @type {Axis} */
+  const axis = {
+    title: { text: wrapped([unit ? `${name} (${unit})` : name]), standoff: 10 },
+    type: log ? "log" : "linear",
+    exponentformat: "power",
+    minexponent: 6,
+    separatethousands: true,
+    ...(log && high < 1000 * low ? { minorloglabels: "complete" } : {}),
+  };
+  return {
+    axis,
+    scaled: (/** @type {number} */ value) => (Number.isFinite(value) ? value / size : NaN),
+  };
+}
+
+/**
+ * @typedef {object} Drawing
+ * @property {string} title
+ * @property {string} [subject] What a saved picture must add to the title.
+ * @property {string} [legend] The factor that the colours stand for.
+ * @property {string[]} notes
+ * @property {Trace[]} traces A mark's `customdata` is what a click on it chooses.
+ * @property {Axis} x
+ * @property {Axis} y
+ * @property {Layout} [layout]
+ * @property {boolean} synthetic
+ * @property {Column[]} columns With `rows` and `constants`, the values behind it.
+ * @property {number[]} rows
+ * @property {Record<string, string>} constants
+ */
+
+export class Chart {
+  plot = element("div", { className: "plot", role: "img" });
+  #title = element("p", { className: "title", role: "status" });
+  #notes = element("figcaption");
+  #fold = element("details", {}, element("summary", {}, "These values as a table"));
+  /** @type {Drawing | undefined} */
+  #drawing;
+  #table;
+  #height;
+  /** @type {(chosen: number[]) => void} */
+  onclick = () => {};
+  /** @type {(range: (string | number)[] | null) => void} */
+  onzoom = () => {};
+
+  /** @param {string} key */
+  constructor(key, height = 400) {
+    this.#height = height;
+    const scroll = element(
+      "div",
+      { className: "scroll", tabIndex: 0, role: "group", ariaLabel: "Values" },
+      element("table"),
+    );
+    this.#table = new Table(element("div", { className: "table" }, scroll), key);
+    this.#fold.append(this.#table.node);
+    this.#fold.ontoggle = () => this.#tabulate();
+    const saves = [
+      button("Save SVG", () => this.#saveSvg()),
+      button("Save CSV", () => this.#saveCsv()),
+    ];
+    const figure = element("figure", {}, this.#title, this.plot, this.#notes);
+    this.node = element(
+      "div",
+      { className: `chart ${key}` },
+      figure,
+      element("p", { className: "tools" }, ...saves),
+      this.#fold,
+    );
+  }
+
+  /** @param {Drawing} drawing */
+  draw(drawing) {
+    const first = !this.#drawing;
+    this.#drawing = drawing;
+    if (drawing.synthetic) {
+      drawing.title += " (synthetic data)";
+      drawing.constants.data = "synthetic";
+    }
+    this.#title.textContent = this.plot.ariaLabel = drawing.title;
+    this.#notes.textContent = drawing.notes.filter(Boolean).join(" ");
+    this.plot.style.height = `${this.#height}px`;
+    const config = { displayModeBar: false, responsive: true, showTips: false, typesetMath: false };
+    Plotly.react(this.plot, drawing.traces, this.#layout(drawing), config).then((plot) => {
+      if (!first) return;
+      plot.on("plotly_click", ({ points }) => {
+        const chosen = points[0].customdata;
+        if (Array.isArray(chosen)) this.onclick(chosen);
+      });
+      plot.on("plotly_relayout", (change) => {
+        const [start, end] = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+        if (start !== undefined && end !== undefined) this.onzoom([start, end]);
+      });
+      plot.on("plotly_doubleclick", () => this.onzoom(null));
+    });
+    this.#tabulate();
+  }
+
+  /** @param {Drawing} drawing @returns {Layout} */
+  #layout({ x, y, layout, legend = "" }) {
+    const [ink, line, paper] = ["ink", "line", "paper"].map(tint);
+    /** @type {Axis} */
+    const axis = {
+      automargin: true,
+      fixedrange: true,
+      gridcolor: line,
+      linecolor: line,
+      zeroline: false,
+    };
+    return {
+      font: { color: ink, family: "system-ui, sans-serif", size: 13 },
+      paper_bgcolor: paper,
+      plot_bgcolor: paper,
+      margin: { t: 12, r: 12, b: 40, l: 50 },
+      hovermode: "closest",
+      hoverlabel: {
+        align: "left",
+        bgcolor: paper,
+        bordercolor: tint("soft"),
+        font: { color: ink },
+      },
+      legend: {
+        title: { text: inert(shortened(legend)) },
+        orientation: "h",
+        x: 0,
+        y: 1.02,
+        yanchor: "bottom",
+        itemclick: false,
+        itemdoubleclick: false,
+      },
+      dragmode: false,
+      xaxis: { ...axis, showgrid: false, showline: true, ticks: "outside", tickcolor: line, ...x },
+      yaxis: { ...axis, ...y },
+      ...layout,
+    };
+  }
+
+  #tabulate() {
+    if (!this.#drawing || !this.#fold.open) return;
+    this.#table.constants = this.#drawing.constants;
+    this.#table.show(this.#drawing.columns, this.#drawing.rows);
+  }
+
+  #saveCsv() {
+    if (!this.#drawing) return;
+    const { title, columns, rows, constants } = this.#drawing;
+    saveCsv(title, columns, rows, constants);
+  }
+
+  /** The title and the notes go into the picture, as it will be seen without the page. */
+  async #saveSvg() {
+    if (!this.#drawing) return;
+    const { title, subject = "", notes, traces } = this.#drawing;
+    const text = `<b>${wrapped([title + subject], 100)}</b><br>${wrapped([notes.join(" ")], 115)}`;
+    const above = 18 * text.split("<br>").length + 80;
+    const layout = this.#layout(this.#drawing);
+    layout.title = { text, font: { size: 13 }, x: 0.02, y: 1, yanchor: "top", pad: { t: 24 } };
+    layout.margin = { ...layout.margin, t: above };
+    const size = { width: 900, height: this.#height + above };
+    const address = await Plotly.toImage({ data: traces, layout }, { format: "svg", ...size });
+    save(title, "svg", decodeURIComponent(address.slice(address.indexOf(",") + 1)));
+  }
+}
