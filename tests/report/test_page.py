@@ -53,6 +53,7 @@ def page(report):
         opened.on("request", lambda request: opened.requested.append(request.url))
         opened.on("console", lambda message: opened.complaints.append(message.text))
         opened.goto(report.as_uri())
+        opened.wait_for_selector("html.ready")
         yield opened
         browser.close()
 
@@ -66,7 +67,7 @@ def test_the_page_needs_nothing_else(page, report):
 
 def test_users_text_stays_text(page):
     assert page.inner_text("h1") == MARKUP and page.title().startswith(MARKUP)
-    assert page.locator("script, i, img:not([src^='data:'])").count() == 0
+    assert page.locator("main script, i, img:not([src^='data:'])").count() == 0
     assert MARKUP in page.inner_text("table") and MARKUP in page.text_content("#provenance pre")
 
 
@@ -78,7 +79,7 @@ def test_nothing_overflows_sideways(page, width):
 
 def test_findings_and_warnings_come_first(page):
     sections = page.evaluate("[...document.querySelectorAll('section')].map(s => s.id)")
-    assert sections == ["findings", "wrong", "speed", "provenance"]
+    assert sections == ["findings", "wrong", "speed", "explore", "provenance"]
     assert "Synthetic data" in page.inner_text("header")
     for expected in [
         "Of 24 runs, 2 failed and 1 timed out",

@@ -19,7 +19,7 @@ from varimap.report.text import clipped
 MOST_BYTES = 10_300_000
 """Before base 64 adds a third. With the scripts, that leaves 3 MB of the page for pictures."""
 _FOR_A_MODEL, _FOR_A_HISTORY, _FOR_TABLES = 0.1, 0.3, 0.5
-"""Shares of the room that is left. The configurations and their runs come last, and take the rest."""
+"""Shares of the room that is left. The configurations and their runs take the rest."""
 
 
 @dataclass

@@ -31,7 +31,7 @@ def model(pack: Pack, name: str, result: Result) -> Json:
             pack, table, "prediction", "prediction", "lower", "upper", unit=unit
         ),
         "measured": columns.numbers(pack, table, "measured", unit=unit),
-        "extrapolated": columns.levels(pack, "extrapolated", table["extrapolated"]),
+        "extrapolated": columns.levels(pack, "extrapolated", table["extrapolated"] > 0),
         "risk": risk,
         "notes": [f"{some} `varimap predict` answers for any."] * (kept < measured),
     }

@@ -124,7 +124,8 @@ class SingleRuns:
         """The names of other programs and of files stay out of a page that gets sent on."""
         own = self._all_vitals.reindex(frame["run"])
         described = [
-            columns.numbers(pack, own, name, unit=vital.unit) | {"meaning": vital.meaning}
+            columns.numbers(pack, own, name, unit=vital.unit)
+            | {"meaning": vital.meaning.replace("`", "")}
             for name, vital in VITALS.items()
             if name in own
         ]

@@ -32,7 +32,8 @@ def ours() -> Script:
 @cache
 def chart_library() -> Script:
     """Plotly's, compressed to a third. Ours unpacks it."""
-    content = distribution("plotly").locate_file("plotly/package_data/plotly.min.js").read_bytes()
+    path = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+    content = Path(str(path)).read_bytes()
     return Script(base64.b64encode(deflated(content)).decode(), _digest(content))
 
 

@@ -49,12 +49,12 @@ export function valueAxis(name, base, values, log = false) {
     base === "%" ? ["%", 0.01] : readableUnit(log ? Math.sqrt(low * high) : high, base);
   /** @type {Axis} */
   const axis = {
-    title: { text: wrapped([unit ? `${name} (${unit})` : name]), standoff: 10 },
+    title: { text: wrapped([unit ? `${name} (${unit})` : name]), standoff: 10, font: { size: 13 } },
     type: log ? "log" : "linear",
     exponentformat: "power",
     minexponent: 6,
     separatethousands: true,
-    ...(log && high < 1000 * low ? { minorloglabels: "complete" } : {}),
+    ...(log ? { tickformat: high < 1e6 * low ? ",.6~r" : ".3~g", nticks: 8 } : {}),
   };
   return {
     axis,
@@ -150,6 +150,7 @@ export class Chart {
     /** @type {Axis} */
     const axis = {
       automargin: true,
+      tickfont: { size: 12 },
       fixedrange: true,
       gridcolor: line,
       linecolor: line,
@@ -168,7 +169,7 @@ export class Chart {
         font: { color: ink },
       },
       legend: {
-        title: { text: inert(shortened(legend)) },
+        title: { text: inert(shortened(legend)), font: { size: 13 } },
         orientation: "h",
         x: 0,
         y: 1.02,

@@ -106,9 +106,10 @@ export function comparePanel() {
     const slice = askedSlice();
     const { source, metric, statistic, factors, axis, colour, colours, kept, rows } = slice;
     const chosen = source.size === 1 ? 0 : askedIndex("configuration", source.size);
-    const runs = asked("runs") !== "no";
+    const [runs, intervals] = ["runs", "intervals"].map((name) => asked(name) !== "no");
     const { drawing, marks, log } = overview(slice, {
       runs,
+      intervals,
       chosen,
       log: asked("log") ? asked("log") === "yes" : null,
     });
@@ -157,6 +158,8 @@ export function comparePanel() {
         main.choice("Colour", [["", "none"], ...shades], colour?.name ?? "", (name) =>
           change({ ...freed(name), colour: name }),
         ),
+      statistic.lower &&
+        main.tick("Intervals", intervals, (on) => change({ intervals: on ? null : "no" })),
       !!source.runs &&
         !statistic.spread &&
         main.tick("Single runs", runs, (on) => change({ runs: on ? null : "no" })),

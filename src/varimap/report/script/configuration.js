@@ -25,6 +25,7 @@ function entries(columns, row, explained = true) {
 
 /** @param {SingleRuns} runs @param {number} run @param {string} name */
 function aboutRun(runs, run, name) {
+  /** @type {HTMLElement[]} */
   const parts = [
     element("h5", {}, `${name}: ${endingOf(runs, run)}`),
     facts(entries([...runs.values, runs.started, ...runs.about], run)),

@@ -30,23 +30,24 @@ export function shortLabels(labels) {
  * An axis for the levels with these codes, which are in order, and each one's place on it.
  * @param {Factor} factor @param {number[]} codes
  */
-export function factorAxis(factor, codes, mostTicks = MOST_TICKS) {
+export function factorAxis(factor, codes, labelled = codes) {
   const [levels, labels, numeric] = [levelsOf(factor), labelsOf(factor), isNumeric(factor)];
   const along = factor.scale === "log" ? Math.log2 : Number;
   const places = codes.map((code, i) => (numeric ? along(Number(levels[code])) : i));
   const length = places[places.length - 1] - places[0];
-  const room = length / (numeric ? Math.min(mostTicks, innerWidth / 70) : innerWidth / 24);
+  const room = length / (numeric ? Math.min(MOST_TICKS, innerWidth / 70) : innerWidth / 24);
+  const wanted = new Set(labelled);
   let last = -Infinity;
   const ticked = codes
     .map((_, i) => i)
     .filter((i) => {
-      const fits = places[i] - last >= room;
+      const fits = wanted.has(codes[i]) && places[i] - last >= room;
       last = fits ? places[i] : last;
       return fits;
     });
   /** @type {Axis} */
   const axis = {
-    title: { text: wrapped([factor.name]), standoff: 8 },
+    title: { text: wrapped([factor.name]), standoff: 8, font: { size: 13 } },
     type: "linear",
     tickvals: ticked.map((i) => places[i]),
     ticktext: shortLabels(ticked.map((i) => labels[codes[i]])),

@@ -48,10 +48,12 @@ function modelDrawing(model, along, chosen) {
   const rows = span(0, values.length)
     .filter((row) => held.every((each) => each[row] === each[chosen]))
     .sort((a, b) => codes[a] - codes[b]);
+  const real = rows.filter((row) => Number.isFinite(measured[row]));
+  const ticked = real.length > 1 ? [rows[0], ...real, rows[rows.length - 1]] : rows;
   const { axis: x, places } = factorAxis(
     along,
     rows.map((row) => codes[row]),
-    9,
+    ticked.map((row) => codes[row]),
   );
   const drawn = rows.flatMap((row) => [values[row], lower[row], upper[row], measured[row]]);
   const { axis: y, scaled } = valueAxis(model.subject, prediction.unit, drawn, !!wantsLog(drawn));
@@ -159,6 +161,7 @@ function reading(model, row) {
 /** @returns {Panel} */
 export function modelPanel() {
   const [main, sliders, chart] = [new Controls(), new Controls(), new Chart("predictions", 360)];
+  main.node.classList.add("wide");
   const answer = element("p", { className: "answer", role: "status" });
   const node = element(
     "div",

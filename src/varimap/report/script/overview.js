@@ -29,7 +29,8 @@ function placed({ axis, colour, source }, rows) {
   const [codes, shades] = [valuesOf(axis), valuesOf(colour ?? axis)];
   const levels = grouped(rows, (row) => codes[row]);
   const crowd = Math.max(...[...levels.values()].map((own) => own.length));
-  const width = along.gap * Math.min(0.7 / crowd, isNumeric(axis) ? 0.07 : 0.15);
+  const width =
+    along.gap * Math.min(0.7 / crowd, isNumeric(axis) ? (crowd > 1 ? 0.08 : 0.15) : 0.2);
   /** @type {Map<number, number>} */
   const places = new Map();
   for (const [code, own] of levels) {
@@ -80,7 +81,7 @@ function aboutFactors({ kept, rows, factors, axis, colour }, apart) {
 
 /**
  * @param {Slice} slice
- * @param {{runs: boolean, log: boolean | null, chosen: number | null}} wanted
+ * @param {{runs: boolean, intervals: boolean, log: boolean | null, chosen: number | null}} wanted
  */
 export function overview(slice, wanted) {
   const { source, metric, statistic, factors, axis, colour, rows } = slice;
@@ -114,7 +115,7 @@ export function overview(slice, wanted) {
   const { axis: y, scaled } = valueAxis(name, statistic.unit, drawn, log);
   const { x, places, width } = placed(slice, marks);
   const [lower, upper] = [statistic.lower, statistic.upper].map(
-    (place) => place && numbersAt(place),
+    (place) => wanted.intervals && place && numbersAt(place),
   );
   /** @param {number[]} own */
   const at = (own) => ({
@@ -143,7 +144,7 @@ export function overview(slice, wanted) {
       ),
       y: ownDots.map((run) => scaled(single[run])),
       customdata: ownDots.map((run) => [owners.get(run) ?? 0, run]),
-      marker: { color: look.color, size: 4, opacity: 0.4 },
+      marker: { color: look.color, size: 4, opacity: dots.length > 40 * marks.length ? 0.2 : 0.45 },
       hoverinfo: "none",
       showlegend: false,
     });
