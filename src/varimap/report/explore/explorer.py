@@ -64,8 +64,9 @@ def build_explorer(
         if (result.method, result.status) == ("changes", "ok"):
             with explorer.attempt(f"the history of '{name}'"), pack.share(_FOR_A_HISTORY):
                 contents["histories"].append(history(pack, name, result))
-    with explorer.attempt("the bad days"):
-        contents["badDays"] += bad_days(results)
+        if (result.method, result.status) == ("bad_days", "ok"):
+            with explorer.attempt(f"the bad days of '{name}'"):
+                contents["badDays"] += bad_days(result)
     with pack.share(_FOR_TABLES):
         _add_tables(explorer, pack, tables)
     _add_sources(explorer, pack, experiments, results)

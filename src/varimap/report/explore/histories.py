@@ -1,6 +1,6 @@
 """What a `changes` analysis followed over time, and the days that `bad_days` found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from varimap.report.explore.pack import Json, Pack
 from varimap.report.text import clipped
 
 _DAY = pd.Timedelta(1, "D")
-_EPOCH = pd.Timestamp(0, tz="UTC")
 
 
 def history(pack: Pack, name: str, result: Result) -> Json:
@@ -69,21 +68,20 @@ def _told(change: "pd.Series[str]", unit: str) -> str:
     return f"{change['what']} from {before} to {after} ({change['verdict']})"
 
 
-def bad_days(results: Mapping[str, Result]) -> Iterator[Json]:
-    """Each bad day and spell, from its first moment to its last, in milliseconds."""
-    for result in results.values():
-        if result.method != "bad_days" or result.status != "ok":
-            continue
-        for table in result.tables.values():
-            ends = ["start", "end"] if "start" in table else ["day", "day"]
-            if not set(ends) <= set(table.columns):
-                continue
-            first, last = (pd.to_datetime(table[end], utc=True).dt.floor("D") for end in ends)
-            systems = table["system"] if "system" in table else [None] * len(table)
-            for start, end, system in zip(first, last + _DAY, systems, strict=True):
-                yield {
-                    "experiment": result.experiments[0],
-                    "system": system,
-                    "start": (start - _EPOCH).total_seconds() * 1000,
-                    "end": (end - _EPOCH).total_seconds() * 1000,
-                }
+def bad_days(result: Result) -> Iterator[Json]:
+    """Each spell and each bad day, from its first moment to its last, in milliseconds."""
+    zone = result.settings.get("time_zone", "UTC")
+
+    def midnight(day: pd.Timestamp) -> float:
+        local = day.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
+        return 1000 * local.timestamp()
+
+    for name, first, last in (("spells", "start", "end"), ("bad_days", "day", "day")):
+        for row in result.table(name).to_dict("records"):
+            yield {
+                "experiment": result.experiments[0],
+                "system": row["system"] if pd.notna(row["system"]) else None,
+                "spell": name == "spells",
+                "start": midnight(pd.Timestamp(row[first])),
+                "end": midnight(pd.Timestamp(row[last]) + _DAY),
+            }

@@ -1,4 +1,4 @@
-// Bad days, shaded on a chart over time.
+// Bad days and spells of them, shaded on a chart over time.
 
 import { tint } from "./chart.js";
 import { contents } from "./data.js";
@@ -7,17 +7,15 @@ import { moment } from "./text.js";
 /** @param {string} experiment @param {Level | undefined} system Undefined where there is only one. */
 export const badDaysOf = (experiment, system) =>
   contents.badDays.filter(
-    (days) =>
-      days.experiment === experiment &&
-      (system === undefined || days.system === null || days.system === system),
+    (days) => days.experiment === experiment && (system === undefined || days.system === system),
   );
 
 /** @param {BadDays[]} spans @param {number} time */
 export const isBadDay = (spans, time) =>
-  spans.some(({ start, end }) => start <= time && time < end);
+  spans.some(({ spell, start, end }) => !spell && start <= time && time < end);
 
 /** @param {(string | number)[][]} spans @returns {Shape[]} */
-export const shading = (spans) =>
+export const shading = (spans, name = "bad day", opacity = 0.35) =>
   spans.map(([x0, x1], i) => ({
     type: "rect",
     yref: "paper",
@@ -27,16 +25,18 @@ export const shading = (spans) =>
     y1: 1,
     layer: "below",
     fillcolor: tint("caution"),
-    opacity: 0.25,
+    opacity,
     line: { width: 0 },
-    name: "bad days",
+    name,
     showlegend: i === 0,
   }));
 
 /** Those that reach into the time from `first` to `last`. @param {BadDays[]} spans @param {number} first @param {number} last */
-export const shadedDays = (spans, first, last) =>
-  shading(
+export function shadedDays(spans, first, last) {
+  const [spells, days] = [true, false].map((wanted) =>
     spans
-      .filter(({ start, end }) => end > first && start <= last)
+      .filter(({ spell, start, end }) => spell === wanted && end > first && start <= last)
       .map(({ start, end }) => [moment(start), moment(end)]),
   );
+  return [...shading(spells, "spell of bad days", 0.12), ...shading(days)];
+}

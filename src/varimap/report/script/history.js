@@ -129,7 +129,9 @@ function historyDrawing({ timeline, names, series, points, from, to, changes }) 
     title: `${capitalised(timeline.metric)} over time${names.length > 1 ? ` at ${names[series]}` : ""}`,
     notes: [
       "A dot is the median of the runs at one time. The line is the usual level between changes.",
-      bad.length ? "On a shaded day, many benchmarks did badly together." : "",
+      bad.length
+        ? "A shaded day was bad for the system, though perhaps not for this configuration."
+        : "",
     ],
     traces: [
       {

@@ -84,7 +84,13 @@ interface Timeline {
   changes: Place;
 }
 type Change = { point: number; verdict: string; text: string };
-type BadDays = { experiment: string; system: string | null; start: number; end: number };
+type BadDays = {
+  experiment: string;
+  system: string | null;
+  spell: boolean;
+  start: number;
+  end: number;
+};
 
 interface Model {
   name: string;
