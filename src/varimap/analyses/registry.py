@@ -13,6 +13,7 @@ ANALYSES: Registry[Any] = Registry(
         "causes": "varimap.analyses.causes.analysis:Causes",
         "series": "varimap.analyses.series.analysis:Series",
         "changes": "varimap.analyses.watch.changes:Changes",
+        "bad_days": "varimap.analyses.bad_days.analysis:BadDays",
         "compare": "varimap.analyses.compare.analysis:Compare",
         "requirements": "varimap.analyses.requirements.analysis:Requirements",
         "nodes": "varimap.analyses.nodes.analysis:Nodes",

@@ -118,6 +118,8 @@ Names = Annotated[list[str], BeforeValidator(as_list, json_schema_input_type=str
 OR_PERCENT = BeforeValidator(from_percent, json_schema_input_type=float | str)
 Tolerance = Annotated[float, Field(ge=0, lt=1), OR_PERCENT]
 Better = Literal["higher", "lower"]
+DAYS_OF_A_HISTORY = 28
+"""With runs on so many dates, a table gets `bad_days` by default."""
 
 
 class Metric(Section):

@@ -63,7 +63,7 @@ class TableSchema(BaseModel):
     campaigns: int = 1
     """The most that one system has. This, `systems` and `days` only choose default analyses."""
     days: int = 0
-    """On how many dates an imported table has runs."""
+    """On how many dates an imported table has runs. For measured runs, 0 or `DAYS_OF_A_HISTORY`."""
     synthetic: bool = False
     measured: bool = False
     """Whether this study makes the runs, rather than importing them."""

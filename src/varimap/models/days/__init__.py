@@ -1,0 +1,1 @@
+"""Numerics on daily series: bad days, patterns, and before against after."""
