@@ -75,6 +75,16 @@ def test_failed_runs_come_first_and_are_never_called_fine(tmp_path):
     assert "17 finished runs" in speed.text
 
 
+def test_failures_are_placed_at_the_settings_that_they_share(tmp_path):
+    status = ["ok"] * 6 + ["timeout"] * 2
+    table = timed(["n", "m"], n=[1] * 4 + [2] * 4, m=[1, 2] * 4, seconds=noise(8), status=status)
+    assert (
+        opening(tmp_path, table)
+        .findings[0]
+        .text.startswith("Of 8 runs, 2 timed out, all at n = 2.")
+    )
+
+
 def test_runs_in_two_groups_are_called_unsteady_in_their_own_unit(tmp_path):
     table = timed(seconds=np.tile([0.002, 0.002, 0.002, 0.008], 50) * noise(200, 0.02))
     shapes = analyse(table, method="mixtures", families="lognormal")

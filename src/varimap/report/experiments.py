@@ -37,6 +37,8 @@ class Experiment:
     """How many of the runs failed or timed out."""
     tally: str = ""
     commonest_reason: str = ""
+    bad_place: str = ""
+    """The settings that all of them share."""
     days: list[str] = field(default_factory=list)
     """Of the first and the last run."""
     measured: bool = False
@@ -127,6 +129,12 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
         f"{experiment.tally} Averages and spreads describe the finished runs alone; verdicts and "
         "rankings count these too."
     )
+    shared = {
+        name: bad[name].iloc[0]
+        for name in runs.schema.factors
+        if bad[name].notna().all() and bad[name].nunique() == 1 < frame[name].nunique()
+    }
+    experiment.bad_place = clipped(setting_text(shared, runs.schema.factors), 200)
     # By name from the folder's listing: an imported run's id may be any text, such as a path.
     files = {file.stem: file for file in outputs.glob("*.txt")}
     kinds = bad.fillna({"reason": "no reason was recorded"}).groupby(

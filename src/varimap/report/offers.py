@@ -65,9 +65,12 @@ def _of_bad_runs(experiment: Experiment) -> Iterator[Answer]:
         yield Answer("wrong", f"The experiment {experiment.name} has no runs.", 5 * ASKED_FOR)
     elif experiment.bad:
         share = experiment.bad / experiment.runs
-        text = f"{experiment.tally} Most often: {experiment.commonest_reason.rstrip('.')}."
-        if len(experiment.failures) == 1:
-            text = text.replace("Most often:", "The reason:", 1)
+        place = f", {'all ' * (experiment.bad > 1)}at {experiment.bad_place}"
+        lead = "The reason" if len(experiment.failures) == 1 else "Most often"
+        text = (
+            f"{experiment.tally[:-1]}{place * bool(experiment.bad_place)}. "
+            f"{lead}: {experiment.commonest_reason.rstrip('.')}."
+        )
         yield Answer("wrong", text, 0.3 + 4 * share)
         if experiment.measured:
             text = (

@@ -93,8 +93,8 @@ class Glossary:
         self._left = list(TERMS)
 
     def new_in(self, html: str) -> list[Term]:
-        # The text of a link is the name of a file or an analysis.
-        words = re.sub(r"<a [^>]*>[^<]*|<[^>]*>", " ", html)
+        # A link's text is a name, and preformatted text is the user's.
+        words = re.sub(r"<(a|pre)\b[^>]*>[^<]*|<[^>]*>", " ", html)
         new = [term for term in self._left if re.search(rf"(?i)\b(?:{term.pattern})\b", words)]
         self._left = [term for term in self._left if term not in new]
         return new

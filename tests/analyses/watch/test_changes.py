@@ -52,6 +52,9 @@ def test_a_step_is_dated_sized_grouped_and_explained_and_a_dip_is_not_one():
     assert result.tables["events"]["differed"].tolist() == ["kernel: 6.1 to 6.8"]
     assert result.findings[0].startswith("From campaign night 20 (2026-03-21), rate fell by 30%")
     assert result.tables["history"].query("brief")["campaign"].tolist() == ["night 8"] * 3
+    wrong, why, action = result.answers
+    assert (wrong.question, why.question, action.question) == ("wrong", "why", "action")
+    assert "fell by 30%" in wrong.text and "kernel: 6.1 to 6.8" in why.text
 
 
 @pytest.mark.parametrize(("runs", "nights"), [(8, 40), (1, 160)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.answers import MINOR
 from varimap.analyses.model_search.application import Application
 from varimap.analyses.model_search.curves import Curve, curves
 from varimap.analyses.model_search.fitting import NESTED, UNTRAINED, Fit
@@ -45,7 +46,7 @@ def add_accuracy(result: Result, fit: Fit) -> None:
             result.say(f"At {setting}, the best model gives {value} ({low} to {high}).")
             expected = f"expect the {spoken(model.formulas.metric)} to be {value} ({low} to {high})"
             text = f"At {setting}, which was not measured, {expected}."
-            result.answer("speed", text, _OF_A_PREDICTION / (1 + number), "scaling")
+            result.answer("speed", text, MINOR if number else _OF_A_PREDICTION, "scaling")
             doubts += _missed_setting(curve, model)
         result.warnings += [f"{title}: {each}" if title else each for each in doubts]
 

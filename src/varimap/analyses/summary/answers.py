@@ -7,7 +7,8 @@ import pandas as pd
 
 from varimap.analyses.answers import MINOR, Answer
 from varimap.analyses.summary.metric import MetricSummary
-from varimap.analyses.wording import percent
+from varimap.analyses.summary.ranking import kept_apart
+from varimap.analyses.wording import listed, percent
 from varimap.counting import counted
 from varimap.figures.labels import shown, shown_apart
 from varimap.models.stats.drift import Drift
@@ -29,7 +30,7 @@ def answers(summary: MetricSummary) -> Iterator[Answer]:
         yield _unsteady(summary, unsteady, len(numbers))
     if summary.drift:
         yield _drift(summary.label, summary.drift)
-    if len(summary.rankings) == 1:
+    if summary.rankings:
         yield _best(summary, numbers)
 
 
@@ -106,4 +107,7 @@ def _best(summary: MetricSummary, numbers: pd.DataFrame) -> Answer:
     )
     if close := ranking.not_surely_behind(row):
         text += f" Its lead over {counted(close, 'other choice')} may be luck."
+    if len(summary.rankings) > 1:
+        apart = listed(kept_apart(summary.points, summary.schema.result_keys))
+        text += f" That is for one {apart}; shortlist.csv has the others."
     return Answer("action", text, MINOR, "metric1-shortlist")

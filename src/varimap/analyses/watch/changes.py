@@ -11,6 +11,7 @@ from varimap.analyses.alarms import Alarm
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import beside, group_numbers
 from varimap.analyses.result import Result
+from varimap.analyses.watch.answers import answers, weights_now
 from varimap.analyses.watch.campaigns import MANY_MOMENTS, History, campaign_numbers
 from varimap.analyses.watch.commits import commits_as_campaigns
 from varimap.analyses.watch.differences import Differences
@@ -22,6 +23,7 @@ from varimap.study.fields import Duration, Tolerance
 from varimap.tables.runs import Runs, TableSchema
 
 _DAY = 86400.0
+_FEW_SERIES = 3
 _HISTORY = ["campaign", "started", "value", "cv", "runs", "level", "brief"]
 _HISTORY += ["failed", "timed_out", "slow"]
 
@@ -51,7 +53,7 @@ class Changes(Analysis):
 
     def run(self, inputs: Inputs) -> Result:
         from varimap.analyses.watch.events import events_of, find_changes  # loads more of SciPy
-        from varimap.analyses.watch.figure import histories  # loads Matplotlib
+        from varimap.analyses.watch.figure import histories, one_history  # loads Matplotlib
 
         tries, moment, noun = self._moments(inputs.tries())
         schema, metric = tries.schema, tries.schema.metric(self.metric)
@@ -78,6 +80,14 @@ class Changes(Analysis):
         state_the_rest(result, timeline, wandering, self.tolerance)
         result.add_figure("history", *histories(timeline), "lines")
         if len(events):
+            figure = "history"
+            if len(names) > _FEW_SERIES:
+                figure, main = (
+                    "main-change",
+                    changes["series"].iloc[int(weights_now(timeline).argmax())],
+                )
+                result.add_figure(figure, *one_history(timeline, int(main)), "lines")
+            result.answers += answers(timeline, events, figure)
             result.show_table(
                 "events", "Changes that came together, and what differed at the time."
             )

@@ -24,17 +24,25 @@ _MOST_DRAWN = 24
 def histories(timeline: Timeline) -> Chart:
     which = f" The {_MOST_DRAWN} that changed most are drawn." * (len(timeline.names) > _MOST_DRAWN)
     caption = f"The median {timeline.label} of each {timeline.noun}, and the levels found.{which}"
-    return Chart(partial(_histories, timeline), caption)
-
-
-def _histories(timeline: Timeline) -> Figure:
-    points, changes = timeline.points, timeline.changes
-    moved = timeline.weights.groupby(changes["series"]).sum()
+    moved = timeline.weights.groupby(timeline.changes["series"]).sum()
     drawn = moved.reindex(range(len(timeline.names)), fill_value=0).nlargest(_MOST_DRAWN).index
+    return Chart(partial(_histories, timeline, list(drawn)), caption)
+
+
+def one_history(timeline: Timeline, series: int) -> Chart:
+    caption = (
+        f"The median {timeline.label} of each {timeline.noun}, and the levels found, at the "
+        "settings whose change matters most."
+    )
+    return Chart(partial(_histories, timeline, [series]), caption)
+
+
+def _histories(timeline: Timeline, drawn: list[int]) -> Figure:
+    points, changes = timeline.points, timeline.changes
     names = {series: timeline.names[series] for series in sorted(drawn)}
     columns = 1 if len(names) < 4 else 2 if len(names) < 9 else 3
     rows = math.ceil(len(names) / columns)
-    figure = Figure(figsize=(5 + 2 * columns, 1.2 + 1.75 * rows), layout="constrained")
+    figure = Figure(figsize=(5 + 2 * columns, max(1.2 + 1.75 * rows, 3.8)), layout="constrained")
     plots = figure.subplots(rows, columns, squeeze=False, sharex=True).ravel()
     dated = points["started"].notna().all()
     labels = points.sort_values("moment")["campaign"].drop_duplicates().tolist()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.answers import ASKED_FOR, MINOR, Answer, Question
+from varimap.analyses.answers import ASKED_FOR, MINOR
 from varimap.analyses.result import Result
 from varimap.analyses.watch.campaigns import MANY_MOMENTS
 from varimap.analyses.watch.commits import between
@@ -48,13 +48,13 @@ class Timeline:
 
 def state_events(result: Result, timeline: Timeline, events: pd.DataFrame) -> None:
     """A sentence for each of the largest events."""
-    changes, several_systems = timeline.changes, timeline.points["system"].nunique() > 1
+    changes = timeline.changes
     for number in timeline.weights.groupby(changes["event"]).sum().nlargest(_MOST_SAID).index:
         event = events[events["event"] == number].iloc[0]
-        place = _when(event, timeline.noun, several_systems=several_systems)
+        place = when(event, timeline)
         together = changes[changes["event"] == number]
         text = "; ".join(
-            _changed(timeline, rows)
+            changed(timeline, rows)
             for kind in _WEIGHTS
             for _, rows in together[together["what"] == kind].groupby("verdict")
         )
@@ -62,34 +62,8 @@ def state_events(result: Result, timeline: Timeline, events: pd.DataFrame) -> No
         if where := between(event.get("previous_commit"), event.get("commit")):
             text += f", {where}"
         result.say(f"{place}, {text}.{differed}{_acknowledged(together)}")
-        result.answers.append(_answer(timeline, together, f"{place}, {text}."))
     if len(events) > _MOST_SAID:
         result.say(f"There were {counted(len(events) - _MOST_SAID, 'smaller event')} besides.")
-    # A fault must not hide behind larger changes for the better.
-    if len(faults := _faults(changes)) and not any(a.question == "wrong" for a in result.answers):
-        count = counted(faults["event"].nunique(), "smaller change")
-        result.answer("wrong", f"The {timeline.label} had {count} for the worse.", 0, "history")
-
-
-def _faults(changes: pd.DataFrame) -> pd.DataFrame:
-    is_new = changes["acknowledged"] == "" if "acknowledged" in changes else True
-    return changes[(changes["verdict"] != "better") & is_new]
-
-
-def _answer(timeline: Timeline, together: pd.DataFrame, sentence: str) -> Answer:
-    """A change that still holds matters more than one that another has followed."""
-    changes, faults = timeline.changes, _faults(together)
-    rows = faults if len(faults) else together
-    last = changes.groupby(["series", "what"])["point"].transform("max")
-    still_holds = bool((changes["point"] == last)[rows.index].any())
-    weight = min(float(timeline.weights[rows.index].max()), 1) + ASKED_FOR * bool(len(faults))
-    text = sentence.replace(" configuration", " setting") + " It changed again later." * (
-        not still_holds
-    )
-    question: Question = "wrong" if len(faults) else "speed"
-    return Answer(
-        question, text, min(weight, 2 if len(faults) else 0.4) / (2 - still_holds), "history"
-    )
 
 
 def state_the_rest(
@@ -131,7 +105,8 @@ def state_the_rest(
             f"from a brief departure: {listed([f'({name})' for name in odd], 3)}."
         )
         text = (
-            f"The latest {noun} is far from the {what} so far at {counted(len(odd), 'setting')}. "
+            f"The latest {noun} is far from the {what} so far at {len(odd):,} of {len(names):,} "
+            "combinations of settings. "
             "It is too soon to say whether that will last."
         )
         result.answer("wrong", text, MINOR, "history")
@@ -161,7 +136,8 @@ def _acknowledged(changes: pd.DataFrame) -> str:
     return f" Acknowledged{' in part' * (not known.all())}: {reasons}."
 
 
-def _when(event: "pd.Series[Any]", noun: str, *, several_systems: bool) -> str:
+def when(event: "pd.Series[Any]", timeline: Timeline) -> str:
+    noun, several_systems = timeline.noun, timeline.points["system"].nunique() > 1
     date = "" if pd.isna(event["started"]) else f"{event['started']:%Y-%m-%d}"
     if noun in ("campaign", "commit"):
         label = event["campaign"]
@@ -171,7 +147,7 @@ def _when(event: "pd.Series[Any]", noun: str, *, several_systems: bool) -> str:
     return text + f" on {event['system']}" * several_systems
 
 
-def _changed(timeline: Timeline, rows: pd.DataFrame) -> str:
+def changed(timeline: Timeline, rows: pd.DataFrame) -> str:
     """Changes of one kind and verdict."""
     row, unit, directed = rows.iloc[0], timeline.metric.unit, bool(timeline.metric.better)
     is_level = row["what"] == "level"
