@@ -5,14 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
-from support import program
 from support.analyses import analyse, runs_table
+from support.browser import opened
 
 from varimap.analyses.result import Result
 from varimap.analyses.storage import Exhibit, FindingsFile
 from varimap.report import page as report_page
 from varimap.report.page import write_report
+
+pytestmark = pytest.mark.xdist_group("page")
 
 MARKUP = '"></pre><script>document.title="ran"</script><img src=x> $\\frac{ {{ 7*7 }}'
 
@@ -45,17 +46,8 @@ def report(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def page(report):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
-        opened = browser.new_context(offline=True).new_page()
-        opened.requested, opened.complaints = [], []
-        opened.on("request", lambda request: opened.requested.append(request.url))
-        opened.on("console", lambda message: opened.complaints.append(message.text))
-        opened.goto(report.as_uri())
-        opened.wait_for_selector("html.ready")
-        yield opened
-        browser.close()
+def page(browser, report):
+    return opened(browser, report)
 
 
 def test_the_page_needs_nothing_else(page, report):
