@@ -87,7 +87,12 @@ def folder(tmp_path_factory):
     (root / "io/failed/r4.txt").write_text("what a good run printed")
     wanted = {
         "summary": {"method": "summary", "experiment": "io"},
-        "map": {"method": "variability_map", "experiment": "io", "statistic": "mean"},
+        "map": {
+            "method": "variability_map",
+            "experiment": "io",
+            "statistic": "mean",
+            "model": "shepard",
+        },
         "changes": {"method": "changes", "experiment": "nightly"},
         "days": {"method": "bad_days", "experiment": "nightly", "time_zone": "Asia/Tokyo"},
     }
@@ -126,6 +131,8 @@ def marks(page):
 def click(page, chart, trace, point):
     mark = page.locator(f".{chart} .scatterlayer .trace:has(.point)").nth(trace).locator(".point")
     mark.nth(point).evaluate("mark => mark.scrollIntoView({block: 'center', behavior: 'instant'})")
+    page.mouse.move(0, 0)
+    expect(page.locator(f".{chart} .hovertext")).to_have_count(0)
     mark.nth(point).hover(force=True)
     expect(page.locator(f".{chart} .hovertext")).to_be_visible()
     hover = page.locator(f".{chart} .hovertext").text_content()
@@ -201,7 +208,7 @@ def test_a_click_leads_to_a_configuration_and_then_to_a_run(page, summary):
     assert (about["node"], about["started"]) == (run["host"], f"{run['started']:%F %T} UTC")
     assert about["cpu_wait"] == shown(int(run["run"][1:]) / 1000, "s")
     assert not page.locator(".run pre").count()
-    click(page, "runs", 1, 0)
+    click(page, "runs", -1, 0)
     expect(page.locator(".run pre")).to_contain_text(f"disk full {MARKUP}")
     assert facts(page.locator(".run"))["reason"] == "exit status 3"
 
@@ -249,10 +256,10 @@ def test_the_history_marks_changes_commits_and_bad_days_and_zooms(page, folder):
     )
     assert drawn["change for the worse"]["x"] == ["2024-01-31 12:00:00.000"]
     assert [x[:10] for x in drawn["new commit"]["x"]] == [
-        t[:10] for t in history["started"][10::10]
+        f"{t:%F}" for t in history["started"][10::10]
     ]
     assert "between commits c2 and c3" in page.inner_text(".changes")
-    assert list(read_csv(folder / "days/bad_days.csv")["day"]) == ["2024-02-15"]
+    assert list(map(str, read_csv(folder / "days/bad_days.csv")["day"])) == ["2024-02-15"]
     shapes = page.locator(".points .plot").evaluate("plot => plot.layout.shapes")
     days = [(each["x0"][:16], each["x1"][:16]) for each in shapes if each["type"] == "rect"]
     assert days == [("2024-02-14 15:00", "2024-02-15 15:00")]

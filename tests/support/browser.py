@@ -55,7 +55,7 @@ def saved(locator, kind):
 
 
 def read_csv(path):
-    return pd.read_csv(path, float_precision="round_trip")
+    return pd.read_csv(path, engine="pyarrow")
 
 
 def everything_in(report):

@@ -21,10 +21,10 @@ export function lookOf(index, count) {
   };
 }
 
-/** Plotly reads tags in any text, and SVG allows no control character. @param {string} text */
+/** Plotly reads tags and TeX in any text, and SVG allows no control character. @param {string} text */
 export const inert = (text) =>
   text
-    .replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)
+    .replace(/[&<>$]/g, (sign) => `&#${sign.charCodeAt(0)};`)
     .replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, " ");
 
 /** Lines for a hover or a title. @param {string[]} lines */
