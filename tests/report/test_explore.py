@@ -350,7 +350,8 @@ def test_an_experiment_without_a_summary_gets_the_same_statistics(page):
 def test_the_policy_refuses_other_scripts_and_requests(page):
     refused = page.evaluate(
         """async () => {
-            document.head.append(Object.assign(document.createElement("script"), {text: "ran = 1"}));
+            const script = document.createElement("script");
+            document.head.append(Object.assign(script, {text: "ran = 1"}));
             return [window.ran, await fetch("data:,").then(() => "fetched", () => "refused")];
         }"""
     )

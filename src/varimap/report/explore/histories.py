@@ -7,6 +7,7 @@ import pandas as pd
 
 from varimap.analyses.configurations import group_numbers
 from varimap.analyses.result import Result
+from varimap.analyses.watch.commits import between
 from varimap.analyses.wording import spoken
 from varimap.figures.labels import setting_text, shown
 from varimap.report.explore import columns
@@ -65,7 +66,10 @@ def history(pack: Pack, name: str, result: Result) -> Json:
 def _told(change: "pd.Series[str]", unit: str) -> str:
     unit = unit if change["what"] == "level" else "%"
     before, after = (shown(change[side], unit) for side in ("before", "after"))
-    return f"{change['what']} from {before} to {after} ({change['verdict']})"
+    known = ", acknowledged" * bool(change.get("acknowledged"))
+    what = f"{change['what']} from {before} to {after} ({change['verdict']}{known})"
+    commits = between(change.get("previous_commit"), change.get("commit"))
+    return clipped(f"{what}, {commits}" if commits else what, 500)
 
 
 def bad_days(result: Result) -> Iterator[Json]:

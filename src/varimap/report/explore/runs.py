@@ -92,7 +92,13 @@ class SingleRuns:
         ]
         if not good.all():
             about.append(
-                columns.numbers(pack, frame.mask(good), "ended after", "seconds", unit="s")
+                columns.numbers(
+                    pack,
+                    frame[["seconds"]][~good].reindex(frame.index),
+                    "ended after",
+                    "seconds",
+                    unit="s",
+                )
             )
         failed = frame["run"][~good & frame["run"].isin(files)]
         thinned = len(rows) < len(self._frame)

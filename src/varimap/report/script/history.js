@@ -259,23 +259,7 @@ export function historyPanel() {
       const i = point - points[0];
       const near = () =>
         zoomTo(Math.max(i - AROUND_A_CHANGE, 0), Math.min(i + AROUND_A_CHANGE, points.length - 1));
-      const { commit } = timeline;
-      const [before, after] = commit
-        ? [point - 1, point].map((each) =>
-            textOf(commit, each).replace(/^([0-9a-f]{12})[0-9a-f]{28,}/, "$1"),
-          )
-        : [];
-      const between = !commit
-        ? ""
-        : before === after
-          ? `, with no new commit`
-          : `, between commits ${before} and ${after}`;
-      return element(
-        "li",
-        {},
-        button(`Zoom to ${nameOf(point)}`, near),
-        ` ${capitalised(text)}${between}.`,
-      );
+      return element("li", {}, button(`Zoom to ${nameOf(point)}`, near), ` ${capitalised(text)}.`);
     });
     list.replaceChildren(...items);
   }
