@@ -33,5 +33,5 @@ def model(pack: Pack, name: str, result: Result) -> Json:
         "measured": columns.numbers(pack, table, "measured", unit=unit),
         "extrapolated": columns.levels(pack, "extrapolated", table["extrapolated"] > 0),
         "risk": risk,
-        "notes": [f"{some} `varimap predict` answers for any."] * (kept < measured),
+        "notes": [f"{some} The command varimap predict answers for any."] * (kept < measured),
     }

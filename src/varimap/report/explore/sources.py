@@ -65,9 +65,14 @@ class Source:
         """None if no run gave a value."""
         frame, schema = self._tries.frame, self._tries.schema
         good = frame["status"] == "ok"
+        # In a large table, a metric that nobody asked for would crowd out the runs of the others.
+        unasked = [name for name in schema.metrics if name not in self._numbers]
+        if self._numbers and unasked and schema.is_large:
+            self._notes.append(f"The summary leaves out {listed([spoken(n) for n in unasked])}.")
+            unasked = []
         names = [
             name
-            for name in dict.fromkeys([*self._numbers, *schema.metrics])
+            for name in [*self._numbers, *unasked]
             if np.isfinite(frame[name][good].to_numpy(float, na_value=np.nan)).any()
         ]
         if not names:
@@ -105,7 +110,7 @@ class Source:
                 if not metrics:
                     raise
                 break
-        lacking = [name for name in names if name not in metrics]
+        lacking = [spoken(name) for name in names if name not in metrics]
         whole = []
         with suppress(NoRoom):
             for name, metric in metrics.items():
@@ -116,7 +121,8 @@ class Source:
                     further = self._statistics(pack, name, [*quantiles, "min", "max"])
                     metric["statistics"] += list(further)
                 whole.append(name)
-        lacking += [f"the percentiles of {spoken(name)}" for name in metrics if name not in whole]
+        if short := [spoken(name) for name in metrics if name not in whole]:
+            lacking.append(f"the percentiles of {listed(short)}")
         if lacking:
             self._notes.append(f"The page has no room for {listed(lacking)}.")
         return metrics

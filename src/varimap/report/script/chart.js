@@ -9,8 +9,16 @@ import { readableUnit, shortened } from "./text.js";
 const LOG_FROM = 30;
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon"];
 
-/** @param {string} name */
-export const tint = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+export const darkMode = matchMedia("(prefers-color-scheme: dark)");
+/** @type {Record<string, string>} */
+const tints = {};
+
+/** A colour of the style sheet. To read one makes the browser style the page. @param {string} name */
+export function tint(name) {
+  const key = `${name} ${darkMode.matches}`;
+  tints[key] ??= getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+  return tints[key];
+}
 
 /** Shapes differ too, for those who cannot tell the colours apart. @param {number} index @param {number} count */
 export function lookOf(index, count) {
@@ -36,6 +44,9 @@ export function wrapped(lines, width = 44) {
     .join("<br>");
 }
 
+/** @param {string} text */
+export const axisTitle = (text) => ({ text: wrapped([text]), standoff: 8, font: { size: 13 } });
+
 /** Null unless all are positive; else whether they span enough to want a log scale. @param {number[]} values */
 export function wantsLog(values) {
   const [low, high] = extent(values);
@@ -49,12 +60,18 @@ export function valueAxis(name, base, values, log = false) {
     base === "%" ? ["%", 0.01] : readableUnit(log ? Math.sqrt(low * high) : high, base);
   /** @type {Axis} */
   const axis = {
-    title: { text: wrapped([unit ? `${name} (${unit})` : name]), standoff: 10, font: { size: 13 } },
+    title: axisTitle(unit ? `${name} (${unit})` : name),
     type: log ? "log" : "linear",
     exponentformat: "power",
     minexponent: 6,
     separatethousands: true,
-    ...(log ? { tickformat: high < 1e6 * low ? ",.6~r" : ".3~g", nticks: 8 } : {}),
+    ...(log
+      ? {
+          tickformat: high < 1e6 * low ? ",.6~r" : ".3~g",
+          nticks: 6,
+          ...(high > 8 * low && high < 500 * low ? { dtick: "D2" } : {}),
+        }
+      : {}),
   };
   return {
     axis,
@@ -85,6 +102,7 @@ export class Chart {
   #fold = element("details", {}, element("summary", {}, "These values as a table"));
   /** @type {Drawing | undefined} */
   #drawing;
+  #drawn = "";
   #table;
   #height;
   /** @type {(chosen: number[]) => void} */
@@ -120,6 +138,7 @@ export class Chart {
   /** @param {Drawing} drawing */
   draw(drawing) {
     const first = !this.#drawing;
+    drawing.traces = drawing.traces.filter(({ x }) => x?.length !== 0);
     this.#drawing = drawing;
     if (drawing.synthetic) {
       drawing.title += " (synthetic data)";
@@ -129,7 +148,12 @@ export class Chart {
     this.#notes.textContent = drawing.notes.filter(Boolean).join(" ");
     this.plot.style.height = `${this.#height}px`;
     const config = { displayModeBar: false, responsive: true, showTips: false, typesetMath: false };
-    Plotly.react(this.plot, drawing.traces, this.#layout(drawing), config).then((plot) => {
+    this.#tabulate();
+    const layout = this.#layout(drawing);
+    const [before, drawn] = [this.#drawn, JSON.stringify([drawing.traces, layout])];
+    this.#drawn = drawn;
+    if (drawn === before) return;
+    Plotly.react(this.plot, drawing.traces, layout, config).then((plot) => {
       if (!first) return;
       plot.on("plotly_click", ({ points }) => {
         const chosen = points[0].customdata;
@@ -137,11 +161,11 @@ export class Chart {
       });
       plot.on("plotly_relayout", (change) => {
         const [start, end] = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+        this.#drawn = "";
         if (start !== undefined && end !== undefined) this.onzoom([start, end]);
       });
       plot.on("plotly_doubleclick", () => this.onzoom(null));
     });
-    this.#tabulate();
   }
 
   /** @param {Drawing} drawing @returns {Layout} */
@@ -160,7 +184,8 @@ export class Chart {
       font: { color: ink, family: "system-ui, sans-serif", size: 13 },
       paper_bgcolor: paper,
       plot_bgcolor: paper,
-      margin: { t: 12, r: 12, b: 40, l: 50 },
+      // If these are too narrow, Plotly widens them and draws everything a second time.
+      margin: { t: layout?.showlegend ? 44 : 12, r: 12, b: x.type === "date" ? 68 : 54, l: 66 },
       hovermode: "closest",
       hoverlabel: {
         align: "left",

@@ -11,7 +11,7 @@ import { askedSlice } from "./slice.js";
 import { settingOf, textOf } from "./text.js";
 
 const MOST_TICKED = 24;
-const MOST_LISTED = 500;
+const MOST_LISTED = 400;
 
 /** @typedef {(changes: Record<string, string | number | string[] | null>) => void} Changer */
 

@@ -1,7 +1,7 @@
 // One configuration: its statistics, its distribution, its runs in time order, and one run.
 
 import { askedIndex } from "./address.js";
-import { Chart, tint, valueAxis, wantsLog, wrapped } from "./chart.js";
+import { axisTitle, Chart, tint, valueAxis, wantsLog, wrapped } from "./chart.js";
 import { Controls, element, facts } from "./controls.js";
 import { extent, levelsOf, listAt, numbersAt, rowsOf, span, thinned, valuesOf } from "./data.js";
 import { badDaysOf, shadedDays } from "./days.js";
@@ -64,7 +64,7 @@ function distribution(finished, placeOf, ranks, count) {
     const mode = order.length > 100 ? "lines" : "lines+markers";
     return {
       traces: [{ mode, x: order.map(placeOf), y, line: { color }, hoverinfo: "skip" }],
-      y: { title: { text: "runs at or below (%)" }, range: [0, 104] },
+      y: { title: axisTitle("runs at or below (%)"), range: [0, 104] },
     };
   }
   const [low, high] = extent(finished.map(placeOf));
@@ -75,7 +75,7 @@ function distribution(finished, placeOf, ranks, count) {
   const x = y.map((_, bin) => low + size * (high > low ? bin + 0.5 : bin));
   return {
     traces: [{ type: "bar", x, y, width: 0.94 * size, marker: { color }, hoverinfo: "y" }],
-    y: { title: { text: "runs" }, ...(Math.max(...y) < 6 ? { dtick: 1 } : {}) },
+    y: { title: axisTitle("runs"), ...(Math.max(...y) < 6 ? { dtick: 1 } : {}) },
   };
 }
 
@@ -214,8 +214,8 @@ export function configurationPanel(change) {
         },
       ],
       x: dated
-        ? { type: "date", title: { text: "started (UTC)" }, nticks: 6 }
-        : { type: "linear", title: { text: "run" } },
+        ? { type: "date", title: axisTitle("started (UTC)"), nticks: 6 }
+        : { type: "linear", title: axisTitle("run") },
       y: { ...y, domain: [0, crosses.length ? 0.9 : 1] },
       layout: {
         shapes,

@@ -75,7 +75,9 @@ export function rowsOf(counts, group) {
 export function extent(values) {
   let [low, high] = [Infinity, -Infinity];
   for (const value of values) {
-    if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    if (!Number.isFinite(value)) continue;
+    low = Math.min(low, value);
+    high = Math.max(high, value);
   }
   return [low, high];
 }

@@ -1,6 +1,6 @@
 // A factor's levels in the address, and along an axis.
 
-import { inert, wrapped } from "./chart.js";
+import { axisTitle, inert } from "./chart.js";
 import { labelsOf, levelsOf } from "./data.js";
 import { shortened } from "./text.js";
 
@@ -47,7 +47,7 @@ export function factorAxis(factor, codes, labelled = codes) {
     });
   /** @type {Axis} */
   const axis = {
-    title: { text: wrapped([factor.name]), standoff: 8, font: { size: 13 } },
+    title: axisTitle(factor.name),
     type: "linear",
     tickvals: ticked.map((i) => places[i]),
     ticktext: shortLabels(ticked.map((i) => labels[codes[i]])),

@@ -1,6 +1,7 @@
 // Starts the parts of the page that the reader can change. A fault in one leaves the others.
 
 import { followAddress, goToAnchor } from "./address.js";
+import { darkMode } from "./chart.js";
 import { comparePanel } from "./compare.js";
 import { element } from "./controls.js";
 import { contents, unpacked } from "./data.js";
@@ -42,6 +43,6 @@ function drawAll(parts) {
 
 drawAll([...panels, ...tables]);
 followAddress(() => drawAll([...panels, ...tables]));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawAll(panels));
+darkMode.addEventListener("change", () => drawAll(panels));
 goToAnchor();
 document.documentElement.classList.add("ready");

@@ -6,8 +6,8 @@ import { factorAxis, isNumeric, shortLabels } from "./factors.js";
 import { hadBadRuns } from "./slice.js";
 import { capitalised, counted, listed, settingOf, textOf } from "./text.js";
 
-const MOST_MARKS = 300;
-const MOST_DOTS = 800;
+const MOST_MARKS = 200;
+const MOST_DOTS = 500;
 const MOST_LINES = 24;
 
 /** @typedef {import("./slice.js").Slice} Slice */
@@ -104,7 +104,7 @@ export function overview(slice, wanted) {
     dots,
     owners,
     values: single,
-  } = dotsOf(slice, wanted.runs && !statistic.spread ? marks : []);
+  } = dotsOf(slice, wanted.runs && !statistic.spread && marks === known ? marks : []);
   const drawn = [...marks.map((row) => values[row]), ...dots.map((run) => single[run])];
   const usualLog = wantsLog(drawn);
   const log = usualLog !== null && (wanted.log ?? usualLog);
@@ -223,7 +223,7 @@ export function overview(slice, wanted) {
       : "",
     marks === known
       ? ""
-      : `Of ${counted(known.length, "configuration")}, ${marks.length} are drawn, with the lowest and highest along the axis. Hold a factor to see all.`,
+      : `Of ${counted(known.length, "configuration")}, ${marks.length} are drawn, with the lowest and highest along the axis. Hold a factor to see them all, and their runs.`,
     lacking ? `${counted(lacking, "configuration")} had too few finished runs for a value.` : "",
     !dots.length
       ? ""

@@ -1,7 +1,7 @@
 // Which configurations the address asks for. None is ever averaged with another.
 
 import { asked, askedAll, askedAmong } from "./address.js";
-import { contents, grouped, labelsOf, span, valuesOf } from "./data.js";
+import { contents, extent, labelsOf, span, valuesOf } from "./data.js";
 import { isNumeric, keysOf } from "./factors.js";
 
 const MOST_COLOURS = 24;
@@ -28,8 +28,10 @@ function askedLevels(factor) {
 
 /** @param {number[]} rows @param {Factor} factor @param {number[]} codes */
 function within(rows, factor, codes) {
-  const [values, kept] = [valuesOf(factor), new Set(codes)];
-  return kept.size ? rows.filter((row) => kept.has(values[row])) : rows;
+  if (!codes.length) return rows;
+  const [values, kept] = [valuesOf(factor), new Uint8Array(levelCount(factor))];
+  for (const code of codes) kept[code] = 1;
+  return rows.filter((row) => kept[values[row]]);
 }
 
 /**
@@ -38,15 +40,19 @@ function within(rows, factor, codes) {
  * @param {number[]} rows @param {Factor} factor @param {(row: number) => number} squareOf
  */
 function levelToHold(rows, factor, squareOf) {
-  const [values, cells] = [valuesOf(factor), new Set(rows.map(squareOf)).size];
-  if (cells === rows.length) return [];
-  const filled = [...grouped(rows, (row) => values[row])].map(([code, own]) => [
-    code,
-    new Set(own.map(squareOf)).size,
-  ]);
-  const most = filled.reduce((best, [, count]) => Math.max(best, count), 0);
-  const fullest = filled.filter(([, count]) => count === most).sort(([a], [b]) => a - b);
-  return most >= FILLED * cells ? [fullest[fullest.length >> 1][0]] : [];
+  const [values, count] = [valuesOf(factor), levelCount(factor)];
+  const [squares, pairs, filled] = [new Set(), new Set(), new Uint32Array(count)];
+  for (const row of rows) {
+    const [square, code] = [squareOf(row) | 0, values[row] | 0];
+    if (pairs.has(square * count + code)) continue;
+    pairs.add(square * count + code);
+    squares.add(square);
+    filled[code]++;
+  }
+  const most = extent(filled)[1];
+  if (squares.size === rows.length || most < FILLED * squares.size) return [];
+  const fullest = span(0, count).filter((code) => filled[code] === most);
+  return [fullest[fullest.length >> 1]];
 }
 
 /** @param {Source} source @param {Factor[]} factors */

@@ -21,7 +21,19 @@ function sortedBy(rows, column, sign) {
   /** @param {number} row */
   const empty = (row) => Number.isNaN(values[row]) || values[row] === none;
   const known = rows.filter((row) => !empty(row));
-  return known.sort((a, b) => sign * (values[a] - values[b]) || 0).concat(rows.filter(empty));
+  // Plain numbers sort far faster than rows do by a function, so each row looks up its place.
+  const sorted = new Float64Array(known.map((row) => sign * values[row])).sort();
+  const [placed, taken] = [known.slice(), new Uint32Array(known.length)];
+  for (const row of known) {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (sorted[middle] < sign * values[row]) low = middle + 1;
+      else high = middle;
+    }
+    placed[low + taken[low]++] = row;
+  }
+  return placed.concat(rows.filter(empty));
 }
 
 export class Table {

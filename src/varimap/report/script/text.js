@@ -42,7 +42,9 @@ function significant(number, digits) {
   if (size >= 10 ** (digits - 1) && size < 1e15) {
     return WHOLE.format(size % 2 === 0.5 ? Math.trunc(number) : number);
   }
-  const half = /^[02468]50*e/.test(size.toExponential(digits + 30).slice(digits));
+  const half = [0, 30].every((more) =>
+    /^[02468]50*e/.test(size.toExponential(digits + more).slice(digits)),
+  );
   const [mantissa, power] = (half ? number * (1 - 1e-12) : number)
     .toExponential(digits - 1)
     .split("e");
