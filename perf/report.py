@@ -28,19 +28,20 @@ READY = f"""async () => {{
 CHANGE = f"""async (control, value) => {{
     control.scrollIntoView();
     {PAINTED};
-    const began = performance.now();
+    const [before, began] = [control.value, performance.now()];
     if (value === null) control.click();
     else control.value = control.options?.[value]?.value ?? value;
+    if (value !== null && control.value === before) return null;
     for (const event of ["input", "change"]) control.dispatchEvent(new Event(event));
     {PAINTED};
     return performance.now() - began;
 }}"""
-LISTS = [("Statistic", "cv"), ("Statistic", "median"), ("Metric", 1), ("Axis", "mode")]
+LISTS = [("Statistic", "cv"), ("Statistic", "median"), ("Axis", "mode")]
 LISTS += [("Colour", "threads"), ("file_size", "all"), ("Configuration", 1), ("Run", 1)]
 
 
 def changes(page):
-    """The milliseconds of each change of view. The last ones have no factor held."""
+    """The milliseconds of each change of view, or None if it changed nothing."""
     explore = page.locator("#explore-compare")
 
     def choose(label, value):
@@ -67,9 +68,10 @@ def in_browser(path):
         for _ in range(REPEATS):
             with playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser:
                 page = browser.new_page(offline=True)
+                page.wait_for_timeout(2000)  # Chromium's own start is not the page's
                 page.goto(path.as_uri(), wait_until="domcontentloaded")
                 ready.append(page.evaluate(READY) / 1000)
-                times.append(dict(changes(page)))
+                times.append({name: taken for name, taken in changes(page) if taken})
     return min(ready), {name: min(each[name] for each in times) for name in times[0]}
 
 
