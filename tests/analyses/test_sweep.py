@@ -11,6 +11,8 @@ from varimap.analyses.base import Inputs, find_analysis
 from varimap.analyses.result import Result
 from varimap.analyses.running import run_analysis
 from varimap.analyses.sweep import SWEEP, add_sweep
+from varimap.models.maps.per_category import PerCategory
+from varimap.models.maps.regressor import Plane
 
 THREADS, SIZES = [1, 2, 4, 8, 16], [10.0, 20.0, 30.0, 40.0]
 
@@ -48,3 +50,8 @@ def test_the_grid_holds_what_the_saved_model_predicts(tmp_path, settings):
     answers = saved.predict(between[["threads", "size"]])
     for name in ("prediction", "lower", "upper"):
         assert list(between[name]) == pytest.approx(list(answers[name]), rel=1e-6)
+
+
+def test_a_map_of_one_point_has_no_bound_on_its_error():
+    model = PerCategory(Plane, numeric=1, seed=0).fit(np.array([[1.0, 0]]), np.array([5.0]))
+    assert model.predict_interval(np.array([[2.0, 0]]), 0.9).tolist() == [[0, np.inf]]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.analyses import runs_table
-from support.browser import opened, read_csv, saved, traces, visit
+from support.browser import facts, opened, read_csv, saved, traces, visit
 
 from varimap.analyses.result import Result
 from varimap.report import tables
@@ -21,7 +21,7 @@ RUNS = 40
 
 def many_runs():
     frame = pd.DataFrame(
-        product(range(30), range(20), range(RUNS)), columns=["a", "b", "replicate"]
+        product(range(20), range(30), range(RUNS)), columns=["a", "b", "replicate"]
     )
     frame["y"] = np.random.default_rng(0).lognormal(3, 0.3, len(frame))
     return runs_table(frame, ["a", "b"], {"y": {}})
@@ -134,3 +134,16 @@ def test_a_fault_in_the_explorer_costs_nothing_else(tmp_path, monkeypatch, owner
     table = runs_table(pd.DataFrame({"y": [1.0, 2.0]}), [], {"y": {}})
     html = written(tmp_path, {"e": table}, Result(findings=["It is fine."])).read_text("utf-8")
     assert "It is fine." in html and f"An error kept out {what}: ZeroDivisionError" in html
+
+
+def test_one_configuration_or_one_run_is_shown_at_once(browser, tmp_path):
+    experiments = {
+        "few": runs_table(pd.DataFrame({"y": [1.0, 2.0, 6.0]}), [], {"y": {}}),
+        "once": runs_table(pd.DataFrame({"y": [7.0], "host": "n1"}), [], {"y": {}}),
+    }
+    with opened(browser, written(tmp_path, experiments, Result())) as page:
+        assert traces(page, "runs")[0]["y"] == [1, 2, 6]
+        assert facts(page.locator(".configuration dl"))["mean"].startswith("3 (")
+        page.get_by_label("Experiment").select_option("once")
+        assert facts(page.locator(".run")) == {"y": "7", "node": "n1", "id": "0"}
+        assert not page.locator(".chart:visible").count() and not page.complaints

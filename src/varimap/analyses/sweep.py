@@ -25,7 +25,7 @@ from varimap.tables.runs import Factor
 SWEEP = "sweep"
 """Its name among a result's `details`."""
 _ANSWERS = ["prediction", "lower", "upper", "extrapolated", RISK]
-_FEWEST_POINTS, _MOST_POINTS, _POINTS_A_CONFIGURATION = 1500, 12_000, 10
+_FEWEST_POINTS, _MOST_POINTS, _POINTS_A_CONFIGURATION = 4000, 12_000, 10
 _FEWEST_STEPS, _MOST_STEPS = 4, 33
 _MOST_COMBINATIONS = 64
 _MOST_REFITTED = 4000

@@ -25,11 +25,13 @@ class PerCategory:
 
     def predict_interval(self, X: Floats, level: float) -> Floats:
         """Bounds from cross-validated errors: ratios if all values are positive, else distances."""
+        least, sides = 0 if self.y.min() >= 0 else -np.inf, np.array([-1, 1])
+        if len(self.y) < 2:  # nothing can be held out, so the error is unknown
+            return np.tile([least, np.inf], (len(X), 1))
         rows, held_out = np.arange(len(self.y)), np.empty(len(self.y))
         groups = groups_of(self.X[:, self.numeric :])
         for test in folds(groups, np.random.default_rng(self.seed)):
             held_out[test] = self._predict_from(np.delete(rows, test), self.X[test])
-        least, sides = 0 if self.y.min() >= 0 else -np.inf, np.array([-1, 1])
         centre = self.predict(X).clip(least)[:, None]
         bounds = (centre + sides * conformal_quantile(np.abs(held_out - self.y), level)).clip(least)
         if min(held_out.min(), self.y.min()) <= 0:

@@ -65,6 +65,7 @@ export function valueAxis(name, base, values, log = false) {
     exponentformat: "power",
     minexponent: 6,
     separatethousands: true,
+    ...(low === high ? { rangemode: "tozero" } : {}),
     ...(log
       ? {
           tickformat: high < 1e6 * low ? ",.6~r" : ".3~g",
@@ -185,7 +186,12 @@ export class Chart {
       paper_bgcolor: paper,
       plot_bgcolor: paper,
       // If these are too narrow, Plotly widens them and draws everything a second time.
-      margin: { t: layout?.showlegend ? 44 : 12, r: 12, b: x.type === "date" ? 68 : 54, l: 66 },
+      margin: {
+        t: layout?.showlegend ? 44 : 12,
+        r: 12,
+        b: x.type === "date" && x.title ? 68 : 54,
+        l: 66,
+      },
       hovermode: "closest",
       hoverlabel: {
         align: "left",

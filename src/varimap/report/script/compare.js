@@ -90,7 +90,7 @@ export function comparePanel() {
   const node = element(
     "div",
     { id: "explore-compare" },
-    element("h3", {}, "Compare configurations"),
+    element("h3", {}, "Configurations and runs"),
     main.node,
     holds.node,
     chart.node,
@@ -140,12 +140,13 @@ export function comparePanel() {
         metric.key,
         (key) => change({ metric: key, log: null, "overview.": null }),
       ),
-      main.choice(
-        "Statistic",
-        metric.statistics.map(({ headers, name }) => [headers[0], name]),
-        statistic.headers[0],
-        (key) => change({ statistic: key, log: null, "overview.": null }),
-      ),
+      axis &&
+        main.choice(
+          "Statistic",
+          metric.statistics.map(({ headers, name }) => [headers[0], name]),
+          statistic.headers[0],
+          (key) => change({ statistic: key, log: null, "overview.": null }),
+        ),
       axis &&
         main.among("Axis", factors, axis, (name) =>
           change({
@@ -158,18 +159,24 @@ export function comparePanel() {
         main.choice("Colour", [["", "none"], ...shades], colour?.name ?? "", (name) =>
           change({ ...freed(name), colour: name }),
         ),
-      statistic.lower &&
+      axis &&
+        statistic.lower &&
         main.tick("Intervals", intervals, (on) => change({ intervals: on ? null : "no" })),
-      !!source.runs &&
+      axis &&
+        !!source.runs &&
         !statistic.spread &&
         main.tick("Single runs", runs, (on) => change({ runs: on ? null : "no" })),
-      log !== null && main.tick("Log scale", log, (on) => change({ log: on ? "yes" : "no" })),
+      axis &&
+        log !== null &&
+        main.tick("Log scale", log, (on) => change({ log: on ? "yes" : "no" })),
     );
     const each = factors.map((factor) =>
       factorControls(holds, factor, kept.get(factor) ?? [], opened, change),
     );
     holds.show(...each.map(({ list }) => list), ...each.map(({ group }) => group));
-    chart.draw(drawing);
+    // With one configuration there is nothing to compare, and its own part says all.
+    chart.node.hidden = !axis;
+    if (axis) chart.draw(drawing);
 
     const offered = new Set([
       ...(rows.length <= MOST_LISTED ? rows : marks),

@@ -68,7 +68,7 @@ function distribution(finished, placeOf, ranks, count) {
     };
   }
   const [low, high] = extent(finished.map(placeOf));
-  const bins = Math.min(Math.ceil(2 * Math.sqrt(finished.length)), 60);
+  const bins = high > low ? Math.min(Math.ceil(2 * Math.sqrt(finished.length)), 60) : 1;
   const size = (high - low) / bins || Math.abs(low) / 100 || 1;
   const y = new Array(bins).fill(0);
   for (const run of finished) y[Math.min(Math.floor((placeOf(run) - low) / size), bins - 1)]++;
@@ -113,15 +113,24 @@ export function configurationPanel(change) {
       ? `${capitalised(metric.name)} at ${setting}`
       : capitalised(metric.name);
     const brackets = runs ? "" : " The page has no room for single runs: see runs.parquet.";
+    const notes = [`In brackets are 95% intervals.${brackets}`, ...(setting ? [] : source.notes)];
     statistics.replaceChildren(
       facts(entries([...counts, ...metric.statistics], row, false)),
-      element("p", { className: "aside" }, `In brackets are 95% intervals.${brackets}`),
+      element("p", { className: "aside" }, notes.join(" ")),
     );
-    charts.hidden = chooser.node.hidden = single.hidden = !runs;
+    statistics.hidden = !!runs && tries === 1;
+    charts.hidden = chooser.node.hidden = !runs || tries === 1;
+    single.hidden = !runs;
     if (!runs) return;
 
     const place = source.metrics.indexOf(metric);
     const [column, own] = [runs.values[place], rowsOf(runs.counts, row)];
+    if (tries === 1) {
+      const only = own.flatMap((run) =>
+        aboutRun(runs, run, `Its only run${synthetic ? " (synthetic data)" : ""}`),
+      );
+      return single.replaceChildren(...only);
+    }
     const [values, started] = [valuesOf(column), valuesOf(runs.started)];
     const finished = own.filter((run) => Number.isFinite(values[run]));
     const bad = own.filter((run) => endingOf(runs, run) !== "finished");
@@ -215,7 +224,7 @@ export function configurationPanel(change) {
       ],
       x: dated
         ? { type: "date", title: axisTitle("started (UTC)"), nticks: 6 }
-        : { type: "linear", title: axisTitle("run") },
+        : { type: "linear", title: axisTitle("run"), ...(own.length < 8 ? { dtick: 1 } : {}) },
       y: { ...y, domain: [0, crosses.length ? 0.9 : 1] },
       layout: {
         shapes,

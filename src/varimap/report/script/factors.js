@@ -35,7 +35,9 @@ export function factorAxis(factor, codes, labelled = codes) {
   const along = factor.scale === "log" ? Math.log2 : Number;
   const places = codes.map((code, i) => (numeric ? along(Number(levels[code])) : i));
   const length = places[places.length - 1] - places[0];
-  const room = length / (numeric ? Math.min(MOST_TICKS, innerWidth / 70) : innerWidth / 24);
+  const letters = codes.reduce((most, code) => Math.max(most, labels[code].length), 0);
+  const pixels = Math.min(innerWidth, 1200) - 120;
+  const room = length / (numeric ? Math.min(MOST_TICKS, pixels / (8 * letters + 12)) : pixels / 18);
   const wanted = new Set(labelled);
   let last = -Infinity;
   const ticked = codes

@@ -1,6 +1,6 @@
 // The chart of a slice: a mark for each configuration, its interval, and the runs behind it.
 
-import { inert, lookOf, tint, valueAxis, wantsLog, wrapped } from "./chart.js";
+import { lookOf, tint, valueAxis, wantsLog, wrapped } from "./chart.js";
 import { grouped, labelsOf, numbersAt, rowsOf, thinned, valuesOf } from "./data.js";
 import { factorAxis, isNumeric, shortLabels } from "./factors.js";
 import { hadBadRuns } from "./slice.js";
@@ -19,11 +19,9 @@ function codesIn(factor, rows) {
 }
 
 /** Marks at one level stand side by side. @param {Slice} slice @param {number[]} rows */
-function placed({ axis, colour, source }, rows) {
+function placed({ axis, colour }, rows) {
   if (!axis || !rows.length) {
-    /** @type {Axis} */
-    const bare = { tickvals: [0], ticktext: [inert(source.name)], range: [-1, 1] };
-    return { x: bare, places: new Map(rows.map((row) => [row, 0])), width: 0.2 };
+    return { x: { visible: false }, places: new Map(), width: 0 };
   }
   const along = factorAxis(axis, codesIn(axis, rows));
   const [codes, shades] = [valuesOf(axis), valuesOf(colour ?? axis)];
@@ -89,7 +87,7 @@ export function overview(slice, wanted) {
   const known = rows.filter((row) => Number.isFinite(values[row]));
   const [across, shades] = [axis, colour].map((factor) => factor && valuesOf(factor));
   const shadeCodes = codesIn(colour, known);
-  const bins = axis ? Math.min(MOST_MARKS / 2 / shadeCodes.length / labelsOf(axis).length, 1) : 1;
+  const bins = axis ? Math.min(MOST_MARKS / 5 / shadeCodes.length / labelsOf(axis).length, 1) : 1;
   const marks = thinned(
     known,
     values,
