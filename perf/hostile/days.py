@@ -69,7 +69,7 @@ def date(day):
     return f"{MONDAY + pd.Timedelta(days=int(day)):%Y-%m-%d}"
 
 
-@case(trials=240, quick=6)
+@case(trials=240, quick=3)
 def nothing_planted(trials):
     random = np.random.default_rng(1)
     for truth, draw in [*TRUTHS.items(), ("one run in 10 fails", plain)]:
@@ -86,7 +86,7 @@ def nothing_planted(trials):
         yield Figure(truth, "any pattern", np.mean(patterns), trials, at_most=0.05)
 
 
-@case(trials=200, quick=4)
+@case(trials=200, quick=2)
 def planted_days(trials):
     random, size = np.random.default_rng(2), (8, 120)
     for truth, (series, days, times, least) in {
@@ -110,7 +110,7 @@ def planted_days(trials):
         yield Figure(truth, "found, to the day", np.mean(right), trials, at_least=least)
 
 
-@case(trials=200, quick=4)
+@case(trials=200, quick=2)
 def planted_patterns(trials):
     random, size = np.random.default_rng(3), (8, 182)
     weekday = np.arange(size[1]) % 7
@@ -136,7 +136,7 @@ def planted_patterns(trials):
             yield Figure(truth, "its interval held", np.mean(held), len(held), at_least=0.9)
 
 
-@case(trials=300, quick=4)
+@case(trials=300, quick=2)
 def before_and_after(trials):
     random, size = np.random.default_rng(4), (4, 57)
     for truth, draw in TRUTHS.items():

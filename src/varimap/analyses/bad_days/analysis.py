@@ -30,6 +30,14 @@ def _iso_date(written: object) -> str:
         raise InputError(f"expected a date such as 2024-03-01, not '{written}'") from None
 
 
+def _run_side_by_side(frame: pd.DataFrame) -> bool:
+    """Whether campaigns are rivals, such as two compilers, rather than stages of one history."""
+    dated = frame.assign(day=frame["started"].dt.floor("D")).groupby(["system", "campaign"])["day"]
+    spans = dated.agg(["min", "max", "nunique"]).query(f"nunique >= {_FEWEST_DAYS}")
+    spans = spans.sort_values("min")
+    return bool((spans["min"] < spans.groupby("system")["max"].shift()).any())
+
+
 class BadDays(Analysis):
     """The days on which a system was slow, and the configurations that suffered together."""
 
@@ -60,7 +68,9 @@ class BadDays(Analysis):
     @classmethod
     def defaults(cls, schema: TableSchema) -> dict[str, dict[str, Any]]:
         directed = any(about.better for about in list(schema.metrics.values())[:1])
-        return {"bad-days": {}} if directed and schema.days >= DAYS_OF_A_HISTORY else {}
+        repeated = schema.measured or schema.runs >= _FEWEST_DAYS
+        is_history = repeated and schema.days >= DAYS_OF_A_HISTORY
+        return {"bad-days": {}} if directed and is_history else {}
 
     def check(self, schemas: Mapping[str, TableSchema]) -> None:
         super().check(schemas)
@@ -87,7 +97,8 @@ class BadDays(Analysis):
             raise NotEnoughData("The runs have no dates. `derived: {started: COLUMN}` gives them.")
         if undated := int(frame["started"].isna().sum()):
             result.warn(f"Left out, for having no date: {counted(undated, 'run')}.")
-        factors = {n: f for n, f in tries.schema.factors.items() if n not in ("campaign", "system")}
+        dropped = {"system"} if _run_side_by_side(frame) else {"system", "campaign"}
+        factors = {name: each for name, each in tries.schema.factors.items() if name not in dropped}
         frame = self._with_ratios(frame.dropna(subset="started"), tries, list(factors), result)
         local = frame["started"].dt.tz_convert(self.time_zone).dt.tz_localize(None)
         series = group_numbers(frame, ["system", *factors])

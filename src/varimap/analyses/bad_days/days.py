@@ -119,7 +119,8 @@ def headline(systems: list[Days], bad_days: pd.DataFrame, *, named: bool) -> str
         ]
     )
     worst = worst_first(bad_days).iloc[0]
-    which = "was bad:" if len(bad_days) == 1 else "were bad; the worst was"
+    verb = "was" if len(bad_days) == len(systems) == 1 else "were"
+    which = f"{verb} bad:" if len(bad_days) == 1 else "were bad; the worst was"
     harm = _harm(worst, systems[0].diary.label)
     return f"{counts} {which} {worst['day']}{on(worst['system'])}, when {harm}."
 

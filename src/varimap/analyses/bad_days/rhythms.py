@@ -57,11 +57,13 @@ class Rhythms:
         # Centred, or a configuration that always runs at one hour would lend it its own skew.
         excess, ranks = _centred(excess, diary.series), _centred(ranks, diary.series)
 
-        def slots(rows: Marks, values: Floats = excess, scores: Floats = ranks) -> Slots:
+        def slots(rows: Marks | Ints, values: Floats = excess, scores: Floats = ranks) -> Slots:
             return Slots(clock.cycle[rows], clock.slot[rows], size, values[rows], scores[rows])
 
         together = slots(finished)
-        own = [slots(finished & (diary.series == n)) for n in range(len(diary.names))]
+        rows = np.flatnonzero(finished)[np.argsort(diary.series[finished], kind="stable")]
+        edges = np.searchsorted(diary.series[rows], np.arange(1, len(diary.names)))
+        own = [slots(each) for each in np.split(rows, edges)]
         if any(each.can_test(clock.candidates) for each in own):
             self.tested.append(clock.by)
             risk = _RISK / 2 / min(len(own), 2)
@@ -70,18 +72,18 @@ class Rhythms:
                 gaps = (each.gap(pattern.inside, pattern.against) for each in own)
                 sure = [min(g.lower * pattern.gap.size, g.upper * pattern.gap.size) for g in gaps]
                 seen = [name for name, margin in zip(diary.names, sure, strict=True) if margin > 0]
-                self._add(clock, pattern, diary.label, "all", "; ".join(seen))
+                self._add(clock, pattern, diary.label, "all", seen)
             if not found and len(own) > 1:
                 for name, each in zip(diary.names, own, strict=True):
                     for pattern in each.patterns(clock.candidates, risk / len(own), _LEAST):
-                        self._add(clock, pattern, diary.label, name, name)
+                        self._add(clock, pattern, diary.label, name, [name])
         if diary.is_bad.any():
             bad = _centred(diary.is_bad.astype(float), diary.series)
             failures = slots(np.ones(len(bad), dtype=bool), bad, bad)
             for pattern in failures.patterns(clock.candidates, _RISK / 4, 0, only_higher=True):
-                self._add(clock, pattern, "bad runs", "all", "")
+                self._add(clock, pattern, "bad runs", "all", [])
 
-    def _add(self, clock: _Clock, pattern: Pattern, what: str, of: str, seen: str) -> None:
+    def _add(self, clock: _Clock, pattern: Pattern, what: str, of: str, seen: list[str]) -> None:
         *sizes, repeats = pattern.gap
         if what == "bad runs":  # the ratio of the shares that finish
             others = pattern.against & ~pattern.inside
@@ -94,7 +96,7 @@ class Rhythms:
         self.rows.append(
             {"system": self.diary.system, "by": clock.by, "when": when, "time_zone": self.zone}
             | {"what": what, "verdict": "worse" if sizes[0] > 0 else "better", **bounds}
-            | {"repeats": repeats, "of": of, "seen_in": seen}
+            | {"repeats": repeats, "of": of, "seen_in": "; ".join(seen), "seen": len(seen)}
         )
 
     def findings(self, on: str) -> list[str]:
@@ -120,9 +122,7 @@ class Rhythms:
         size = f"{moved(row['ratio'])} {'as' if row['ratio'] >= 2 else 'than'} at other times"
         if row["of"] != "all":
             return f"{when}, {row['what']} is {size} for {row['of']} ({bounds})."
-        seen = sum(
-            name in f"; {row['seen_in']}; " for name in map("; {}; ".format, self.diary.names)
-        )
+        seen = row["seen"]
         over = f", on average over {count:,} configurations; it shows in {seen:,} of them alone"
         return f"{when}, {row['what']} is {size} ({bounds}){over * (count > 1)}."
 

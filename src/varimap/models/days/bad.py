@@ -2,6 +2,7 @@
 
 A day must pass two tests. It is far worse than days vary, which noise that all series share
 cannot pass. And more series suffer than would by coincidence, which a few wild runs cannot pass.
+A grave day needs only the second, and one series alone can make a spell.
 """
 
 from typing import NamedTuple
