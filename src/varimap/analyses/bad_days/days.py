@@ -156,6 +156,8 @@ def of_the_rest(system: Days, on: str) -> list[str]:
             f"{counted(int(diary.bad.any(axis=0).sum()), 'day')}; "
             f"{diary.bad[:, bad].sum():,} of those runs fell on bad days."
         )
+        if len(own := diary.bad.sum(axis=1)) > 1:
+            said[-1] += f" The most ({own.max():,}) were at {diary.names[own.argmax()]}."
     if alone := int(((diary.excess > np.log(2)) & suffered)[:, ~bad].any(axis=0).sum()):
         said.append(
             f"On {counted(alone, 'day')}{on} that did not stand out as a whole, some configuration "

@@ -23,23 +23,35 @@ _WEEKS_A_PANEL = 56
 _SHADES = colormaps[DIVERGING].with_extremes(bad="#D0D0D0")
 
 
+def _first_weeks(systems: list[Days]) -> tuple[list[Ints], int]:
+    """For each system, the week with which each of its panels starts; and the panels' width."""
+    weeks = [weeks_and_weekdays(each.diary.dates)[0] for each in systems]
+    start, end = min(each[0] for each in weeks), max(each[-1] for each in weeks)
+    width = int(min(end - start + 1, _WEEKS_A_PANEL))
+    return [start + width * np.unique((each - start) // width) for each in weeks], width
+
+
+def _panels_each(systems: list[Days]) -> int:
+    return max(MOST_PANELS // len(systems), 1)
+
+
+def leaves_out_years(systems: list[Days]) -> bool:
+    return max(map(len, _first_weeks(systems)[0])) > _panels_each(systems)
+
+
 def calendar(systems: list[Days], zone: str) -> Figure:
-    weeks = np.concatenate([weeks_and_weekdays(each.diary.dates)[0] for each in systems])
-    width = min(int(np.ptp(weeks)) + 1, _WEEKS_A_PANEL)
+    firsts, width = _first_weeks(systems)
     panels = [
-        (system, first)
-        for system in systems
-        for first in np.unique((weeks_and_weekdays(system.diary.dates)[0] - weeks.min()) // width)[
-            -max(MOST_PANELS // len(systems), 1) :
-        ]
+        (system, int(first))
+        for system, own in zip(systems, firsts, strict=True)
+        for first in own[-_panels_each(systems) :]
     ][:MOST_PANELS]
     figure = Figure(
         figsize=(max(0.8 + width / 6.5, 5), 1.1 + 1.75 * len(panels)), layout="constrained"
     )
     plots = figure.subplots(len(panels), squeeze=False)[:, 0]
     shades = _scale(2)
-    for plot, (system, panel) in zip(plots, panels, strict=True):
-        first = int(weeks.min() + panel * width)
+    for plot, (system, first) in zip(plots, panels, strict=True):
         week, weekday = weeks_and_weekdays(system.diary.dates)
         week, days = week - first, system.days
         inside = (week >= 0) & (week < width)
@@ -154,11 +166,12 @@ def _key(figure: Figure, plots: list[Axes], shades: ScalarMappable, diary: Diary
     bar = figure.colorbar(shades, ax=plots, location="bottom", shrink=0.5, extend="both", aspect=35)
     costs = np.linspace(*shades.get_clim(), 5)
     bar.set_ticks(list(costs), labels=[f"{times:.2g}" for times in diary.value(costs)])
-    bar.set_label(f"{diary.label} of {of} / its usual (red is worse)")
+    whose = f" of {of}" * (len(diary.names) > 1)
+    bar.set_label(f"{diary.label}{whose} / its usual (red is worse)")
     _legend(figure)
 
 
 def _legend(figure: Figure) -> None:
     lines = {str(line.get_label()): line for plot in figure.axes for line in plot.get_lines()}
     if named := {label: line for label, line in lines.items() if not label.startswith("_")}:
-        figure.legend(named.values(), named, loc="outside upper right", ncols=4)
+        figure.legend(named.values(), named, loc="outside upper center", ncols=4)

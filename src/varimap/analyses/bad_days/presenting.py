@@ -66,11 +66,13 @@ def _show_days(result: Result, systems: list[Days], zone: str) -> None:
                 f"{systems[0].diary.label}, among those that suffered ({name}.csv).",
             )
     cut = f" Only {figures.MOST_PANELS} systems are drawn." * (len(systems) > figures.MOST_PANELS)
+    years = " Only the latest years are drawn." * figures.leaves_out_years(systems)
     result.add_figure(
         "calendar",
         partial(figures.calendar, systems, zone),
         "Each day against the weeks around it, so a lasting change does not show. Grey days have "
-        f"no result. A day can be bad for a few configurations while the middle one is fine.{cut}",
+        f"no result. A day can be bad for a few configurations while the middle one is fine."
+        f"{cut}{years}",
         "heat_map",
     )
     if (most := max(len(each.diary.names) for each in systems)) > 1:
