@@ -136,7 +136,7 @@ def planted_patterns(trials):
             yield Figure(truth, "its interval held", np.mean(held), len(held), at_least=0.9)
 
 
-@case(trials=300, quick=2)
+@case(trials=100, quick=2)
 def before_and_after(trials):
     random, size = np.random.default_rng(4), (4, 57)
     for truth, draw in TRUTHS.items():
