@@ -16,10 +16,16 @@ def model(pack: Pack, name: str, result: Result) -> Json:
         for place, each in enumerate(about["factors"])
     ]
     kept, measured = about["combinations"]
-    some = f"The page has {kept:,} of the {measured:,} combinations of categories."
-    risk = (
-        columns.numbers(pack, table, "risk of a bad run", RISK, unit="%") if RISK in table else None
-    )
+    notes, risk = [], None
+    if kept < measured:
+        some = f"The page has {kept:,} of the {measured:,} combinations of categories."
+        notes.append(f"{some} The command varimap predict answers for any.")
+    if RISK in table:
+        risk = columns.numbers(pack, table, "risk of a bad run", RISK, unit="%")
+        if table[RISK].any():
+            notes.append(
+                f"Some runs failed or timed out. The findings of {name} say how they count."
+            )
     return {
         "name": name,
         "synthetic": bool(result.synthetic),
@@ -33,5 +39,5 @@ def model(pack: Pack, name: str, result: Result) -> Json:
         "measured": columns.numbers(pack, table, "measured", unit=unit),
         "extrapolated": columns.levels(pack, "extrapolated", table["extrapolated"] > 0),
         "risk": risk,
-        "notes": [f"{some} The command varimap predict answers for any."] * (kept < measured),
+        "notes": notes,
     }

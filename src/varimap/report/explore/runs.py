@@ -91,15 +91,8 @@ class SingleRuns:
             if name in frame and name not in schema.units and frame[name].count()
         ]
         if not good.all():
-            about.append(
-                columns.numbers(
-                    pack,
-                    frame[["seconds"]][~good].reindex(frame.index),
-                    "ended after",
-                    "seconds",
-                    unit="s",
-                )
-            )
+            lost = pd.DataFrame({"ended_after": frame["seconds"].mask(good)})
+            about.append(columns.numbers(pack, lost, "ended after", "ended_after", unit="s"))
         failed = frame["run"][~good & frame["run"].isin(files)]
         thinned = len(rows) < len(self._frame)
         return {

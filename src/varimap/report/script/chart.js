@@ -231,7 +231,7 @@ export class Chart {
   async #saveSvg() {
     if (!this.#drawing) return;
     const { title, subject = "", notes, traces } = this.#drawing;
-    const text = `<b>${wrapped([title + subject], 100)}</b><br>${wrapped([notes.join(" ")], 115)}`;
+    const text = `<b>${wrapped([title + subject], 100)}</b><br>${wrapped([notes.filter(Boolean).join(" ")], 115)}`;
     const above = 18 * text.split("<br>").length + 80;
     const layout = this.#layout(this.#drawing);
     layout.title = { text, font: { size: 13 }, x: 0.02, y: 1, yanchor: "top", pad: { t: 24 } };

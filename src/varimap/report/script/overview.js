@@ -226,7 +226,7 @@ export function overview(slice, wanted) {
     !dots.length
       ? ""
       : dots.length === finished
-        ? "Each faint dot is a run."
+        ? "Each faint dot is a finished run."
         : `The faint dots are ${dots.length} of ${counted(finished, "run")}, with each configuration's lowest and highest.`,
     statistic.data.rounded ? "To keep this page small, its values have about five digits." : "",
     ...source.notes,
