@@ -29,6 +29,22 @@ def test_a_slower_revision_fails_the_gate_and_nothing_of_the_users_is_touched(pr
     assert r"a \| `b` <img> @all `` |" in table.read_text()
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        ("compare --git HEAD HEAD --build false true", 2, "does not build"),
+        ("compare --git HEAD HEAD false", 1, "a run failed"),
+        ("compare --git trunk HEAD true", 2, "did you mean 'origin/trunk'"),
+        ("check absent.yaml", 2, "absent.yaml"),
+    ],
+)
+def test_a_failure_replaces_the_table_of_an_earlier_job(project, arguments, status, cause):
+    project.git("update-ref", "refs/remotes/origin/trunk", project.commit(0))
+    (table := project.temporary / "table.md").write_text("**verdict: better**")
+    project.call(*arguments.split(), "--markdown", table, status=status)
+    assert table.read_text().startswith("**no verdict:**") and cause in table.read_text()
+
+
 def test_bisect_passes_a_broken_commit_and_finds_the_step_on_a_merged_branch(project):
     good = project.commit(0)
     project.git("switch", "-c", "side")

@@ -75,6 +75,12 @@ def test_predicting_from_old_outputs(tmp_path):
     assert row.extrapolated and 1e9 < row.lower < row.prediction < row.upper < 1e11
 
 
+def test_finding_the_bad_days(tmp_path):
+    shutil.copy(shared_data("tokio/daily_bandwidth.csv.gz"), tmp_path / "daily.csv.gz")
+    said = follow("how-to/bad-days.md", tmp_path)
+    assert re.search(r"^cori,2017-04-.*^mira,2017-11-", said, re.MULTILINE | re.DOTALL)
+
+
 def test_every_study_in_the_manual_is_valid(tmp_path):
     texts = [text for page in PAGES for kind, text in blocks(page) if kind == "yaml"]
     texts = [text for text in texts if re.search(r"^name: ", text, re.MULTILINE)]

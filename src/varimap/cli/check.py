@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from varimap.cli.check_markdown import write_markdown
+from varimap.cli.no_verdict import noting_failure
 from varimap.cli.options import CampaignOption, MarkdownOption, StudyArgument, share
 from varimap.counting import counted
 
@@ -41,8 +42,9 @@ def check(
     from varimap.run.watching import check_campaign, watching_session
 
     request = looking_request(context.args, campaign)
-    session = watching_session(study, request, may_choose_system=not context.args)
-    label, suites = check_campaign(session, baseline, metric or [], least)
+    with noting_failure(markdown):
+        session = watching_session(study, request, may_choose_system=not context.args)
+        label, suites = check_campaign(session, baseline, metric or [], least)
     if junit:
         _write_junit(junit, session.name, suites)
     cases = [(experiment, case) for experiment, cases in suites.items() for case in cases]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from varimap.cli.no_verdict import noting_failure
 from varimap.cli.options import MarkdownOption, share
 from varimap.cli.revisions import BuildOption, building, must_build
 from varimap.cli.terminal import progress
@@ -76,11 +77,11 @@ def compare(
     if save and save.exists():
         raise InputError("it exists already; choose another name", file=save)
     names = [old, new]
-    if git:
-        repository = Repository(Path.cwd())
-        commits = [repository.commit(revision) for revision in git]
-        names = [f"{old} at {repository.title(commit)}" for commit in commits]
-    with contextlib.ExitStack() as stack:
+    with noting_failure(markdown), contextlib.ExitStack() as stack:
+        if git:
+            repository = Repository(Path.cwd())
+            commits = [repository.commit(revision) for revision in git]
+            names = [f"{old} at {repository.title(commit)}" for commit in commits]
         stream = stack.enter_context(open(save or os.devnull, "w", newline="", buffering=1))  # noqa: PTH123
         table = csv.writer(stream)
         table.writerow(["command", "replicate", "seconds"])

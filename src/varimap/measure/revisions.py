@@ -20,6 +20,11 @@ class Repository:
             return git(self.top, "rev-parse", "--verify", f"{name}^{{commit}}")
         except InputError:
             hint = "; this clone is shallow, so try `git fetch --unshallow`" * self.is_shallow
+            # CI fetches branches without making local ones.
+            remotes = git(self.top, "for-each-ref", "--format=%(refname:short)", "refs/remotes")
+            for remote in remotes.splitlines():
+                if remote.partition("/")[2] == revision:
+                    hint = f"; did you mean '{remote}'?"
             raise InputError(f"git knows no commit '{revision}'{hint}") from None
 
     @property
