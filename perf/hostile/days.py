@@ -86,6 +86,26 @@ def nothing_planted(trials):
         yield Figure(truth, "any pattern", np.mean(patterns), trials, at_most=0.05)
 
 
+@case(trials=100, quick=2)
+def hourly_runs(trials):
+    random = np.random.default_rng(5)
+    for truth, drift in {
+        "hours correlated by 0.95": 0,
+        "the same, with a drift of 65%": 0.5,
+    }.items():
+        days, patterns = [], []
+        for n in range(trials):
+            hours = 24 * (14, 56)[n % 2]
+            costs = 0.08 * lasting(random, (1, hours), 0.95) + random.exponential(0.03, (2, hours))
+            costs += np.linspace(0, drift, hours)
+            tables = found(costs, -23 * np.arange(hours))
+            days.append(len(tables["bad_days"]) > 0)
+            patterns.append(len(tables["patterns"]) > 0)
+        truth = f"a run every hour, {truth}"
+        yield Figure(truth, "any bad day", np.mean(days), trials, at_most=0.1)
+        yield Figure(truth, "any pattern", np.mean(patterns), trials, at_most=0.05)
+
+
 @case(trials=200, quick=2)
 def planted_days(trials):
     random, size = np.random.default_rng(2), (8, 120)
@@ -157,4 +177,4 @@ def before_and_after(trials):
         yield Figure(truth, "20% worse, found", np.mean(sure), trials, at_least=least)
 
 
-CASES = [nothing_planted, planted_days, planted_patterns, before_and_after]
+CASES = [nothing_planted, hourly_runs, planted_days, planted_patterns, before_and_after]
