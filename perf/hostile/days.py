@@ -69,7 +69,7 @@ def date(day):
     return f"{MONDAY + pd.Timedelta(days=int(day)):%Y-%m-%d}"
 
 
-@case(trials=240, quick=3)
+@case(trials=240, quick=6)
 def nothing_planted(trials):
     random = np.random.default_rng(1)
     for truth, draw in [*TRUTHS.items(), ("one run in 10 fails", plain)]:
