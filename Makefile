@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 SCRIPT := src/varimap/report/script
 
-.PHONY: install demo test test-all lint docs perf papers compiler
+.PHONY: install demo test test-all lint docs examples perf papers compiler
 
 install: $(INSTALLED)
 
@@ -51,6 +51,9 @@ docs: install
 	$(BIN)/varimap schema > config/study.schema.json
 	$(BIN)/python docs/generate_reference.py > docs/reference.md
 	$(BIN)/python docs/generate_exhibits.py > docs/papers/exhibits.md
+
+examples: compiler install
+	$(BIN)/python docs/generate_examples.py
 
 perf: compiler install
 	@status=0; for script in $(filter-out perf/harness.py,$(wildcard perf/*.py)); do \

@@ -8,27 +8,53 @@ import sys
 from support import ROOT
 from support.studies import SCRIPTS
 
-_BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A picture's title names the file that the page's commands make it from.
+PICTURE = re.compile(r'!\[[^\]]+\]\((\S+) "([^"]+)"\)')
 
 
 def blocks(page):
     """Each block's language and text."""
-    return _BLOCK.findall(page.read_text())
+    return BLOCK.findall(page.read_text())
+
+
+def commands(text):
+    return re.findall(r"^\$ (.*)", text, re.MULTILINE)
+
+
+class Reader:
+    def __init__(self, folder, prefix=(), run_options="", env=os.environ):
+        self.folder, self.prefix, self.run_options = folder, prefix, run_options
+        self.env = {**env, "PATH": f"{SCRIPTS}:{env['PATH']}"}
+
+    def save(self, text):
+        """Write a block whose first line names a file."""
+        if file := re.match(r"# (\S+\.yaml|Snakefile)\n", text):
+            (self.folder / file[1]).write_text(text)
+
+    def shell(self, line):
+        line = re.sub(r"varimap run .*", rf"\g<0> {self.run_options}", line)
+        return self._output("bash", "-ec", line)
+
+    def python(self, text):
+        return self._output(sys.executable, "-c", text)
+
+    def _output(self, *command):
+        done = subprocess.run(
+            [*self.prefix, *command], cwd=self.folder, env=self.env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, command[-1] + "\n" + done.stdout + done.stderr
+        return done.stdout
 
 
 def follow(name, folder, prefix=(), run_options=""):
     """Write its files, and run its commands and its Python. Gives what they print."""
-    env, said = os.environ | {"PATH": f"{SCRIPTS}:{os.environ['PATH']}"}, ""
+    reader, said = Reader(folder, prefix, run_options), ""
     for language, text in blocks(ROOT / "docs" / name):
-        if language == "yaml" and (file := re.match(r"# (\S+\.yaml)\n", text)):
-            (folder / file[1]).write_text(text)
-        elif language in ("console", "python"):
-            lines = "\n".join(re.findall(r"^\$ (.*)", text, re.MULTILINE))
-            lines = re.sub(r"varimap run .*", rf"\g<0> {run_options}", lines)
-            command = [sys.executable, "-c", text] if language == "python" else ["sh", "-ec", lines]
-            done = subprocess.run(
-                [*prefix, *command], cwd=folder, env=env, capture_output=True, text=True
-            )
-            assert done.returncode == 0, text + done.stdout + done.stderr
-            said += done.stdout
+        if language == "console":
+            said += "".join(map(reader.shell, commands(text)))
+        elif language == "python":
+            said += reader.python(text)
+        else:
+            reader.save(text)
     return said
