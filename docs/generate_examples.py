@@ -85,7 +85,9 @@ def copy_picture(source, target):
     if file.endswith(".html"):
         photograph(Path(file), anchor, file := target)
     with Image.open(file) as image:
-        small = image.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        small = image.convert("RGB").quantize(
+            128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+        )
     small.save(target, optimize=True)
 
 
@@ -93,7 +95,9 @@ def copy_picture(source, target):
 def reader_for(text, folder):
     for name, source in _REAL_DATA.items():
         if f"data: {name}" in text:
-            (shutil.unpack_archive if source.suffix == ".tgz" else shutil.copy)(source, folder / name)
+            (shutil.unpack_archive if source.suffix == ".tgz" else shutil.copy)(
+                source, folder / name
+            )
     env = {"PATH": "/usr/bin:/bin", "HOME": os.environ["HOME"], "LANG": "C.UTF-8"}
     if not re.search(r"^\$ varimap run .*--profile slurm", text, re.MULTILINE):
         yield Reader(folder, env=env)
@@ -115,7 +119,10 @@ def reader_for(text, folder):
 def renew(page):
     text = page.read_text()
     # Not in /tmp, which may be in memory: some examples measure a disk.
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as name, reader_for(text, Path(name)) as reader:
+    with (
+        tempfile.TemporaryDirectory(dir="/var/tmp") as name,
+        reader_for(text, Path(name)) as reader,
+    ):
         page.write_text(with_output(text, reader))
         for target, source in PICTURE.findall(text):
             copy_picture(reader.folder / source, page.parent / target)

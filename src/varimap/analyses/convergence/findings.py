@@ -13,6 +13,8 @@ from varimap.models.stats.convergence import LEVEL
 from varimap.models.stats.groups import Floats
 from varimap.study.statistic import statistic_name
 
+_OF_ADVICE = 0.4
+
 
 def state_runs_needed(
     result: Result, model: ConvergenceModel, name: str, marks: Sequence[float]
@@ -32,6 +34,10 @@ def state_runs_needed(
             sentence += f" in the median configuration; {most:,.0f} do for nine in ten"
         beyond = f" Counts over {last:,} are extrapolated." if np.nanmax(runs) > last else ""
         result.say(f"{sentence}.{beyond}")
+        if statistic == "mean":
+            plain = result.findings[-1].replace("mean of", "average", 1)
+            plain = plain.replace("in the median configuration", "at typical settings")
+            result.answer("action", plain, _OF_ADVICE, "running")
     needed = {mark: measured.runs_to_converge(1, mark) for mark in marks}
     if reached := [
         f"{percent(mark)} of the way after {_median_cost(runs, model.seconds)}"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.distribution_map.model import DistributionModel, DistributionPredictor, Slower
@@ -77,6 +78,7 @@ class DistributionMapAnalysis(Analysis):
         if slower:
             chances = answers["chance_slower"].to_numpy()
             result.say(findings.slow_runs(model, slower, chances, held_out.scores, name, unit))
+            result.answer("speed", result.findings[-1], ASKED_FOR, "map_lines")
         result.findings += findings.hardest_level(
             model, checks.unseen_levels(model), held_out.scores, name
         )

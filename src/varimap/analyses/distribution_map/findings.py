@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.answers import MINOR
 from varimap.analyses.distribution_map.model import DistributionModel, Slower
 from varimap.analyses.result import Result
 from varimap.analyses.variability_map.model import LEVEL
@@ -25,6 +26,11 @@ def state_accuracy(result: Result, scores: pd.DataFrame, name: str) -> None:
         f"configuration gives {nearest:.2f}; with this many runs, the true distribution "
         f"would give about {floor:.2f}."
     )
+    text = (
+        f"At settings that were kept from the model, the range that it gave for {LEVEL:.0%} of the "
+        f"runs held {within:.0%} of them."
+    )
+    result.answer("other", text, MINOR, "map_lines")
     if ks > floor + 0.2:
         result.warn(
             f"The predicted distributions of {name} are largely the map's own uncertainty: "

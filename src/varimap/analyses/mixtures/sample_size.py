@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.configurations import Configurations, beside
 from varimap.analyses.mixtures import sample_size_findings as findings
@@ -179,6 +180,7 @@ class SampleSize(EachConfiguration):
             name = spoken(metric)
             result.say(findings.runs_needed(known, names, name, self.quantiles, self.threshold))
             result.say(findings.cost(known))
+            result.answer("action", " ".join(result.findings[-2:]), ASKED_FOR, "errors")
             add_figures(result, known, errors, self.threshold)
         findings.warn(result, names, table, self.smallest_pilot)
         return result

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.noise.job_wording import beyond_the_trace, cost, first_warnings, with_jobs
 from varimap.analyses.result import Result
 from varimap.analyses.wording import percent
@@ -55,6 +56,9 @@ def report(
         cases[f"{row['noise']}, {row['job']}"] = own
         result.say(" ".join(_compared(own, row)))
         result.say(_advised(row))
+        if len(cases) == 1:  # the job that noise costs most
+            result.answer("speed", result.findings[-2], ASKED_FOR, "trade_off")
+            result.answer("action", result.findings[-1], ASKED_FOR, "trade_off")
     result.warnings += first_warnings([*beyond_the_trace(policies), *warnings])
     if behind := int((~waits["keeps_up"]).sum()):
         result.warn(

@@ -43,6 +43,7 @@ class Series(Analysis):
         )
         if not result.findings:
             raise NotEnoughData("There are too few runs and too few steps to show a pattern.")
+        result.answers += findings.answers(steps, phases, patterns)
         if len(phases):
             caption = "Each phase's time in a run, and its share of the variance of the run time."
             units = dict.fromkeys(("share", "lower", "upper"), "%") | {"mean": "s"}

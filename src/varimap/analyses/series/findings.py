@@ -5,12 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from varimap.analyses.answers import Answer
 from varimap.analyses.series.tables import ELSEWHERE, Steps
 from varimap.analyses.wording import percent
 from varimap.counting import counted
 from varimap.figures.labels import setting_text, shown
 
 _NOTICEABLE_DRIFT = 0.02
+_OF_A_PHASE = 0.1
 
 
 def _place(steps: Steps, number: int) -> str:
@@ -92,3 +94,13 @@ def _sentence(kind: str, name: str, row: "pd.Series[Any]") -> str:
         f"{name} drifts: its last third of steps takes {percent(abs(row['drift']))} "
         f"{'more' if row['drift'] > 0 else 'less'} time than its first ({low:.0f} to {high:.0f}%)."
     )
+
+
+def answers(steps: Steps, phases: pd.DataFrame, patterns: pd.DataFrame) -> Iterator[Answer]:
+    """The phase that varies most, and the dearest pattern."""
+    if said := list(of_phases(steps, phases)):
+        yield Answer("why", said[-1].replace("variance of the", "variation in"), _OF_A_PHASE)
+    if len(patterns):
+        cost = float(_costs(patterns).to_numpy().max())
+        first = next(of_patterns(steps, patterns))
+        yield Answer("why" if cost else "fine", first, 2 * cost, "steps")

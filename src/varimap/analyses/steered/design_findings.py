@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.result import Result
 from varimap.analyses.steered.figures import doubts, progress
 from varimap.analyses.steered.rounds import Rounds, Settings
@@ -50,6 +51,9 @@ def _map(result: Result, rounds: Rounds, name: str) -> None:
         f"After {_cost(rounds)}, the map of the {name} has a cross-validated average "
         f"relative error of {percent(error)}."
     )
+    predicts = f"the {name} at other settings is predicted with an average error of"
+    text = f"After {_cost(rounds)}, {predicts} {percent(error)}."
+    result.answer("other", text, ASKED_FOR, "progress")
     if aim and error > aim:
         result.warn(f"That is more than the {100 * aim:g}% asked for.")
     result.add_figure(
@@ -83,6 +87,7 @@ def _search(result: Result, rounds: Rounds, name: str, unit: str) -> None:
         f"After {_cost(rounds)}, the {goal} {name} is {shown(best, unit)}, at "
         f"{_setting(rounds, rounds.chosen, 0)}. {luck}."
     )
+    result.answer("action", result.findings[-1], ASKED_FOR, "progress")
     if rounds.unmeasured:
         bounds = rounds.unmeasured.likely.numbers
         could_win = bounds["upper"] > best if goal == "highest" else bounds["lower"] < best

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from varimap.analyses.answers import MINOR
 from varimap.analyses.base import Analysis, Inputs, NotEnoughData
 from varimap.analyses.configurations import Tally, beside
 from varimap.analyses.result import Result
@@ -67,6 +68,7 @@ class Stopping(Analysis):
             f"A precision of {target} for the {name} is reached in {len(table) - len(short):,} of "
             f"{counted(len(table), noun)}, with {span}."
         )
+        result.answer("speed", result.findings[-1], MINOR, "stopping")
         if short["precision"].notna().any():
             result.say(f"The least precise is known to {percent(short['precision'].max())}.")
         if none := int(short["precision"].isna().sum()):
