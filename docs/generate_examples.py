@@ -9,6 +9,7 @@ block that follows it. A picture is made from the file that its title names.
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import sys
 import tempfile
@@ -27,7 +28,7 @@ from support.slurm import Slurm
 from support.studies import SCRIPTS
 
 DOCS = ROOT / "docs"
-PAGES = [DOCS / "tutorial.md", DOCS / "report.md", DOCS / "python.md"]
+PAGES = [ROOT / "README.md", DOCS / "tutorial.md", DOCS / "report.md", DOCS / "python.md"]
 PAGES += [*sorted(DOCS.glob("how-to/*.md")), *sorted(DOCS.glob("methods/*.md"))]
 _WIDTH, _MOST_LINES = 110, 24
 _REAL_DATA = {
@@ -123,6 +124,8 @@ def renew(page):
         tempfile.TemporaryDirectory(dir="/var/tmp") as name,
         reader_for(text, Path(name)) as reader,
     ):
+        if '"results/demo/' in text:
+            reader.shell(f"varimap run {shlex.quote(str(ROOT / 'config' / 'config.yaml'))}")
         page.write_text(with_output(text, reader))
         for target, source in PICTURE.findall(text):
             copy_picture(reader.folder / source, page.parent / target)

@@ -128,8 +128,11 @@ def _conclude(session: "Session", status: int, log: Path | None) -> int:
 
 def _print_answers(session: "Session") -> None:
     from varimap.report.first_screen import FirstScreen
+    from varimap.report.terms import Glossary
 
     screen = FirstScreen.load(session.paths.first_screen)
+    if terms := Glossary().line_for(" ".join(each.text for each in screen.findings)):
+        say(f"({terms})")
     for heading, findings in groupby(screen.findings, lambda each: each.heading):
         print(heading)
         for finding in findings:

@@ -1,5 +1,6 @@
 """`report.md`: the first screen, for a ticket, a wiki or a pull request."""
 
+from functools import partial
 from pathlib import Path
 
 from varimap import markdown
@@ -12,10 +13,7 @@ from varimap.report.text import link_to
 def write_brief(page: Path, name: str, screen: FirstScreen, lead: Picture | None) -> None:
     """It lies beside `page`, and links to it."""
     href, glossary = link_to(page, page.parent).href, Glossary()
-
-    def explained(text: str) -> str:
-        return " ".join(f"*{term.name}*: {term.meaning}." for term in glossary.new_in(text))
-
+    explained = partial(glossary.line_for, mark="*")
     items = [
         f"{number}. **{each.heading}** {markdown.text(each.sentence)} "
         f"([{markdown.text(each.source)}]({href}#{each.anchor}))"

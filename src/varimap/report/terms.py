@@ -98,3 +98,7 @@ class Glossary:
         new = [term for term in self._left if re.search(rf"(?i)\b(?:{term.pattern})\b", words)]
         self._left = [term for term in self._left if term not in new]
         return new
+
+    def line_for(self, text: str, mark: str = "") -> str:
+        """The new terms with their meanings. `mark` goes on each side of a term."""
+        return " ".join(f"{mark}{term.name}{mark}: {term.meaning}." for term in self.new_in(text))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.answers import MINOR
+from varimap.analyses.answers import ASKED_FOR, MINOR
 from varimap.analyses.model_search.application import Application
 from varimap.analyses.model_search.curves import Curve, curves
 from varimap.analyses.model_search.fitting import NESTED, UNTRAINED, Fit
@@ -117,7 +117,11 @@ def add_application(result: Result, model: FormulaModel, application: Applicatio
         with under(f"application.writes.{name}"):
             times[name] = model.estimate(write.point(model.factors))
     table = application.table(pd.concat(times).droplevel(1))
-    result.findings += application.sentences(table)
+    *advice, total = said = application.sentences(table)
+    result.findings += said
+    result.answer("speed", total, ASKED_FOR, "scaling")
+    for sentence in advice:
+        result.answer("action", sentence.replace("of the interval", "of what is likely"), ASKED_FOR)
     seconds = dict.fromkeys(("prediction", "lower", "upper", "total"), "s")
     result.add_table("application", table, "Each write, and how often it is made.", seconds)
 
