@@ -107,11 +107,11 @@ class Searches:
         return rows
 
     def tuned(self, rows, seed):
-        """The valid setting that `tuning` expects most of."""
+        """The valid setting that `tuning` would choose."""
         frame, names = self.points.iloc[rows].assign(time=self.y[rows]), list(self.points)
         runs = table(frame.reset_index(drop=True), names, {"time": {"better": "lower"}})
-        result = analysed(runs, seed, method="tuning", tune=names)
-        return self.y[result.predict(self.points)["long_run"].argmin()]
+        model = analysed(runs, seed, method="tuning", tune=names).model.predictors.merit
+        return self.y[model.cautious(self.points, model.values(self.points)).argmin()]
 
     def by_tpe(self, ordered):
         places = (self.points.rank(method="dense").astype(int) - 1).to_numpy().tolist()

@@ -205,3 +205,15 @@ def test_with_one_run_each_a_setting_far_ahead_of_a_clean_pattern_is_believed(bo
     result = analyse(bowl(with_a_sweet_spot, repeats=1), method="tuning", tune=["tile", "mode"])
     advice = result.tables["recommendations"].set_index("size").loc[16]
     assert (advice["tile"], advice["mode"]) == (128, "safe")
+
+
+def test_a_rugged_problem_keeps_its_best_measured_setting():
+    """The model sees only a gentle slope, and so a small gain in a corner that it never tried."""
+    grid = pd.DataFrame([(a, b) for a in range(1, 13) for b in range(1, 13)], columns=["a", "b"])
+    rng, kept = np.random.default_rng(0), []
+    for _ in range(6):
+        runs = grid.sample(50, random_state=rng).reset_index(drop=True)
+        runs["time"] = np.exp(-0.05 * (runs["a"] + runs["b"]) + rng.normal(0, 0.5, len(runs)))
+        found = advised(runs_table(runs, ["a", "b"], TIME), tune=["a", "b"], default={})
+        kept.append(found["measured"].item())
+    assert all(kept)

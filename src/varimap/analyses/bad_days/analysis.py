@@ -54,6 +54,7 @@ class BadDays(Analysis):
     window: int = Field(default=28, ge=5, le=182)
     """How many days on each side of `before_after` are compared."""
 
+    report_section = "wrong"
     quick_up_to = 100
 
     @field_validator("time_zone")

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from varimap.analyses.answers import ASKED_FOR
 from varimap.analyses.bad_days import figures
 from varimap.analyses.bad_days.before_after import BeforeAfter
 from varimap.analyses.bad_days.days import (
@@ -19,6 +20,7 @@ from varimap.analyses.bad_days.rhythms import COLUMNS, Rhythms
 from varimap.analyses.result import Result
 
 _SAME_WITHIN = 0.05
+_OF_A_PATTERN = 0.3
 
 
 def present(
@@ -38,14 +40,22 @@ def present(
         tables = [getattr(each, name) for each in systems]
         result.add_table(name, pd.concat([each for each in tables if len(each)] or tables))
     result.say(headline(systems, result.tables["bad_days"], named=named))
+    bad_share = len(result.tables["bad_days"]) / len(result.tables["days"])
+    plain = result.findings[0].replace(" configurations", " combinations of settings")
+    result.answer("wrong" if bad_share else "fine", plain, ASKED_FOR + bad_share, "calendar")
     _show_days(result, systems, zone)
     if date_and_window:
         compared = [BeforeAfter(diary, *date_and_window, _SAME_WITHIN) for diary in diaries]
         for each, on in zip(compared, places, strict=True):
-            result.findings += each.findings(on)
+            result.findings += (said := each.findings(on))
+            is_worse = each.rows["verdict"].isin(["worse", "failing more"]).any()
+            plain = said[0].replace(" configurations", " combinations of settings")
+            result.answer("wrong" if is_worse else "speed", plain, 2 * ASKED_FOR, "before_after")
         _show_comparison(result, compared)
     for system, rhythm, on in zip(systems, rhythms, places, strict=True):
         result.findings += of_spells(system, on) + rhythm.findings(on)
+        if rhythm.rows:
+            result.answer("why", rhythm.findings(on)[0], _OF_A_PATTERN)
     for system, on in zip(systems, places, strict=True):
         result.findings += of_the_rest(system, on)
     patterns = pd.DataFrame([row for each in rhythms for row in each.rows], columns=COLUMNS)

@@ -14,6 +14,7 @@ from varimap.models.maps.scales import Floats, Response
 from varimap.models.stats.groups import ratio
 
 _LEAST_FOR_CENTRE = 3
+_WELL_SEARCHED = 20
 _SCORE = float(ndtri((1 + LEVEL) / 2))
 
 
@@ -81,6 +82,24 @@ class BlackBox:
             predicted = self._model(self.problem.space.encoded(points[new]))
             z[new] = self._shrunk(predicted, np.where(alike < 0, np.nan, self._centres[0][alike]))
         return self._response.inverse(z)
+
+    def cautious(self, points: pd.DataFrame, values: Floats) -> Floats:
+        """`values`, as fit to choose by. The best of many predictions is partly lucky too.
+
+        So where many settings were measured, another must lead by the model's error near the top.
+        """
+        problem = self.problem
+        alike = problem.rows_of(points, problem.describing)
+        searched = np.bincount(problem.instance)[problem.instance] >= _WELL_SEARCHED
+        doubted = (problem.rows_of(points) < 0) & (alike >= 0) & searched[alike]
+        if not doubted.any():
+            return values
+        predicted, measured = self._response(np.array([self._left_out, problem.values]))
+        ranks = pd.Series(problem.sign * predicted).groupby(problem.instance).rank(pct=True)
+        top = searched & (ranks > 0.75).to_numpy()
+        error = np.sqrt(np.mean((predicted - measured)[top] ** 2)) if top.any() else 0
+        marked_down = self._response.inverse(self._response(values) - problem.sign * error)
+        return np.where(doubted, marked_down, values)
 
     def predict(self, points: pd.DataFrame) -> pd.DataFrame:
         """The interval is for a new measurement, which has an error of its own."""

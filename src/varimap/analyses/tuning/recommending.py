@@ -13,7 +13,7 @@ from varimap.analyses.tuning.problem import MOST_CANDIDATES, Problem
 from varimap.analyses.tuning.soundness import entangled
 from varimap.models.learning.choice import best_rows, speedup
 from varimap.models.learning.search import LEVEL
-from varimap.models.maps.scales import Floats, Indices
+from varimap.models.maps.scales import Flags, Floats, Indices
 
 Predictor = BlackBox | HybridModel
 BAD_RUNS, SLOW_RUNS = "fails more often", "slow runs"
@@ -44,14 +44,19 @@ def recommend(problem: Problem, models: Predictors, instances: pd.DataFrame) -> 
     defaults = problem.defaults(instances)
     candidates, instance, warnings = _candidates(problem, instances, defaults)
     allowed = problem.is_allowed(candidates)
+    is_default = (np.arange(len(candidates)) < len(defaults))[allowed]
     candidates, instance = candidates[allowed].reset_index(drop=True), instance[allowed]
     if candidates.empty:
         return Recommendations(instance, candidates, pd.DataFrame(), defaults, warnings, candidates)
     risks, merits = problem.risks(candidates), models.merit.values(candidates)
     safest = risks <= pd.Series(risks).groupby(instance).transform("min").to_numpy()
-    best = best_rows(instance, np.where(safest, merits, np.nan), problem.sign)
-    stated = merits if models.stated is models.merit else models.stated.values(candidates)
-    best_looking = best_rows(instance, stated, problem.sign)
+    scores = _to_choose_by(models.merit, candidates, merits, is_default)
+    best = best_rows(instance, np.where(safest, scores, np.nan), problem.sign)
+    stated, looks = merits, scores
+    if models.stated is not models.merit:
+        stated = models.stated.values(candidates)
+        looks = _to_choose_by(models.stated, candidates, stated, is_default)
+    best_looking = best_rows(instance, looks, problem.sign)
     passed_over = _passed_over(problem, candidates, best_looking, best, risks, stated, merits)
 
     points, instance = candidates.iloc[best].reset_index(drop=True), instance[best]
@@ -70,6 +75,14 @@ def recommend(problem: Problem, models: Predictors, instances: pd.DataFrame) -> 
         default_failure_risk=gains["default_failure_risk"],
     )
     return Recommendations(instance, points, numbers, defaults, warnings, passed_over)
+
+
+def _to_choose_by(
+    model: Predictor, points: pd.DataFrame, values: Floats, is_default: Flags
+) -> Floats:
+    """The default is not picked from among many, so it owes nothing to luck."""
+    cautious = model.cautious(points, values) if isinstance(model, BlackBox) else values
+    return np.where(is_default, values, cautious)
 
 
 def _gains(
