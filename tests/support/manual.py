@@ -13,9 +13,10 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PICTURE = re.compile(r'!\[[^\]]+\]\((\S+) "([^"]+)"\)')
 
 
-def blocks(page):
-    """Each block's language and text."""
-    return BLOCK.findall(page.read_text())
+def blocks(page, until=None):
+    """Each block's language and text, up to a heading."""
+    text = page.read_text()
+    return BLOCK.findall(text.partition(f"\n## {until}\n")[0] if until else text)
 
 
 def commands(text):
@@ -47,10 +48,10 @@ class Reader:
         return done.stdout
 
 
-def follow(name, folder, prefix=(), run_options=""):
+def follow(name, folder, prefix=(), run_options="", until=None):
     """Write its files, and run its commands and its Python. Gives what they print."""
     reader, said = Reader(folder, prefix, run_options), ""
-    for language, text in blocks(ROOT / "docs" / name):
+    for language, text in blocks(ROOT / "docs" / name, until):
         if language == "console":
             said += "".join(map(reader.shell, commands(text)))
         elif language == "python":

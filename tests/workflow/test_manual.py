@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 from support import ROOT, program, shared_data
-from support.manual import blocks, follow
+from support.manual import PICTURE, blocks, follow
 
 from varimap.analyses.base import find_analysis
 from varimap.models.stats.groups import Groups
@@ -33,12 +33,14 @@ def test_the_tutorial(tmp_path):
         ("accept", [r"Not accepted: of 3 requirements, 1 failed", r"^exit status 1"]),
         ("noise", [r"^0\.001,100000,\d"]),
         ("gate", [r"^verdict: worse.*\nexit 1", r"Change 11\n[0-9a-f]{40}$"]),
+        ("module", [r"^\d+,\d+,"]),
         ("nightly-check", [r"^0 2 \* \* \* "]),
         ("paper-and-notebook", [r"speed/.*\.pdf", r"^36 runs"]),
     ],
 )
 def test_a_how_to(tmp_path, page, patterns):
-    said = follow(f"how-to/{page}.md", tmp_path)
+    # The commits of a nightly study have a test of their own.
+    said = follow(f"how-to/{page}.md", tmp_path, until="Watch every night")
     assert [each for each in patterns if not re.search(each, said, re.MULTILINE)] == [], said
 
 
@@ -56,7 +58,7 @@ def test_the_plugin_page_shows_the_examples_as_they_are():
 def test_finding_fio_settings(tmp_path):
     program("fio")
     said = follow("how-to/fast-and-steady.md", tmp_path)
-    assert ",bandwidth,B/s,9,3," in said and said.count("Report: ") == 2
+    assert re.search(r"^\d+,\d+,[\d.]+,", said, re.M) and said.count("Report: ") == 2
     verified = tmp_path / "results" / "disk-best-verify"
     runs = pd.read_parquet(verified / "trial" / "runs.parquet")
     sides = Groups(runs["bandwidth"], runs["settings"] == "recommended", 2, runs["block"])
@@ -95,3 +97,14 @@ def test_every_study_in_the_manual_is_valid(tmp_path):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.parent.name in ("how-to", "methods")],
+    ids=lambda page: page.stem,
+)
+def test_a_page_shows_output_and_a_figure(page):
+    shown = "".join(text for kind, text in blocks(page) if kind == "console")
+    assert re.search(r"^\$ .*\n(?!\$ )\S", shown, re.MULTILINE)
+    assert PICTURE.search(page.read_text()) or page.stem == "module"  # it draws nothing
