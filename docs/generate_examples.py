@@ -57,8 +57,11 @@ def with_output(text, reader):
         language, body = block.groups()
         reader.save(body)
         if language == "console":
-            outputs = ((line, reader.shell(line)) for line in commands(body))
-            body = "".join(f"$ {line}\n{printed(out, reader.folder)}" for line, out in outputs)
+            lines, body = commands(body), ""
+            for line in lines:
+                output = printed(reader.shell(line), reader.folder)
+                is_again = output.count("\n") > 3 and output in "".join([*pieces, body])
+                body += f"$ {line}\n" + ("(as above)\n" if is_again else output)
         elif language == "text" and before and before[1] == "python":
             body = printed(reader.python(before[2]), reader.folder)
         pieces += [text[end : block.start(2)], body]

@@ -141,7 +141,7 @@ def _print_answers(session: "Session") -> None:
         say(f"Warning: {caution}")
     left = screen.model_copy(update={"cautions": screen.cautions[_WARNINGS_SHOWN:]})
     if left.rest:
-        print(f"({left.rest} in the report)")
+        print(f"(The report has {left.rest} besides.)")
     sys.stdout.flush()
 
 

@@ -61,7 +61,7 @@ class BeforeAfter:
         tally = listed([f"{count:,} {verdict}" for verdict, count in counts.items()])
         if len(rows) == 1:
             return [f"{opening}, against those before, {self._change(0)}: {counts.index[0]}."]
-        said = [f"{opening}, against those before, the {len(rows):,} configurations were {tally}."]
+        said = [f"{opening}, against those before, the {len(rows):,} configurations: {tally}."]
         if np.isfinite(self.overall.size):
             mean = diary.bounds(*self.overall[:3])
             said[0] += (

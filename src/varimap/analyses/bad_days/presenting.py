@@ -50,6 +50,7 @@ def present(
             result.findings += (said := each.findings(on))
             is_worse = each.rows["verdict"].isin(["worse", "failing more"]).any()
             plain = said[0].replace(" configurations", " combinations of settings")
+            plain = plain.replace("95% interval", "very likely")
             result.answer("wrong" if is_worse else "speed", plain, 2 * ASKED_FOR, "before_after")
         _show_comparison(result, compared)
     for system, rhythm, on in zip(systems, rhythms, places, strict=True):

@@ -45,8 +45,12 @@ def _answer(result: Result, anova: AnovaTable, metric: str) -> None:
         text = f"Of the settings, {name} matters most: it explains {share} of the variation in "
         weight = _OF_SETTINGS * float(large["omega_squared"].sum())
         result.answer("why", f"{text}{metric}{then}.", weight, "effects")
+    elif anova.terms["verdict"].eq("unsure").any() or anova.terms["p"].isna().all():
+        result.answer("why", f"It takes more runs to say which settings matter to {metric}.")
     else:
-        text = f"No setting surely explains as much as 1% of the variation in {metric}."
+        text = (
+            f"No setting stands out from the noise by as much as 1% of the variation in {metric}."
+        )
         result.answer("why", text)
 
 

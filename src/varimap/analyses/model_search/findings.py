@@ -46,8 +46,9 @@ def add_accuracy(result: Result, fit: Fit) -> None:
             result.say(f"At {setting}, the best model gives {value} ({low} to {high}).")
             expected = f"expect the {spoken(model.formulas.metric)} to be {value} ({low} to {high})"
             text = f"At {setting}, which was not measured, {expected}."
-            result.answer("speed", text, MINOR if number else _OF_A_PREDICTION, "scaling")
             doubts += _missed_setting(curve, model)
+            text += " There are reasons to doubt that: see its cautions." * bool(doubts)
+            result.answer("speed", text, MINOR if number or doubts else _OF_A_PREDICTION, "scaling")
         result.warnings += [f"{title}: {each}" if title else each for each in doubts]
 
 
