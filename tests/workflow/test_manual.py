@@ -3,11 +3,12 @@
 import io
 import re
 import shutil
+from collections import Counter
 
 import pandas as pd
 import pytest
 from support import ROOT, program, shared_data
-from support.manual import PICTURE, blocks, follow
+from support.manual import BLOCK, PICTURE, blocks, follow
 
 from varimap.analyses.base import find_analysis
 from varimap.models.stats.groups import Groups
@@ -93,10 +94,25 @@ def test_every_study_in_the_manual_is_valid(tmp_path):
             find_analysis(settings)
 
 
+def anchors(page):
+    """Its headings, as GitHub names them in an address. A repeated one gets a number."""
+    seen, names = Counter(), set()
+    for heading in re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE):
+        name = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        names.add(f"{name}-{seen[name]}" if seen[name] else name)
+        seen[name] += 1
+    return names
+
+
 @each_page
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    def leads_somewhere(link):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)\s]+)", page.read_text())
+    assert [link for link in links if not leads_somewhere(link)] == []
 
 
 @pytest.mark.parametrize(
