@@ -165,3 +165,13 @@ def test_an_interval_has_the_digits_that_it_needs():
     frame = grid(30).eval("y = 100 + (y - 100) / 100")
     sentence = summarise(frame, [])[1].findings[0]
     assert len(set(re.findall(r"([\d.]+) B/s", sentence)[:3])) == 3
+
+
+def test_a_kind_of_result_that_never_has_a_metric_does_not_lack_it():
+    frame = pd.DataFrame({"run": np.repeat(range(6), 2), "phase": ["write", "total"] * 6})
+    frame["score"] = np.where(frame["phase"] == "total", frame["run"] + 1.0, np.nan)
+    table = runs_table(frame, ["phase"], {"score": {}})
+    table.schema.result_keys.append("phase")
+    assert not analyse(table, method="summary").warnings
+    table.frame.loc[1, "score"] = np.nan
+    assert "score (1 run)" in analyse(table, method="summary").warnings[0]

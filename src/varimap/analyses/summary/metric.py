@@ -89,8 +89,11 @@ class MetricSummary:
 
     @property
     def missing(self) -> int:
-        """How many successful runs gave no value."""
-        return int((~self.groups.kept & ~self.configurations.bad).sum())
+        """How many successful runs gave no value, in a kind of result that ever has one."""
+        frame, kept = self.configurations.frame, self.groups.kept
+        kind = group_numbers(frame, [key for key in self.schema.result_keys if key in frame])
+        lacking = ~kept & ~self.configurations.bad & np.isin(kind, kind[kept])
+        return int(frame["run"][lacking].nunique())
 
     @cached_property
     def rankings(self) -> list[Ranking]:
