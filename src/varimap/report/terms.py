@@ -38,7 +38,7 @@ TERMS = [
     ),
     Term(
         "interval",
-        r"intervals?",
+        r"(?<![µmn ]s )intervals?(?! of \d)",  # not the time between barriers: "1 ms intervals"
         "a range that very likely holds the true value: a 95% interval does so 95 times in 100",
     ),
     Term(
