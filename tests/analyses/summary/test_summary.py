@@ -175,3 +175,11 @@ def test_a_kind_of_result_that_never_has_a_metric_does_not_lack_it():
     assert not analyse(table, method="summary").warnings
     table.frame.loc[1, "score"] = np.nan
     assert "score (1 run)" in analyse(table, method="summary").warnings[0]
+
+
+def test_a_time_with_many_failures_has_no_negative_bound():
+    frame = pd.DataFrame({"seconds": np.linspace(0.1, 0.11, 9), "block": np.repeat([1, 2, 3], 3)})
+    frame["status"] = ["ok"] * 4 + ["failed"] * 5
+    table = runs_table(frame, [], {"seconds": {"unit": "s", "better": "lower"}})
+    row = analyse(table, method="summary").tables["summary"].iloc[0]
+    assert row["long_run_lower"] == 0 < row["long_run"] < row["long_run_upper"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.configurations import beside
+from varimap.analyses.wording import spoken
 from varimap.models.stats import convergence
 from varimap.models.stats.design_effect import design_effect
 from varimap.models.stats.groups import Floats, Groups, Ints, ratio
@@ -116,7 +117,8 @@ def cautions(counts: Ints, effects: Floats, metric: str) -> list[str]:
         )
     if (effect := effects.mean()) > 1.5:
         found.append(
-            f"The blocks differ, or the level wanders: the mean of {metric} is {effect**0.5:.1f} "
+            f"The blocks differ, or the level wanders: the mean of {spoken(metric)} is "
+            f"{effect**0.5:.1f} "
             "times as uncertain as its runs alone suggest. The bands and counts allow for that if "
             "new runs go into new blocks of the same size."
         )

@@ -9,6 +9,7 @@ from varimap.analyses.model_search.features import Features
 from varimap.analyses.model_search.settings import SearchSettings
 from varimap.analyses.result import Result
 from varimap.analyses.tuning.written import WrittenExperiment
+from varimap.analyses.wording import spoken
 from varimap.design.configurations import Choice
 from varimap.errors import InputError, under
 from varimap.study.experiment import MeasuredExperiment
@@ -71,7 +72,7 @@ class ModelSearch(SearchSettings):
         model = fit.model
         result = Result(model=model, warnings=fit.warnings)
         result.subject = Subject(
-            f"mean of {model.formulas.metric}", model.unit, fit.points, fit.means
+            f"mean of {spoken(model.formulas.metric)}", model.unit, fit.points, fit.means
         )
         result.findings += model.bad_runs.findings(model.formulas.metric)
         findings.add_accuracy(result, fit)

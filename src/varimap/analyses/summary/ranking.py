@@ -29,6 +29,7 @@ def long_run_columns(
     found = long_run(tries, metric.better, fixed_work=metric.fixed != "duration")
     if found.inverted or tries.bad.any():
         lower, upper = Intervals(found.terms).mean()
+        lower = np.maximum(lower, tries.least)
         bounds = (ratio(1, upper), ratio(1, lower)) if found.inverted else (lower, upper)
     else:
         bounds = plain["mean_lower"], plain["mean_upper"]

@@ -20,6 +20,7 @@ from varimap.analyses.variability_map.model import (
     require_numeric_factor,
 )
 from varimap.analyses.variability_map.validation import Predictions, resampled, validate
+from varimap.analyses.wording import spoken
 from varimap.errors import InputError, under
 from varimap.models.maps.scales import Flags, Floats, Indices
 from varimap.study.expressions import Expression
@@ -147,7 +148,7 @@ class VariabilityMap(Analysis):
         return mapped & ~surplus, tested
 
     def _name(self, schema: TableSchema) -> str:
-        return f"{statistic_name(self.statistic)} of {schema.metric(self.metric)}"
+        return f"{statistic_name(self.statistic)} of {spoken(schema.metric(self.metric))}"
 
 
 def _surplus(categories: Indices, usable: Flags, seed: int) -> Flags:

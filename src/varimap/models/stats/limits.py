@@ -40,6 +40,7 @@ def means(tries: Tries, better: Better, fixed: str | None, risk: float) -> list[
     for fixed_work in ways if better == "higher" else [True]:
         terms, inverted = long_run(tries, better, fixed_work=fixed_work)
         value, lower, upper = _or_exact(terms, terms.mean, *Intervals(terms, 1 - 2 * risk).mean())
+        lower = np.maximum(lower, tries.least)
         if inverted:
             value, lower, upper = ratio(1, value), ratio(1, upper), ratio(1, lower)
         found.append(Estimate(value, lower, upper))

@@ -26,6 +26,11 @@ class Tries:
     def groups(self, values: Floats) -> Groups:
         return Groups(values, self.group, self.size, self.block)
 
+    @property
+    def least(self) -> float:
+        """The floor of a long run. Its terms can be negative where no run was."""
+        return -np.inf if (self.values < 0).any() else 0.0
+
     def finished(self, values: Floats) -> Groups:
         return self.groups(np.where(self.bad, np.nan, values))
 
