@@ -8,6 +8,7 @@ import pytest
 from support.analyses import analyse, runs_table
 
 from varimap.analyses.result import Result
+from varimap.errors import InputError
 from varimap.report.page import write_report
 from varimap.report.terms import Glossary
 from varimap.study.fields import Metric
@@ -114,3 +115,37 @@ def test_a_method_without_answers_gives_its_first_finding_after_its_terms(tmp_pa
     page, brief = ((tmp_path / f"report.{end}").read_text() for end in ("html", "md"))
     assert page.count("<dfn>median") == 1 and page.index("<dfn>median") < page.index("The median")
     assert brief.index("*median*") < brief.index("The median") and "`<b>s</b>.`" in brief
+
+
+def test_only_the_latest_campaign_is_judged_and_its_retries_are_told(tmp_path):
+    table = timed(
+        seconds=noise(8),
+        status=["failed"] * 4 + ["ok"] * 4,
+        campaign=["old"] * 4 + ["new"] * 4,
+        started=pd.date_range("2026-01-01", periods=8, tz="UTC"),
+    )
+    (tmp_path / "clean").mkdir()
+    (fine,) = opening(tmp_path / "clean", table).findings
+    assert fine.text.endswith("All 4 runs on record in the latest campaign finished.")
+    table.frame["timed_out_tries"] = [0] * 6 + [1, 2]
+    (wrong,) = opening(tmp_path, table).findings
+    assert wrong.text == "3 tries failed or timed out, and had to be made again."
+
+
+def test_a_verdict_is_never_crowded_out(tmp_path):
+    others = [(each, f"{each} {n}.", 2) for each in ("wrong", "speed", "why", "action") for n in "ab"]
+    result = offering(*others, ("fine", "Accepted.", 3))
+    result.settings["where"] = "n > 1"
+    sentences = [f.sentence for f in opening(tmp_path, timed(seconds=noise(5)), own=result).findings]
+    assert len(sentences) == 5 and sentences[1] == "[where n > 1] Accepted."
+
+
+def test_a_plug_ins_odd_weights_and_tables_cost_nothing(tmp_path):
+    result = offering(("why", "Endless.", np.inf), ("speed", "Unknown.", np.nan))
+    result.add_table("named", pd.DataFrame({"name": ["a"], "lower": [1], "upper": [2]}), "Named.")
+    result.add_table("pivot", pd.DataFrame({1: [0.5], 2: [0.25]}), "Pivot.")
+    screen = opening(tmp_path, timed(seconds=noise(5)), own=result)
+    assert [f.text for f in screen.findings[1:]] == ["Unknown.", "Endless."]
+    assert (tmp_path / "report.html").read_text().count("<table") == 2
+    with pytest.raises(InputError, match="question"):
+        result.answer("wrongg", "A slip.")

@@ -161,7 +161,8 @@ def test_a_file_size_limit_loses_no_run(space):
     space.write(
         e=QUICK | {"command": "echo >> made; echo {n}; head -c 90000 /dev/zero | tr '\\0' x"}
     )
-    space.run(preexec_fn=limited)
+    # The journal goes on in further files, but the report is one.
+    assert "cannot write the report: File too large" in space.run(preexec_fn=limited, status=1)
     assert_complete(space)
 
 

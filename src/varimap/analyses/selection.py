@@ -17,7 +17,7 @@ def selected(
     reported for the same configuration (iterations) are averaged, as they are not independent.
     `with_bad` adds a row for each try that failed or timed out: see `bad_tries`.
     """
-    frame, left_out = _of_campaign(table.frame, campaign)
+    frame, left_out = of_campaign(table.frame, campaign)
     frame, bad = frame[frame["status"] == "ok"], bad_tries(frame, table.schema)
     if where:
         with under("where"):
@@ -47,7 +47,7 @@ def _bad_where(
     return bad[holds]
 
 
-def _of_campaign(frame: pd.DataFrame, campaign: str) -> tuple[pd.DataFrame, list[str]]:
+def of_campaign(frame: pd.DataFrame, campaign: str) -> tuple[pd.DataFrame, list[str]]:
     labels = list(frame["campaign"].dropna().unique())
     if campaign == "all" or (campaign == "latest" and len(labels) <= 1):
         return frame, []

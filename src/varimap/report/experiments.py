@@ -1,6 +1,7 @@
 """An experiment's folder, as the page shows it: what was run, what failed, and where."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from varimap.analyses.configurations import group_numbers
 from varimap.analyses.wording import listed
 from varimap.counting import counted
 from varimap.figures.labels import level_text, levels_of, setting_text
+from varimap.report.outcome import NO_REASON, Outcome, outcome_of, tally
 from varimap.report.text import Link, clipped, ending, link_to
 from varimap.tables.runs import Runs
 
@@ -33,12 +35,9 @@ class Experiment:
     name: str
     size: str = "no runs"
     runs: int = 0
-    bad: int = 0
-    """How many of the runs failed or timed out."""
-    tally: str = ""
-    commonest_reason: str = ""
-    bad_place: str = ""
-    """The settings that all of them share."""
+    outcome: Outcome = field(default_factory=Outcome)
+    gaps: Sequence[str] = ()
+    """Why runs that were planned are not there."""
     days: list[str] = field(default_factory=list)
     """Of the first and the last run."""
     measured: bool = False
@@ -53,9 +52,15 @@ class Experiment:
     provenance: list[tuple[str, list[str]]] = field(default_factory=list)
     table: Link | None = None
 
+    @property
+    def retries(self) -> str:
+        count = self.outcome.retried
+        tries = "1 try" if count == 1 else f"{count:,} tries"
+        return f"{tries} failed or timed out, and had to be made again." * bool(count)
 
-def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
-    experiment = Experiment(name)
+
+def read_experiment(name: str, path: Path, *, beside: Path, gaps: Sequence[str] = ()) -> Experiment:
+    experiment = Experiment(name, gaps=gaps)
     try:
         runs = Runs.load(path / "runs.parquet")
     except (OSError, ValueError, KeyError, TypeError):
@@ -66,6 +71,7 @@ def read_experiment(name: str, path: Path, *, beside: Path) -> Experiment:
     experiment.synthetic, experiment.measured = schema.synthetic, schema.measured
     experiment.notes = _first(schema.notes, _MOST_WARNINGS, 2000)
     experiment.warnings = _first(schema.warnings, _MOST_WARNINGS, 2000)
+    experiment.outcome = outcome_of(runs)
     _describe(runs, experiment)
     _list_failures(runs, experiment, path / "failed", beside)
     try:
@@ -121,27 +127,16 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
     bad = frame[frame["status"] != "ok"].drop_duplicates("run")
     if bad.empty:
         return
-    late = int((bad["status"] == "timeout").sum())
-    counts = [(len(bad) - late, "failed"), (late, "timed out")]
-    what = listed([f"{count:,} {verb}" for count, verb in counts if count])
-    experiment.bad, experiment.tally = len(bad), f"Of {counted(experiment.runs, 'run')}, {what}."
     experiment.failed = (
-        f"{experiment.tally} Averages and spreads describe the finished runs alone; verdicts and "
+        f"{tally(frame, bad)}. Averages and spreads describe the finished runs alone; verdicts and "
         "rankings count these too."
     )
-    shared = {
-        name: bad[name].iloc[0]
-        for name in runs.schema.factors
-        if bad[name].notna().all() and bad[name].nunique() == 1 < frame[name].nunique()
-    }
-    experiment.bad_place = clipped(setting_text(shared, runs.schema.factors), 200)
     # By name from the folder's listing: an imported run's id may be any text, such as a path.
     files = {file.stem: file for file in outputs.glob("*.txt")}
-    kinds = bad.fillna({"reason": "no reason was recorded"}).groupby(
+    kinds = bad.fillna({"reason": NO_REASON}).groupby(
         ["status", "reason"], sort=False
     )
     sizes = kinds.size().sort_values(ascending=False, kind="stable")
-    experiment.commonest_reason = clipped(sizes.index[0][1], 200)
     for (status, reason), count in zip(sizes.index[:_MOST_REASONS], sizes, strict=False):
         first = kinds.get_group((status, reason)).head(1)
         verb = "timed out" if status == "timeout" else "failed"

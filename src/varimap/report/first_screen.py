@@ -1,11 +1,12 @@
 """The few findings that the page, `report.md` and the terminal open with."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from varimap.analyses.answers import ASKED_FOR, MINOR, Question
+from varimap.analyses.answers import ASKED_FOR, MINOR, VERDICT, Question
 from varimap.counting import counted
 
 MOST_FINDINGS = 5
@@ -29,9 +30,8 @@ class Finding(BaseModel):
     anchor: str
     """Where that is in the page."""
     figure: str = ""
-    experiment: str = ""
-    """Named only in a study that has several."""
-    synthetic: bool = False
+    scope: list[str] = []
+    """What it is limited to, such as one of several experiments, or synthetic data."""
 
     @property
     def heading(self) -> str:
@@ -40,8 +40,7 @@ class Finding(BaseModel):
     @property
     def sentence(self) -> str:
         """With all that must go wherever the text does."""
-        marks = [self.experiment] * bool(self.experiment) + ["synthetic data"] * self.synthetic
-        return f"[{', '.join(marks)}] " * bool(marks) + self.text
+        return f"[{', '.join(self.scope)}] " * bool(self.scope) + self.text
 
 
 class FirstScreen(BaseModel):
@@ -73,16 +72,18 @@ def choose(offered: Sequence[Finding], cautions: Sequence[tuple[str, str]]) -> F
     ranked = list(distinct.values())
     faults = [each for each in ranked if each.question == "wrong"]
     checks = [each for each in ranked if each.question == "fine"]
-    chosen = faults[:1] or ([_all_clear(checks)] if checks else [])
+    said = [] if faults else checks[:_MOST_CHECKS]
+    chosen = faults[:1] or ([_all_clear(said)] if said else [])
+    # Nothing may hide the verdict that the study was made for, such as an acceptance.
+    chosen += [each for each in ranked if each.weight >= VERDICT and each not in chosen + said]
     for question in ("speed", "why", "action"):
-        chosen += [each for each in ranked if each.question == question][:1]
+        chosen += [each for each in ranked if each.question == question and each not in chosen][:1]
     for each in ranked:
-        is_worth_it = each.weight > MINOR or len(chosen) < _ENOUGH or each.question == "wrong"
-        # A fault elsewhere must not hide the check that the study was made for.
-        stands_alone = bool(faults) and each.weight >= ASKED_FOR
-        is_said = each in chosen or (each.question == "fine" and not stands_alone)
-        if len(chosen) < MOST_FINDINGS and is_worth_it and not is_said:
+        least = {"wrong": -math.inf, "fine": ASKED_FOR}.get(each.question, 2 * MINOR)
+        is_needed = len(chosen) < _ENOUGH and each.question != "fine"
+        if each not in chosen + said and (each.weight >= least or is_needed):
             chosen.append(each)
+    del chosen[MOST_FINDINGS:]
     chosen.sort(key=lambda each: list(QUESTIONS).index(each.question))
     sources = {each.source for each in chosen}
     warned = sorted(cautions, key=lambda caution: caution[0] not in sources)
@@ -95,7 +96,6 @@ def choose(offered: Sequence[Finding], cautions: Sequence[tuple[str, str]]) -> F
 
 def _all_clear(checks: Sequence[Finding]) -> Finding:
     """It says what was checked, since nothing else is vouched for."""
-    first = checks[0]
-    said = [each for each in checks if each.experiment in ("", first.experiment)][:_MOST_CHECKS]
-    text = " ".join(["No fault was found.", *(each.text for each in said)])
-    return first.model_copy(update={"text": text, "synthetic": any(c.synthetic for c in said)})
+    alike = all(each.scope == checks[0].scope for each in checks)
+    text = " ".join(["No fault was found.", *(c.text if alike else c.sentence for c in checks)])
+    return checks[0].model_copy(update={"text": text, "scope": checks[0].scope * alike})

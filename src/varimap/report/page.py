@@ -1,6 +1,6 @@
 """The report: one HTML file that needs no network and no server."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -28,12 +28,14 @@ def write_report(
     experiments: Mapping[str, Path],
     analyses: Mapping[str, Path],
     study_text: str,
+    gaps: Mapping[str, Sequence[str]] = {},
 ) -> FirstScreen:
     """Write the page and its brief from the experiments' and analyses' folders, by name.
 
     A folder that is missing or unreadable becomes a warning, so there is always a report.
+    `gaps` says, by experiment, why runs that were planned are not there.
     """
-    measured = [read_experiment(*entry, beside=path.parent) for entry in experiments.items()]
+    measured = [read_experiment(each, folder, beside=path.parent, gaps=gaps.get(each, ())) for each, folder in experiments.items()]
     analysed = [
         read_analysis(*entry, beside=path.parent, number=number)
         for number, entry in enumerate(analyses.items(), start=1)

@@ -46,6 +46,7 @@ def tabulated(
     frame: pd.DataFrame, caption: str, units: Mapping[str, str], factors: Mapping[str, Factor]
 ) -> Table:
     """Columns `X_lower` and `X_upper`, or `lower` and `upper` after `X`, go under `X`."""
+    frame = frame.rename(columns=str)
     head = frame.head(MOST_ROWS)
     names = [str(name) for name in frame]
     bounded = {name: [f"{name}_lower", f"{name}_upper"] for name in names}
@@ -58,6 +59,7 @@ def tabulated(
         name: ends
         for name, ends in bounded.items()
         if all(each in names and each not in factors for each in (name, *ends))
+        and not any(isinstance(cell, str) for each in (name, *ends) for cell in head[each])
     }
     bounds = {end for ends in bounded.values() for end in ends}
     names = [name for name in names if name not in bounds]

@@ -30,7 +30,7 @@ def answers(found: Explanation, leading: pd.DataFrame) -> Iterator[Answer]:
         *["That is a link, and no proof of a cause."] * is_linked,
     ]
     # A cause of a spread of 1% matters little, however large its share.
-    at_stake = row.share * (float(found.outcome.std()) if found.values.min() > 0 else MINOR)
+    at_stake = row.share * (min(float(found.outcome.std()), 1) if found.values.min() > 0 else MINOR)
     weight = row.share * _AN_EXPLANATION + at_stake
     yield Answer("why", " ".join(sentences), weight, "causes")
     if advice := findings.advice(found, row.cause):

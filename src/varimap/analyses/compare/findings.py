@@ -28,8 +28,9 @@ def state_verdicts(
     result: Result, table: pd.DataFrame, sentences: Sentences, *, has_blocks: bool
 ) -> None:
     """`table` is what `labelled` gives."""
-    for _, rows in list(table.groupby(["candidate", "baseline"], sort=False))[:_MOST_SAID]:
-        result.findings += sentences.of_pair(rows)
+    for number, (_, rows) in enumerate(table.groupby(["candidate", "baseline"], sort=False)):
+        if number < _MOST_SAID:
+            result.findings += sentences.of_pair(rows)
         result.answers += sentences.answers(rows)
     compared = table[table["verdict"] != "not compared"]
     if left := len(table) - len(compared):

@@ -47,7 +47,7 @@ class Sentences:
             )
 
     def answers(self, rows: pd.DataFrame) -> Iterator[Answer]:
-        """For the first screen. A campaign that is worse than the one before is a fault."""
+        """A campaign that differs from the last, unless for the better, is a fault."""
         rows = rows[rows["verdict"] != "not compared"]
         if rows.empty:
             return
@@ -67,7 +67,7 @@ class Sentences:
         text += " Any two days may differ as much: that is not known yet." * (
             unproven and told[0] not in ("no different", "too few runs")
         )
-        is_fault = self.between == "campaign" and told[0] in ("worse", "mixed")
+        is_fault = self.between == "campaign" and told[0] in ("worse", "mixed", "higher", "lower")
         yield Answer("wrong" if is_fault else "speed", text, ASKED_FOR, "ratios")
 
     def _named(self, verdict: str) -> str:

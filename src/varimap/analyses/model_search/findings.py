@@ -21,6 +21,7 @@ from varimap.study.units import show
 
 MOST_GROUPS = 4
 _FEW_TESTS = 5
+_DOUBT = " There are reasons to doubt that: see its cautions."
 _OF_A_PREDICTION = 0.15
 _NOTABLE_BIAS = 0.15
 
@@ -47,7 +48,7 @@ def add_accuracy(result: Result, fit: Fit) -> None:
             expected = f"expect the {spoken(model.formulas.metric)} to be {value} ({low} to {high})"
             text = f"At {setting}, which was not measured, {expected}."
             doubts += _missed_setting(curve, model)
-            text += " There are reasons to doubt that: see its cautions." * bool(doubts)
+            text += _DOUBT * bool(doubts)
             result.answer("speed", text, MINOR if number or doubts else _OF_A_PREDICTION, "scaling")
         result.warnings += [f"{title}: {each}" if title else each for each in doubts]
 
@@ -120,9 +121,11 @@ def add_application(result: Result, model: FormulaModel, application: Applicatio
     table = application.table(pd.concat(times).droplevel(1))
     *advice, total = said = application.sentences(table)
     result.findings += said
-    result.answer("speed", total, ASKED_FOR, "scaling")
+    doubt, weight = (_DOUBT, _OF_A_PREDICTION) if result.warnings else ("", ASKED_FOR)
+    result.answer("speed", total + doubt, weight, "scaling")
     for sentence in advice:
-        result.answer("action", sentence.replace("of the interval", "of what is likely"), ASKED_FOR)
+        plain = sentence.replace("of the interval", "of what is likely")
+        result.answer("action", plain + doubt, weight)
     seconds = dict.fromkeys(("prediction", "lower", "upper", "total"), "s")
     result.add_table("application", table, "Each write, and how often it is made.", seconds)
 

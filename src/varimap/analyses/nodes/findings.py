@@ -21,21 +21,16 @@ def state_verdicts(
     run_limit: float,
 ) -> None:
     """`run_limit` is the largest difference between nodes that run noise alone can give."""
-    if len(odd := table[table["verdict"].isin(["high", "low", "unreliable"])]):
+    odd, compared = table[table["verdict"].isin(["high", "low", "unreliable"])], table.dropna(subset="difference")
+    if len(odd):
         result.say(_outliers(odd, len(table), metric, unit, better))
-        is_bad = odd["verdict"] != {"higher": "high", "lower": "low"}.get(better or "")
-        _answer(result, odd[is_bad], len(table), metric, unit, better)
-    elif len(compared := table.dropna(subset="difference")):
+    elif len(compared):
         result.say(_no_outlier(compared, metric, unit, run_limit))
-        if _are_unlike(compared, run_limit):
-            gap = _size(np.ptp(compared["difference"]), unit)
-            text = (
-                f"The {len(compared):,} nodes are not alike: their {metric} differs by up to {gap}."
-            )
-            result.answer("wrong", text, ASKED_FOR, "nodes")
-        else:
-            text = f"None of {len(compared):,} nodes stands out in {metric}."
-            result.answer("fine", text, ASKED_FOR, "nodes")
+    is_good = odd["verdict"] == {"higher": "high", "lower": "low"}.get(better or "")
+    if len(bad := odd[~is_good]):
+        _answer_of_outliers(result, bad, len(table), metric, unit, better)
+    elif len(rest := compared[~compared["node"].isin(odd["node"])]):
+        _answer_of_the_rest(result, rest, metric, unit, run_limit)
     for verdict, problem in {
         "not reached": "Not reached",
         "no result": "Reached, but with no result to compare",
@@ -48,17 +43,26 @@ def state_verdicts(
                 result.answer("wrong", text, len(names) / len(table))
 
 
-def _answer(
+def _answer_of_outliers(
     result: Result, bad: pd.DataFrame, nodes: int, metric: str, unit: str, better: str | None
 ) -> None:
-    if bad.empty:
-        text = f"None of {nodes:,} nodes is worse than the usual one in {metric}."
-        result.answer("fine", text, ASKED_FOR, "nodes")
-        return
     text = _outliers(bad, nodes, metric, unit, better, most=3).replace("median node", "usual node")
     result.answer("wrong", text, ASKED_FOR, "nodes")
-    which = listed(bad["node"].tolist(), 3)
-    result.answer("action", f"Have {which} checked, and keep jobs away until then.", ASKED_FOR)
+    if better:  # otherwise the odd one may be the good one
+        which = listed(bad["node"].tolist(), 3)
+        result.answer("action", f"Have {which} checked, and keep jobs away until then.", ASKED_FOR)
+
+
+def _answer_of_the_rest(
+    result: Result, rest: pd.DataFrame, metric: str, unit: str, run_limit: float
+) -> None:
+    """Of the nodes that were compared, and do not stand out for the better."""
+    if _are_unlike(rest, run_limit):
+        gap = _size(np.ptp(rest["difference"]), unit)
+        text = f"{len(rest):,} nodes are not alike: their {metric} differs by up to {gap}."
+        result.answer("wrong", text, ASKED_FOR, "nodes")
+    else:
+        result.answer("fine", f"None of {len(rest):,} nodes lags in {metric}.", ASKED_FOR, "nodes")
 
 
 def _are_unlike(compared: pd.DataFrame, run_limit: float) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from varimap.analyses.answers import ASKED_FOR
+from varimap.analyses.answers import ASKED_FOR, VERDICT
 from varimap.analyses.configurations import beside
 from varimap.analyses.requirements import hardware as machines
 from varimap.analyses.requirements import wording
@@ -67,7 +67,7 @@ def presented(
 
 def _answer(result: Result, lines: pd.DataFrame) -> None:
     """Acceptance is what such a study is for, so it outweighs all else."""
-    worst, weight = lines.iloc[0], 3 * ASKED_FOR
+    worst, weight = lines.iloc[0], VERDICT
     if worst["verdict"] == PASS:
         result.answer("fine", result.findings[0], weight)
         return

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from varimap.analyses.answers import Answer
+from varimap.analyses.answers import ASKED_FOR, Answer
 from varimap.analyses.series.tables import ELSEWHERE, Steps
 from varimap.analyses.wording import percent
 from varimap.counting import counted
@@ -103,4 +103,4 @@ def answers(steps: Steps, phases: pd.DataFrame, patterns: pd.DataFrame) -> Itera
     if len(patterns):
         cost = float(_costs(patterns).to_numpy().max())
         first = next(of_patterns(steps, patterns))
-        yield Answer("why" if cost else "fine", first, 2 * cost, "steps")
+        yield Answer("why" if cost else "fine", first, min(2 * cost, ASKED_FOR), "steps")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.answers import MINOR, Answer
+from varimap.analyses.answers import ASKED_FOR, MINOR, Answer
 from varimap.analyses.summary.metric import MetricSummary
 from varimap.analyses.summary.ranking import kept_apart
 from varimap.analyses.wording import listed, percent
@@ -93,7 +93,7 @@ def _drift(label: str, drift: Drift) -> Answer:
     amount = percent(size) if drift.relative else f"{size:.2g} times its usual scatter"
     verb = ("rose" if drift.change > 0 else "fell") if is_trend else "moved up and down"
     text = f"At the same settings, the {label} {verb} by about {amount} while the study ran."
-    return Answer("wrong", text, size if drift.relative else MINOR, "metric1-drift")
+    return Answer("wrong", text, min(size, ASKED_FOR) if drift.relative else MINOR, "metric1-drift")
 
 
 def _best(summary: MetricSummary, numbers: pd.DataFrame) -> Answer:

@@ -105,16 +105,18 @@ export function overview(slice, wanted) {
   } = dotsOf(slice, wanted.runs && !statistic.spread && marks === known ? marks : []);
   const drawn = [...marks.map((row) => values[row]), ...dots.map((run) => single[run])];
   const usualLog = wantsLog(drawn);
-  const log = usualLog !== null && (wanted.log ?? usualLog);
+  const [lower, upper] = [statistic.lower, statistic.upper].map(
+    (place) => wanted.intervals && place && numbersAt(place),
+  );
+  // An interval that reaches zero would run off a log axis.
+  const reachesZero = lower && marks.some((row) => lower[row] <= 0);
+  const log = usualLog !== null && (wanted.log ?? (usualLog && !reachesZero));
   const name =
     statistic.headers[0] === "long_run"
       ? `${metric.name} in the long run`
       : `${statistic.name} of ${metric.name}`;
   const { axis: y, scaled } = valueAxis(name, statistic.unit, drawn, log);
   const { x, places, width } = placed(slice, marks);
-  const [lower, upper] = [statistic.lower, statistic.upper].map(
-    (place) => wanted.intervals && place && numbersAt(place),
-  );
   /** @param {number[]} own */
   const at = (own) => ({
     x: own.map((row) => places.get(row) ?? NaN),
