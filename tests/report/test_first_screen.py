@@ -133,10 +133,14 @@ def test_only_the_latest_campaign_is_judged_and_its_retries_are_told(tmp_path):
 
 
 def test_a_verdict_is_never_crowded_out(tmp_path):
-    others = [(each, f"{each} {n}.", 2) for each in ("wrong", "speed", "why", "action") for n in "ab"]
+    others = [
+        (each, f"{each} {n}.", 2) for each in ("wrong", "speed", "why", "action") for n in "ab"
+    ]
     result = offering(*others, ("fine", "Accepted.", 3))
     result.settings["where"] = "n > 1"
-    sentences = [f.sentence for f in opening(tmp_path, timed(seconds=noise(5)), own=result).findings]
+    sentences = [
+        f.sentence for f in opening(tmp_path, timed(seconds=noise(5)), own=result).findings
+    ]
     assert len(sentences) == 5 and sentences[1] == "[where n > 1] Accepted."
 
 

@@ -28,3 +28,16 @@ def factor_texts(setting: Mapping[Any, Any]) -> dict[str, str]:
         for name, value in setting.items()
         if name != "system"
     }
+
+
+class Case(NamedTuple):
+    name: str
+    state: str
+    """`passed`, `failed` or `skipped`."""
+    message: str
+    doubtful: bool = False
+    """Whether it was skipped although it looks worse."""
+    since: str | None = None
+    """The first campaign that showed a slowdown."""
+    alarm: Alarm | None = None
+    """That slowdown, as it would be acknowledged."""

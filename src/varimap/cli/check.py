@@ -12,7 +12,7 @@ from varimap.cli.options import CampaignOption, MarkdownOption, StudyArgument, s
 from varimap.counting import counted
 
 if TYPE_CHECKING:
-    from varimap.analyses.watch.regressions import Case
+    from varimap.analyses.alarms import Case
 
 _MOST_SHOWN = 20
 

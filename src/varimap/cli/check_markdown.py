@@ -7,7 +7,7 @@ from varimap import markdown
 from varimap.counting import counted
 
 if TYPE_CHECKING:
-    from varimap.analyses.watch.regressions import Case
+    from varimap.analyses.alarms import Case
 
 _MOST_ROWS = 100
 """A forge refuses a very long comment."""

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from varimap.analyses.base import Inputs, NotEnoughData
 from varimap.analyses.drawings import Drawing
 from varimap.analyses.result import Result
 from varimap.tables.runs import Runs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Value(NamedTuple):
@@ -48,7 +50,7 @@ class Page:
         """The result of the analysis in that role."""
         return self._inputs.upstream[self._name(role)]
 
-    def figure(self, draw: Callable[[], Figure], caption: str, part: str = "") -> None:
+    def figure(self, draw: Callable[[], "Figure"], caption: str, part: str = "") -> None:
         self._add(Drawing(draw, caption), part)
 
     def table(

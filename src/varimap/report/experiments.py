@@ -133,9 +133,7 @@ def _list_failures(runs: Runs, experiment: Experiment, outputs: Path, beside: Pa
     )
     # By name from the folder's listing: an imported run's id may be any text, such as a path.
     files = {file.stem: file for file in outputs.glob("*.txt")}
-    kinds = bad.fillna({"reason": NO_REASON}).groupby(
-        ["status", "reason"], sort=False
-    )
+    kinds = bad.fillna({"reason": NO_REASON}).groupby(["status", "reason"], sort=False)
     sizes = kinds.size().sort_values(ascending=False, kind="stable")
     for (status, reason), count in zip(sizes.index[:_MOST_REASONS], sizes, strict=False):
         first = kinds.get_group((status, reason)).head(1)

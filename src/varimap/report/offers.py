@@ -13,7 +13,12 @@ from varimap.report.text import clipped
 _LONGEST = 600
 _UNWEIGHED = 0.4
 """The weight of a first finding, from a method that offers no answers."""
-_QUESTION_OF: dict[str, Question] = {"wrong": "wrong", "speed": "speed", "why": "why", "action": "action"}
+_QUESTION_OF: dict[str, Question] = {
+    "wrong": "wrong",
+    "speed": "speed",
+    "why": "why",
+    "action": "action",
+}
 _WARNINGS, _SYNTHETIC = "warnings", "synthetic data"
 
 
@@ -75,7 +80,9 @@ def _of_runs(experiment: Experiment) -> Iterator[Answer]:
             )
             yield Answer("action", text, 4 * share)
     if outcome.retried:
-        yield Answer("wrong", experiment.retries, outcome.retried / (outcome.retried + outcome.runs))
+        yield Answer(
+            "wrong", experiment.retries, outcome.retried / (outcome.retried + outcome.runs)
+        )
 
 
 def _of_analysis(analysis: Analysed) -> Iterator[Answer]:

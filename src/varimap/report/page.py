@@ -35,7 +35,10 @@ def write_report(
     A folder that is missing or unreadable becomes a warning, so there is always a report.
     `gaps` says, by experiment, why runs that were planned are not there.
     """
-    measured = [read_experiment(each, folder, beside=path.parent, gaps=gaps.get(each, ())) for each, folder in experiments.items()]
+    measured = [
+        read_experiment(each, folder, beside=path.parent, gaps=gaps.get(each, ()))
+        for each, folder in experiments.items()
+    ]
     analysed = [
         read_analysis(*entry, beside=path.parent, number=number)
         for number, entry in enumerate(analyses.items(), start=1)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from varimap.analyses.alarms import Case
 from varimap.analyses.requirements import wording
 from varimap.analyses.requirements.analysis import Requirements
 from varimap.analyses.requirements.judging import FAIL, PASS, UNDECIDED
 from varimap.analyses.requirements.requirement import FAILED_SHARE
-from varimap.analyses.watch.regressions import Case
 from varimap.design.samples import slot_counts
 from varimap.design.stopping import StoppingRule
 from varimap.errors import InputError, under

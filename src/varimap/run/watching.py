@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from varimap.analyses.alarms import Case
 from varimap.analyses.watch.campaigns import campaign_order
 from varimap.analyses.watch.commits import commits_as_campaigns
-from varimap.analyses.watch.regressions import Case, Watch, shared_terms, watched_metrics
+from varimap.analyses.watch.regressions import Watch, shared_terms, watched_metrics
 from varimap.counting import counted
 from varimap.errors import InputError, under, unknown
 from varimap.measure import owner

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from varimap.analyses.base import Analysis, Inputs
-from varimap.analyses.causes.explanation import signal_name
-from varimap.analyses.causes.kinds import KINDS, UNEXPLAINED
+from varimap.analyses.causes.kinds import KINDS, UNEXPLAINED, signal_name
 from varimap.analyses.result import Result
 from varimap.errors import InputError, unknown
 from varimap.study.remedy import SWITCH, Remedy

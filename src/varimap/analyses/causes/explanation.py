@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from varimap.analyses.base import NotEnoughData
-from varimap.analyses.causes.kinds import KINDS, UNEXPLAINED
+from varimap.analyses.causes.kinds import UNEXPLAINED, signal_name
 from varimap.analyses.configurations import group_numbers
 from varimap.models.causes import accounting
 from varimap.models.causes.shares import credits_of_predictions, predicted_from_parts
@@ -79,13 +79,6 @@ def seen_in(runs: Runs, vitals: pd.DataFrame | None) -> pd.DataFrame:
     seen = seen if vitals is None else seen.merge(vitals, how="left", on="run")
     signals = runs.frame[runs.schema.signals].rename(columns=signal_name)
     return pd.concat([seen.set_axis(runs.frame.index), signals], axis=1)
-
-
-def signal_name(name: str) -> str:
-    """A signal goes by its own name, unless that is taken."""
-    return (
-        f"{name}_signal" if name in {*KINDS, *VITALS, "neighbour", "files", "straggler"} else name
-    )
 
 
 def explanation_of(runs: Runs, metric: str, vitals: pd.DataFrame | None) -> Explanation:

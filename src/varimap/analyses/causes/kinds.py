@@ -96,3 +96,10 @@ def unit_of_trace(cause: str) -> str:
     if cause in ("steal", "memory_pressure"):
         return "%"
     return VITALS[KINDS[cause].vitals[0]].unit if cause in KINDS else ""
+
+
+def signal_name(name: str) -> str:
+    """A signal goes by its own name, unless that is taken."""
+    return (
+        f"{name}_signal" if name in {*KINDS, *VITALS, "neighbour", "files", "straggler"} else name
+    )

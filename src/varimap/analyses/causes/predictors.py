@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from varimap.analyses.causes.explanation import Explanation, signal_name
-from varimap.analyses.causes.kinds import NODE
+from varimap.analyses.causes.explanation import Explanation
+from varimap.analyses.causes.kinds import NODE, signal_name
 from varimap.analyses.configurations import group_numbers, level_numbers
 from varimap.analyses.wording import listed, spoken
 from varimap.models.causes.shares import credits_of_predictions, predicted_from_hosts

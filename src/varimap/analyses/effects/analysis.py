@@ -15,7 +15,6 @@ from varimap.analyses.effects.table import COLUMNS, HARMONIC_MEAN, AnovaTable, r
 from varimap.analyses.result import Result
 from varimap.analyses.wording import spoken
 from varimap.errors import InputError
-from varimap.figures.axes import wants_log
 from varimap.models.stats.groups import Groups
 from varimap.tables.runs import TableSchema
 
@@ -95,6 +94,8 @@ class Effects(Analysis):
 
     def _log(self, groups: Groups, metric: str) -> bool:
         """Whether the mean goes on a log scale."""
+        from varimap.figures.axes import wants_log  # loads Matplotlib
+
         positive = bool(groups.values.min() > 0)
         if self.scale == "log" and not positive:
             raise NotEnoughData(f"A log scale needs positive values, and {metric} has others.")

@@ -21,7 +21,10 @@ def state_verdicts(
     run_limit: float,
 ) -> None:
     """`run_limit` is the largest difference between nodes that run noise alone can give."""
-    odd, compared = table[table["verdict"].isin(["high", "low", "unreliable"])], table.dropna(subset="difference")
+    odd, compared = (
+        table[table["verdict"].isin(["high", "low", "unreliable"])],
+        table.dropna(subset="difference"),
+    )
     if len(odd):
         result.say(_outliers(odd, len(table), metric, unit, better))
     elif len(compared):

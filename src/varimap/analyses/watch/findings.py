@@ -92,7 +92,11 @@ def state_the_rest(
             f"The {what} made no lasting change of more than {percent(tolerance)} over "
             f"{counted(int(lengths.max()), noun)}"
         )
-        text += f", at the {tested:,} of {len(names):,} settings that could be tested" * (tested < len(names)) + "."
+        text += (
+            f", at the {tested:,} of {len(names):,} settings that could be tested"
+            * (tested < len(names))
+            + "."
+        )
         result.answer("fine", text, ASKED_FOR, "history")
     if tested < len(names):
         result.warn(

@@ -1,11 +1,10 @@
 """Each configuration's newest campaign, judged against its earlier ones."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from varimap.analyses.alarms import Alarm, factor_texts
+from varimap.analyses.alarms import Alarm, Case, factor_texts
 from varimap.analyses.selection import selected
 from varimap.analyses.watch.campaigns import History, campaign_numbers
 from varimap.analyses.watch.commits import between
@@ -29,19 +28,6 @@ from varimap.tables.runs import Runs, TableSchema
 RISK = 0.01
 """The chance of a false alarm in one check, however many series it has."""
 _TOO_SOON = "cannot tell yet"
-
-
-class Case(NamedTuple):
-    name: str
-    state: str
-    """`passed`, `failed` or `skipped`."""
-    message: str
-    doubtful: bool = False
-    """Whether it was skipped although it looks worse."""
-    since: str | None = None
-    """The first campaign that showed a slowdown."""
-    alarm: Alarm | None = None
-    """That slowdown, as it would be acknowledged."""
 
 
 def watched_metrics(schema: TableSchema) -> list[str]:
