@@ -153,3 +153,10 @@ def test_a_plug_ins_odd_weights_and_tables_cost_nothing(tmp_path):
     assert (tmp_path / "report.html").read_text().count("<table") == 2
     with pytest.raises(InputError, match="question"):
         result.answer("wrongg", "A slip.")
+
+
+def test_a_metric_that_never_varies_does_not_answer_how_fast(tmp_path):
+    frame = pd.DataFrame({"size": 4096, "seconds": 2 * noise(6, 0.001)})
+    table = runs_table(frame, [], {"size": Metric(unit="B", better="lower"), **TIME})
+    (speed,) = analyse(table, method="summary").answers
+    assert "run time is 2" in speed.text and speed.figure == "metric2-distributions"

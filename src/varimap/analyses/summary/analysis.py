@@ -50,7 +50,7 @@ class Summary(Analysis):
         if not summaries:
             raise NotEnoughData(f"No run gave a value for {listed(metrics)}.")
 
-        result = Result(answers=list(answers(summaries[0])))
+        result = Result(answers=answers(summaries[:MOST_DESCRIBED]))
         result.add_table("summary", pd.concat(each.table for each in summaries))
         shortlist = pd.concat(each.table.iloc[each.shortlist] for each in summaries)
         if len(shortlist):

@@ -1,6 +1,7 @@
 """What a summary offers for the first screen."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,10 +21,15 @@ _MAIN_RESULT = 0.5
 _FOR_A_MIDDLE_HALF = 8
 
 
-def answers(summary: MetricSummary) -> Iterator[Answer]:
-    """Of the first metric."""
+def answers(summaries: list[MetricSummary]) -> list[Answer]:
+    """Of the first metric that differs from run to run. One that never does is no speed."""
+    place = next((n for n, each in enumerate(summaries) if each.numbers["std"].max() > 0), 0)
+    return [replace(a, figure=f"metric{place + 1}-{a.figure}") for a in _of(summaries[place])]
+
+
+def _of(summary: MetricSummary) -> Iterator[Answer]:
     numbers = summary.numbers[summary.numbers["runs"] > 0]
-    figure = "metric1-distributions" if len(numbers) == 1 else "metric1-mean-lines"
+    figure = "distributions" if len(numbers) == 1 else "mean-lines"
     text = f"{_level(summary, numbers)} {_steadiness(summary, numbers)}"
     yield Answer("speed", text, _MAIN_RESULT, figure)
     if len(unsteady := numbers[numbers["cv_lower"] > UNSTEADY]):
@@ -81,19 +87,19 @@ def _unsteady(summary: MetricSummary, unsteady: pd.DataFrame, total: int) -> Ans
         )
     weight = min(float(unsteady["cv"].sum()) / total, _MAIN_RESULT - MINOR)
     return Answer(
-        "wrong", text, weight, "metric1-cv-lines" if total > 1 else "metric1-distributions"
+        "wrong", text, weight, "cv-lines" if total > 1 else "distributions"
     )
 
 
 def _drift(label: str, drift: Drift) -> Answer:
     if drift.verdict == "steady":
-        return Answer("fine", f"The {label} did not drift while the study ran.")
+        return Answer("fine", f"The {label} did not drift while the study ran.", 0, "drift")
     is_trend = drift.verdict == "trend"
     size = abs(drift.change) if is_trend else float(np.ptp(drift.levels))
     amount = percent(size) if drift.relative else f"{size:.2g} times its usual scatter"
     verb = ("rose" if drift.change > 0 else "fell") if is_trend else "moved up and down"
     text = f"At the same settings, the {label} {verb} by about {amount} while the study ran."
-    return Answer("wrong", text, min(size, ASKED_FOR) if drift.relative else MINOR, "metric1-drift")
+    return Answer("wrong", text, min(size, ASKED_FOR) if drift.relative else MINOR, "drift")
 
 
 def _best(summary: MetricSummary, numbers: pd.DataFrame) -> Answer:
@@ -110,4 +116,4 @@ def _best(summary: MetricSummary, numbers: pd.DataFrame) -> Answer:
     if len(summary.rankings) > 1:
         apart = listed(kept_apart(summary.points, summary.schema.result_keys))
         text += f" That is for one {apart}; shortlist.csv has the others."
-    return Answer("action", text, MINOR, "metric1-shortlist")
+    return Answer("action", text, MINOR, "shortlist")
