@@ -32,7 +32,7 @@ def state_modes(result: Result, names: Names, modes: pd.DataFrame, name: str, un
     """Of the configuration whose modes matter most. `modes` is indexed by configuration."""
     values, by_number = modes["value"], modes.groupby(level=0)
     if (by_number.size() == 1).all():
-        result.answer("speed", f"The runs do not fall into separate groups by {name}.")
+        result.answer("speed", f"No separate groups of runs were found by {name}.")
         return
     centres = (values * modes["share"]).groupby(level=0).transform("sum")
     away = ((values - centres).abs() * modes["share"] / centres.abs()).groupby(level=0).sum()

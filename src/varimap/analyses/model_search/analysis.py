@@ -75,9 +75,9 @@ class ModelSearch(SearchSettings):
             f"mean of {spoken(model.formulas.metric)}", model.unit, fit.points, fit.means
         )
         result.findings += model.bad_runs.findings(model.formulas.metric)
-        findings.add_accuracy(result, fit)
+        in_doubt = findings.add_accuracy(result, fit)
         if self.application:
-            findings.add_application(result, model, self.application)
+            findings.add_application(result, model, self.application, in_doubt=in_doubt)
         findings.add_limits(result, model.formulas.groups)
         tables.add_tables(result, fit)
         figures.add_figures(result, fit)

@@ -26,8 +26,12 @@ _OF_A_PREDICTION = 0.15
 _NOTABLE_BIAS = 0.15
 
 
-def add_accuracy(result: Result, fit: Fit) -> None:
-    """For each group: how the best model fared, and what it gives at twice the largest scale."""
+def add_accuracy(result: Result, fit: Fit) -> bool:
+    """For each group: how the best model fared, and what it gives at twice the largest scale.
+
+    Gives whether any test raised a doubt.
+    """
+    earlier = len(result.warnings)
     model, best = fit.model, fit.tested[fit.tested["model"] == "best"]
     for number, group in enumerate(model.formulas.groups[:MOST_GROUPS]):
         title, rows = setting_text(group.categories, model.factors), best[best["group"] == number]
@@ -51,6 +55,7 @@ def add_accuracy(result: Result, fit: Fit) -> None:
             text += _DOUBT * bool(doubts)
             result.answer("speed", text, MINOR if number or doubts else _OF_A_PREDICTION, "scaling")
         result.warnings += [f"{title}: {each}" if title else each for each in doubts]
+    return len(result.warnings) > earlier
 
 
 def _how_tested(nested: pd.DataFrame, larger: pd.DataFrame, unit: str) -> str:
@@ -113,7 +118,9 @@ def _missed_setting(curve: Curve, model: FormulaModel) -> Iterator[str]:
         )
 
 
-def add_application(result: Result, model: FormulaModel, application: Application) -> None:
+def add_application(
+    result: Result, model: FormulaModel, application: Application, *, in_doubt: bool
+) -> None:
     times = {}
     for name, write in application.writes.items():
         with under(f"application.writes.{name}"):
@@ -121,7 +128,7 @@ def add_application(result: Result, model: FormulaModel, application: Applicatio
     table = application.table(pd.concat(times).droplevel(1))
     *advice, total = said = application.sentences(table)
     result.findings += said
-    doubt, weight = (_DOUBT, _OF_A_PREDICTION) if result.warnings else ("", ASKED_FOR)
+    doubt, weight = (_DOUBT, _OF_A_PREDICTION) if in_doubt else ("", ASKED_FOR)
     result.answer("speed", total + doubt, weight, "scaling")
     for sentence in advice:
         plain = sentence.replace("of the interval", "of what is likely")

@@ -86,9 +86,7 @@ def _unsteady(summary: MetricSummary, unsteady: pd.DataFrame, total: int) -> Ans
             f"combinations of settings. At worst, with {summary.setting(row)}, {span}"
         )
     weight = min(float(unsteady["cv"].sum()) / total, _MAIN_RESULT - MINOR)
-    return Answer(
-        "wrong", text, weight, "cv-lines" if total > 1 else "distributions"
-    )
+    return Answer("wrong", text, weight, "cv-lines" if total > 1 else "distributions")
 
 
 def _drift(label: str, drift: Drift) -> Answer:
