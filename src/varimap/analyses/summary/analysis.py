@@ -42,8 +42,6 @@ class Summary(Analysis):
         return [schema.metric(name) for name in dict.fromkeys(self.metric or schema.metrics)]
 
     def run(self, inputs: Inputs) -> Result:
-        from varimap.analyses.summary.figures import add_figures  # loads Matplotlib
-
         tries = inputs.tries()
         metrics = self._metrics(tries.schema)
         summaries = summarise(tries, metrics, self.quantiles)
@@ -57,7 +55,10 @@ class Summary(Analysis):
             result.add_table("shortlist", shortlist)
         for place, summary in enumerate(summaries[:MOST_DESCRIBED]):
             result.findings += describe(summary, briefly=place > 0)
-            add_figures(result, summary, place)
+            if len(summary.points) > 1 or summary.examples() or summary.drift:
+                from varimap.analyses.summary.figures import add_figures  # loads Matplotlib
+
+                add_figures(result, summary, place)
             tabulate(result, summary, place)
         if others := [summary.name for summary in summaries[MOST_DESCRIBED:]]:
             result.say(f"Also in summary.csv, without figures: {listed(others)}.")
