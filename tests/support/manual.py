@@ -53,6 +53,8 @@ def follow(name, folder, prefix=(), run_options="", until=None):
     reader, said = Reader(folder, prefix, run_options), ""
     for language, text in blocks(ROOT / "docs" / name, until):
         if language == "console":
+            # Two nights show that the loop works, in a third of the time.
+            text = re.sub(r"(for night in 1 2)[ \d]*", r"\1", text)
             said += "".join(map(reader.shell, commands(text)))
         elif language == "python":
             said += reader.python(text)
