@@ -28,3 +28,9 @@ def bad_runs(tried: int, failed: int, timed_out: int) -> str:
 def spoken(metric: str) -> str:
     """A metric's name in a sentence or on an axis, where `mean seconds (ms)` would jar."""
     return "run time" if metric == "seconds" else metric
+
+
+def plainly(sentence: str) -> str:
+    """A finding in the words of the report's first screen."""
+    sentence = sentence.replace(" configurations", " combinations of settings")
+    return sentence.replace("(95% interval", "(very likely")

@@ -18,6 +18,7 @@ from varimap.analyses.bad_days.days import (
 from varimap.analyses.bad_days.diary import Diary
 from varimap.analyses.bad_days.rhythms import COLUMNS, Rhythms
 from varimap.analyses.result import Result
+from varimap.analyses.wording import plainly
 
 _SAME_WITHIN = 0.05
 _OF_A_PATTERN = 0.3
@@ -41,7 +42,7 @@ def present(
         result.add_table(name, pd.concat([each for each in tables if len(each)] or tables))
     result.say(headline(systems, result.tables["bad_days"], named=named))
     bad_share = len(result.tables["bad_days"]) / len(result.tables["days"])
-    plain = result.findings[0].replace(" configurations", " combinations of settings")
+    plain = plainly(result.findings[0])
     result.answer("wrong" if bad_share else "fine", plain, ASKED_FOR + bad_share, "calendar")
     _show_days(result, systems, zone)
     if date_and_window:
@@ -49,8 +50,7 @@ def present(
         for each, on in zip(compared, places, strict=True):
             result.findings += (said := each.findings(on))
             is_worse = each.rows["verdict"].isin(["worse", "failing more"]).any()
-            plain = said[0].replace(" configurations", " combinations of settings")
-            plain = plain.replace("95% interval", "very likely")
+            plain = plainly(said[0])
             result.answer("wrong" if is_worse else "speed", plain, 2 * ASKED_FOR, "before_after")
         _show_comparison(result, compared)
     for system, rhythm, on in zip(systems, rhythms, places, strict=True):

@@ -7,6 +7,7 @@ import pandas as pd
 from varimap.analyses.answers import ASKED_FOR, Answer, Question
 from varimap.analyses.watch.commits import between
 from varimap.analyses.watch.findings import Timeline, changed, when
+from varimap.analyses.wording import plainly
 from varimap.figures.labels import shortened
 
 _MOST_OFFERED = 3
@@ -33,7 +34,7 @@ def answers(timeline: Timeline, events: pd.DataFrame, figure: str) -> Iterator[A
         event = events[events["event"] == changes["event"][head]].iloc[0]
         start = when(event, timeline)
         commits = between(event.get("previous_commit"), event.get("commit"))
-        what = changed(timeline, alike).replace(" configurations", " combinations of settings")
+        what = plainly(changed(timeline, alike))
         text = f"{start}, {what}{f', {commits}' * bool(commits)}."
         text += " It changed again later." * (not holds[alike.index].any())
         weight = float(weights[head])
